@@ -1,0 +1,6 @@
+codegen_sources = []
+
+subdir('vulkan')
+subdir('builtins')
+subdir('hlsl')
+subdir('hip')

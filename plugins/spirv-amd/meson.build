@@ -1,0 +1,4 @@
+spirv_amd_dir = plugin_root / 'spirv-amd'
+
+subdir('codegen')
+subdir('runtime')

@@ -1,0 +1,23 @@
+"""lit runs every test: each file's RUN lines say how. Folders named Inputs hold no tests."""
+import os
+
+import lit.formats
+
+config.name = "gantry"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test", ".hip", ".cu", ".cl", ".hlsl", ".ll"]
+config.excludes = ["Inputs", "bench"]
+config.test_source_root = os.path.join(config.source_root, "tests")
+config.test_exec_root = os.path.join(config.build_root, "tests", "output")
+
+# `./dev` installs conda-forge's checkers here, one environment a folder.
+config.tools_root = os.environ.get("GANTRY_TOOLS", os.path.expanduser("~/.cache/gantry-tools"))
+
+config.environment["PATH"] = os.pathsep.join([
+    os.path.join(config.build_root, "core"),
+    os.path.join(config.build_root, "plugins", "spirv-amd", "codegen"),
+    config.llvm_bindir,
+    os.environ["PATH"],
+])
+config.environment["GANTRY_CACHE_DIR"] = os.path.join(config.build_root, "tests", "cache")
+config.substitutions += [("%build", config.build_root), ("%source", config.source_root)]

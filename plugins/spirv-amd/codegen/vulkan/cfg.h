@@ -1,0 +1,38 @@
+/* A snapshot of a function's control flow: its reachable blocks in reverse post-order, their
+ * dominators, and their natural loops. */
+#ifndef GANTRY_CODEGEN_VULKAN_CFG_H
+#define GANTRY_CODEGEN_VULKAN_CFG_H
+
+#include <glib.h>
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+
+typedef struct CfgNode CfgNode;
+
+struct CfgNode {
+    LLVMBasicBlockRef block;
+    unsigned index;          /* In reverse post-order. */
+    GPtrArray *predecessors; /* One for each edge. */
+    CfgNode *dominator;      /* The immediate one; NULL for the entry. */
+    CfgNode *loop;           /* The header of the innermost loop; a header is its own. */
+    CfgNode *outer_loop;     /* Of a header: that of the loop around its own. */
+    unsigned first, last;    /* The span of its subtree in a walk of the dominator tree. */
+};
+
+typedef struct {
+    CfgNode *nodes;
+    unsigned count;
+    GHashTable *by_block;
+} Cfg;
+
+Cfg *cfg_new(LLVMValueRef function);
+void cfg_free(Cfg *cfg);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cfg, cfg_free)
+
+/* NULL for a block that cannot be reached. */
+CfgNode *cfg_node(const Cfg *cfg, LLVMBasicBlockRef block);
+bool cfg_dominates(const CfgNode *dominator, const CfgNode *node);
+CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right);
+bool cfg_loop_contains(const CfgNode *header, const CfgNode *node);
+
+#endif

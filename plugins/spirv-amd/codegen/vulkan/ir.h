@@ -1,0 +1,76 @@
+/* What LLVM's C API lacks for rewriting functions: walks, short constructors, and block surgery. */
+#ifndef GANTRY_CODEGEN_VULKAN_IR_H
+#define GANTRY_CODEGEN_VULKAN_IR_H
+
+#include "vulkan.h"
+
+#define FOR_EACH_FUNCTION(function, module)                                                        \
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                           \
+         (function) = LLVMGetNextFunction(function))
+#define FOR_EACH_GLOBAL(global, module)                                                            \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;                                 \
+         (global) = LLVMGetNextGlobal(global))
+#define FOR_EACH_BLOCK(block, function)                                                            \
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;                        \
+         (block) = LLVMGetNextBasicBlock(block))
+#define FOR_EACH_INSTRUCTION(instruction, block)                                                   \
+    for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;                   \
+         (instruction) = LLVMGetNextInstruction(instruction))
+#define FOR_EACH_USE(use, value)                                                                   \
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; (use) = LLVMGetNextUse(use))
+
+/* Expands to the two arguments `values, count`. */
+#define IR_VALUES(...)                                                                             \
+    (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
+
+const char *ir_name(LLVMValueRef value);
+/* The name of the function that an instruction calls; "" if it is no direct call. */
+const char *ir_callee_name(LLVMValueRef instruction);
+bool ir_is_pointer(LLVMValueRef value);
+unsigned ir_address_space(LLVMValueRef pointer);
+bool ir_is_aggregate(LLVMTypeRef type);
+/* The element of a vector; any other type is its own. */
+LLVMTypeRef ir_scalar_type(LLVMTypeRef type);
+
+/* The size with padding, as an array element has it; and the bytes that a store writes. */
+uint64_t ir_size(const VulkanProgram *program, LLVMTypeRef type);
+uint64_t ir_store_size(const VulkanProgram *program, LLVMTypeRef type);
+/* The members of a struct, array or vector. */
+uint64_t ir_member_count(LLVMTypeRef type);
+LLVMTypeRef ir_member_type(LLVMTypeRef type, uint64_t index);
+uint64_t ir_member_offset(const VulkanProgram *program, LLVMTypeRef type, uint64_t index);
+/* The alignment of what lies `offset` bytes past an address of this alignment. */
+uint64_t ir_alignment_at(uint64_t alignment, uint64_t offset);
+
+LLVMTypeRef ir_int_type(const VulkanProgram *program, unsigned bits);
+LLVMValueRef ir_i32(const VulkanProgram *program, int64_t value);
+LLVMValueRef ir_i64(const VulkanProgram *program, int64_t value);
+
+/* A copy of the list, which stays good while instructions are added. */
+GPtrArray *ir_instructions(LLVMValueRef function);
+/* Sends the builder's output before the instruction, with its source line. */
+void ir_build_before(VulkanProgram *program, LLVMValueRef instruction);
+void ir_build_at_entry(VulkanProgram *program, LLVMValueRef function);
+LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
+/* Erases the instruction; its users get `value`, which is NULL if it has none. */
+void ir_replace(LLVMValueRef instruction, LLVMValueRef value);
+/* Calls a function by name, declaring it from the arguments if need be. */
+LLVMValueRef ir_call(VulkanProgram *program, const char *name, LLVMTypeRef result,
+                     LLVMValueRef *arguments, unsigned count);
+/* The same bits as another type of the same size; pointers pass through integers. */
+LLVMValueRef ir_reinterpret(VulkanProgram *program, LLVMValueRef value, LLVMTypeRef type);
+LLVMValueRef ir_byte_offset(VulkanProgram *program, LLVMValueRef pointer, LLVMValueRef offset);
+
+/* Moves all that precedes the instruction to a new block, which takes over the predecessors, and
+ * returns that block without a terminator, with the builder at its end. */
+LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instruction);
+/* Turns the function's constant expressions, and aggregates that hold addresses, into
+ * instructions. */
+void ir_expand_constants(VulkanProgram *program, LLVMValueRef function);
+
+void ir_add_attribute(VulkanProgram *program, LLVMValueRef function, const char *name);
+/* Of a function or of a call. */
+void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const char *name);
+LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+
+#endif

@@ -1,0 +1,168 @@
+/* Makes the Vulkan objects of one dispatch, submits it and destroys them. A program that launches
+ * a kernel often would keep the pipeline. */
+#include "dispatch.h"
+
+enum { MOST_SETS = 32 };
+
+typedef struct {
+    uint32_t set_count;
+    VkDescriptorSetLayout set_layouts[MOST_SETS];
+    VkDescriptorSet sets[MOST_SETS];
+    VkDescriptorPool descriptor_pool;
+    VkPipelineLayout layout;
+    VkPipeline pipeline;
+    VkCommandPool command_pool;
+} Objects;
+
+static gboolean create_set_layout(Device *device, const GArray *descriptors, uint32_t set,
+                                  VkDescriptorSetLayout *layout, GError **error)
+{
+    g_autofree VkDescriptorSetLayoutBinding *bindings =
+        g_new(VkDescriptorSetLayoutBinding, descriptors->len);
+    VkDescriptorSetLayoutCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .pBindings = bindings};
+    for (guint index = 0; index < descriptors->len; index++) {
+        const Descriptor *descriptor = &g_array_index(descriptors, Descriptor, index);
+        if (descriptor->set == set)
+            bindings[info.bindingCount++] = (VkDescriptorSetLayoutBinding){
+                descriptor->binding, descriptor->type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
+    }
+    return TRY(vkCreateDescriptorSetLayout, device->handle, &info, NULL, layout);
+}
+
+static gboolean create_sets(Device *device, const GArray *descriptors, Objects *objects,
+                            GError **error)
+{
+    if (descriptors->len == 0)
+        return TRUE;
+    g_autofree VkDescriptorPoolSize *sizes = g_new(VkDescriptorPoolSize, descriptors->len);
+    for (guint index = 0; index < descriptors->len; index++) {
+        const Descriptor *descriptor = &g_array_index(descriptors, Descriptor, index);
+        if (descriptor->set >= MIN(MOST_SETS, device->limits.maxBoundDescriptorSets))
+            return FAIL(error, "the device cannot bind descriptor set %u", descriptor->set);
+        objects->set_count = MAX(objects->set_count, descriptor->set + 1);
+        sizes[index] = (VkDescriptorPoolSize){descriptor->type, 1};
+    }
+    for (uint32_t set = 0; set < objects->set_count; set++)
+        if (!create_set_layout(device, descriptors, set, &objects->set_layouts[set], error))
+            return FALSE;
+
+    VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                       .maxSets = objects->set_count,
+                                       .poolSizeCount = descriptors->len,
+                                       .pPoolSizes = sizes};
+    if (!TRY(vkCreateDescriptorPool, device->handle, &pool, NULL, &objects->descriptor_pool))
+        return FALSE;
+    VkDescriptorSetAllocateInfo sets = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                        .descriptorPool = objects->descriptor_pool,
+                                        .descriptorSetCount = objects->set_count,
+                                        .pSetLayouts = objects->set_layouts};
+    if (!TRY(vkAllocateDescriptorSets, device->handle, &sets, objects->sets))
+        return FALSE;
+
+    for (guint index = 0; index < descriptors->len; index++) {
+        const Descriptor *descriptor = &g_array_index(descriptors, Descriptor, index);
+        VkWriteDescriptorSet write = {
+            .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+            .dstSet = objects->sets[descriptor->set],
+            .dstBinding = descriptor->binding,
+            .descriptorCount = 1,
+            .descriptorType = descriptor->type,
+            .pBufferInfo = &(VkDescriptorBufferInfo){descriptor->buffer->handle, 0, VK_WHOLE_SIZE},
+            .pTexelBufferView = &descriptor->buffer->view,
+        };
+        vkUpdateDescriptorSets(device->handle, 1, &write, 0, NULL);
+    }
+    return TRUE;
+}
+
+static gboolean create_pipeline(Device *device, const Dispatch *dispatch, Objects *objects,
+                                GError **error)
+{
+    VkPipelineLayoutCreateInfo layout = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+        .setLayoutCount = objects->set_count,
+        .pSetLayouts = objects->set_layouts,
+        .pushConstantRangeCount = dispatch->push_constants->len > 0,
+        .pPushConstantRanges =
+            &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, dispatch->push_constants->len},
+    };
+    if (!TRY(vkCreatePipelineLayout, device->handle, &layout, NULL, &objects->layout))
+        return FALSE;
+
+    const GArray *constants = dispatch->constants;
+    g_autofree VkSpecializationMapEntry *map = g_new(VkSpecializationMapEntry, constants->len);
+    for (guint index = 0; index < constants->len; index++)
+        map[index] = (VkSpecializationMapEntry){
+            g_array_index(constants, Constant, index).id,
+            index * sizeof(Constant) + offsetof(Constant, value), sizeof(uint32_t)};
+    VkSpecializationInfo specialization = {constants->len, map, constants->len * sizeof(Constant),
+                                           constants->data};
+    VkComputePipelineCreateInfo pipeline = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .module = dispatch->module,
+                  .pName = dispatch->entry,
+                  .pSpecializationInfo = &specialization},
+        .layout = objects->layout,
+    };
+    return TRY(vkCreateComputePipelines, device->handle, VK_NULL_HANDLE, 1, &pipeline, NULL,
+               &objects->pipeline);
+}
+
+static void record(VkCommandBuffer commands, const Dispatch *dispatch, const Objects *objects)
+{
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, objects->pipeline);
+    if (objects->set_count)
+        vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, objects->layout, 0,
+                                objects->set_count, objects->sets, 0, NULL);
+    if (dispatch->push_constants->len)
+        vkCmdPushConstants(commands, objects->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                           dispatch->push_constants->len, dispatch->push_constants->data);
+    vkCmdDispatch(commands, dispatch->groups[0], dispatch->groups[1], dispatch->groups[2]);
+    VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                               .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+                               .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
+                         0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+static gboolean submit(Device *device, const Dispatch *dispatch, Objects *objects, GError **error)
+{
+    VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                    .queueFamilyIndex = device->queue_family};
+    if (!TRY(vkCreateCommandPool, device->handle, &pool, NULL, &objects->command_pool))
+        return FALSE;
+    VkCommandBuffer commands;
+    VkCommandBufferAllocateInfo allocation = {.sType =
+                                                  VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                              .commandPool = objects->command_pool,
+                                              .commandBufferCount = 1};
+    VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    if (!TRY(vkAllocateCommandBuffers, device->handle, &allocation, &commands) ||
+        !TRY(vkBeginCommandBuffer, commands, &begin))
+        return FALSE;
+    record(commands, dispatch, objects);
+    VkSubmitInfo work = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                         .commandBufferCount = 1,
+                         .pCommandBuffers = &commands};
+    return TRY(vkEndCommandBuffer, commands) &&
+           TRY(vkQueueSubmit, device->queue, 1, &work, VK_NULL_HANDLE) &&
+           TRY(vkQueueWaitIdle, device->queue);
+}
+
+gboolean dispatch_run(Device *device, const Dispatch *dispatch, GError **error)
+{
+    Objects objects = {0};
+    gboolean ran = create_sets(device, dispatch->descriptors, &objects, error) &&
+                   create_pipeline(device, dispatch, &objects, error) &&
+                   submit(device, dispatch, &objects, error);
+    vkDestroyCommandPool(device->handle, objects.command_pool, NULL);
+    vkDestroyPipeline(device->handle, objects.pipeline, NULL);
+    vkDestroyPipelineLayout(device->handle, objects.layout, NULL);
+    vkDestroyDescriptorPool(device->handle, objects.descriptor_pool, NULL);
+    for (uint32_t set = 0; set < objects.set_count; set++)
+        vkDestroyDescriptorSetLayout(device->handle, objects.set_layouts[set], NULL);
+    return ran;
+}

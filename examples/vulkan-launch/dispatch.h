@@ -1,0 +1,31 @@
+/* One dispatch in Vulkan's own terms, with nothing left of the reflection. */
+#ifndef VULKAN_LAUNCH_DISPATCH_H
+#define VULKAN_LAUNCH_DISPATCH_H
+
+#include "device.h"
+
+typedef struct {
+    uint32_t set;
+    uint32_t binding;
+    VkDescriptorType type;
+    Buffer *buffer;
+} Descriptor;
+
+typedef struct {
+    uint32_t id;
+    uint32_t value;
+} Constant;
+
+typedef struct {
+    VkShaderModule module;
+    const char *entry;
+    const uint32_t *groups;
+    GArray *constants;   /* of Constant */
+    GArray *descriptors; /* of Descriptor */
+    GByteArray *push_constants;
+} Dispatch;
+
+/* Builds the pipeline, runs it, and waits until the host can read what it wrote. */
+gboolean dispatch_run(Device *device, const Dispatch *dispatch, GError **error);
+
+#endif

@@ -1,4 +1,4 @@
-foreach suite : ['kernel', 'vulkan', 'builtins', 'hlsl', 'hip']
+foreach suite : ['builtins', 'kernel', 'vulkan', 'hlsl', 'hip']
   subdir('run' / suite)
 endforeach
 

@@ -7,13 +7,15 @@
  *    that mean nothing at run time are gone. llvm.mem* and llvm.lifetime.* stay.
  *
  * The lowering legalizes each function itself. A flavour that analyses the IR in `prepare` calls
- * legalize_module() after its last optimisation. No block is split: what needs a loop (division
- * past 64 bits) calls a new internal `alwaysinline` function. */
+ * legalize_module() after its last optimisation. Unreachable blocks are left. None is split: what
+ * needs a loop (division past 64 bits) calls a new internal `alwaysinline` function. */
 #ifndef GANTRY_CODEGEN_LEGALIZE_H
 #define GANTRY_CODEGEN_LEGALIZE_H
 
 #include "lower.h"
 
+/* Whether an instruction or constant expression is outside the subset. */
+bool legalize_is_needed(Lowering *lowering, LLVMValueRef operation);
 bool legalize_function(Lowering *lowering, LLVMValueRef function);
 bool legalize_module(Lowering *lowering);
 

@@ -72,8 +72,16 @@ SpvId lower_label(Lowering *lowering, LLVMBasicBlockRef block);
 /* Starts a further SPIR-V block within the current LLVM block. Phis will name the last one. */
 void lower_begin_block(Lowering *lowering, SpvId label);
 
+/* Appends the global variables that a function reaches through lower_value(), its callees' too. */
+void lower_interface(Lowering *lowering, SpvId function, Words *variables);
+/* Notes that the current function or initializer uses a variable that has no LLVM value. */
+void lower_note_variable(Lowering *lowering, SpvId variable);
+
 /* The shared lowering of one instruction, for a hook that only adds to it. */
 void lower_instruction(Lowering *lowering, LLVMValueRef instruction);
+
+/* The OpTypeFunction of an LLVM function type. */
+SpvId lower_function_type(Lowering *lowering, LLVMTypeRef type);
 
 /* Runs a pipeline of LLVM's passes, written as for `opt -passes=`, on lowering->ir. */
 bool lower_run_passes(Lowering *lowering, const char *pipeline);

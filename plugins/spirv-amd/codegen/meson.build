@@ -1,6 +1,81 @@
-codegen_sources = []
+llvm_config = find_program('llvm-config-' + llvm_major)
+llvm = declare_dependency(
+  compile_args: ['-isystem', run_command(llvm_config, '--includedir', check: true).stdout().strip()],
+  dependencies: cc.find_library(
+    'LLVM-' + llvm_major,
+    dirs: run_command(llvm_config, '--libdir', check: true).stdout().strip(),
+  ),
+)
+spirv_tools = declare_dependency(
+  dependencies: [
+    cc.find_library('SPIRV-Tools', has_headers: ['spirv-tools/libspirv.h', 'spirv/unified1/spirv.h']),
+    cc.find_library('stdc++'),
+  ],
+)
+
+codegen_sources = files(
+  'diagnostics.c',
+  'expand_float.c',
+  'expand_integer.c',
+  'generate.c',
+  'intrinsics.c',
+  'ir.c',
+  'legalize.c',
+  'legalize_bits.c',
+  'legalize_narrow.c',
+  'legalize_vector.c',
+  'legalize_wide.c',
+  'legalize_wide_library.c',
+  'lower.c',
+  'lower_cast.c',
+  'lower_constant.c',
+  'lower_control.c',
+  'lower_function.c',
+  'lower_instruction.c',
+  'lower_interface.c',
+  'main.c',
+  'mangling.c',
+  'map.c',
+  'module.c',
+  'options.c',
+  'reader.c',
+  'types.c',
+  'words.c',
+)
+codegen_args = [
+  '-DGANTRY_VERSION="@0@"'.format(meson.project_version()),
+  # The rows of the tables leave out the columns that do not concern them.
+  '-Wno-missing-field-initializers',
+]
+codegen_dependencies = [
+  glib,
+  llvm,
+  spirv_tools,
+  xxhash.partial_dependency(compile_args: true, includes: true),
+  cc.find_library('m'),
+  dependency('threads'),
+]
 
 subdir('vulkan')
 subdir('builtins')
 subdir('hlsl')
 subdir('hip')
+
+gantry_spirv = executable(
+  'gantry-spirv',
+  codegen_sources,
+  c_args: codegen_args,
+  dependencies: codegen_dependencies,
+  install: true,
+  install_dir: spirv_amd_dir / 'codegen',
+)
+
+to_prefix = []
+foreach _ : get_option('bindir').split('/')
+  to_prefix += '..'
+endforeach
+install_symlink(
+  'gantry-spirv',
+  pointing_to: '/'.join(to_prefix) / spirv_amd_dir / 'codegen' / 'gantry-spirv',
+  install_dir: get_option('bindir'),
+)

@@ -11,6 +11,7 @@ typedef struct {
     char *output;           /* "-" is the standard output. */
     char *target;           /* --target, or NULL for the module's own triple. */
     char *reflect;          /* --reflect, or NULL. */
+    char *denormals;        /* --denormals, or NULL. */
     uint32_t spirv_version; /* --spirv-version as a header word, or 0 for the flavour's choice. */
     int optimization;       /* -O0 to -O3; 2 when absent. */
     gboolean assembly;      /* -S */

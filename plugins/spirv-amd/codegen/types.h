@@ -3,8 +3,9 @@
  * whether the pointee's composites carry Offset and ArrayStride, from the module's data layout.
  *
  * Types that SPIR-V lacks travel in a carrier, on which legalize.h leaves only moves:
- *   i2 to i63, of odd width   the next of 8, 16, 32 and 64 bits, zero-extended
+ *   i2 to i63, of odd width   32 or 64 bits, zero-extended
  *   i65 and wider             whatever carries <N x i64>
+ *   bfloat                    i16
  *   <1 x T>                   T
  *   other odd vectors         an array (also vectors of pointers and of odd integers)
  *   [0 x T]                   an empty struct; with explicit layout, a runtime array
@@ -33,6 +34,11 @@ SpvId type_of_block_pointer(Lowering *lowering, LLVMTypeRef structure, SpvStorag
 /* For a flavour's `type` hook, to ask for a member in the layout that the hook was given. */
 SpvId type_in_layout(Lowering *lowering, LLVMTypeRef type, Layout layout);
 
+/* A Kernel struct with no padding. */
+SpvId type_packed_struct(Lowering *lowering, const SpvId *members, size_t count);
+
+/* The width of the integer that carries one of this width. */
+unsigned type_carrier_width(unsigned width);
 /* Whether the flavour computes on this type directly: no carrier stands for it. Aggregates are
  * native whatever they hold. */
 bool type_is_native(const Lowering *lowering, LLVMTypeRef type);

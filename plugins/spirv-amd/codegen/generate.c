@@ -1,0 +1,171 @@
+/* The pipeline: read, choose the flavour, lower each function, validate. */
+#include "generate.h"
+
+#include "lower_private.h"
+#include "reader.h"
+
+static const Flavour *const flavours[] = {
+#ifdef HAVE_VULKAN_FLAVOUR
+    &vulkan_flavour,
+#endif
+#ifdef HAVE_KERNEL_FLAVOURS
+    &amd_flavour,
+    &opencl_flavour,
+#endif
+    NULL,
+};
+
+static bool failed(const Lowering *lowering)
+{
+    return diagnostics_failed(&lowering->diagnostics);
+}
+
+static const Flavour *choose_flavour(Lowering *lowering)
+{
+    for (const Flavour *const *flavour = flavours; *flavour; flavour++) {
+        for (const char *const *pattern = (*flavour)->triples; *pattern; pattern++) {
+            if (g_pattern_match_simple(*pattern, lowering->triple))
+                return *flavour;
+        }
+    }
+    diagnose(&lowering->diagnostics, NULL,
+             "'%s' is not a SPIR-V target; compile for, or pass --target= with, spirv64, "
+             "spirv64-amd-amdhsa or spirv-unknown-vulkan1.3-compute",
+             lowering->triple);
+    return NULL;
+}
+
+static void run_hook(Lowering *lowering, void (*hook)(Lowering *))
+{
+    if (hook && !failed(lowering))
+        hook(lowering);
+    lowering->data_layout = LLVMGetModuleDataLayout(lowering->ir);
+    lowering->diagnostics.current = NULL;
+}
+
+static void lower_module(Lowering *lowering, Reader *reader)
+{
+    lowering->data_layout = LLVMGetModuleDataLayout(lowering->ir);
+    run_hook(lowering, lowering->flavour->prepare);
+    run_hook(lowering, lowering->flavour->begin);
+    for (LLVMValueRef function = LLVMGetFirstFunction(lowering->ir); function && !failed(lowering);
+         function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function) || !reader_read_function(reader, function))
+            continue;
+        lower_function(lowering, function);
+        reader_drop_function(reader, function);
+    }
+    run_hook(lowering, lowering->flavour->finish);
+
+    uint32_t asked = lowering->options->spirv_version;
+    uint32_t needed = module_version(lowering->module);
+    if (asked && needed > asked)
+        diagnose(&lowering->diagnostics, NULL, "the module needs --spirv-version=1.%u or later",
+                 needed >> 8 & 0xFF);
+    if (lowering->options->reflect && !lowering->reflection)
+        diagnose(&lowering->diagnostics, NULL, "the %s flavour has no --reflect",
+                 lowering->flavour->name);
+}
+
+static void report_invalid(Lowering *lowering, spv_diagnostic problem)
+{
+    diagnose(&lowering->diagnostics, NULL, "the result would not be valid SPIR-V: %s",
+             problem ? g_strchomp(problem->error) : "no reason given");
+}
+
+static void validate(Lowering *lowering, spv_const_binary binary)
+{
+    spv_validator_options options = spvValidatorOptionsCreate();
+    /* Naming every id would take a third of the validator's time. */
+    spvValidatorOptionsSetFriendlyNames(options, false);
+    spv_context context = spvContextCreate(lowering->flavour->validation
+                                               ? lowering->flavour->validation(lowering, options)
+                                               : SPV_ENV_UNIVERSAL_1_6);
+    spv_diagnostic problem = NULL;
+    if (spvValidateWithOptions(context, options, binary, &problem) != SPV_SUCCESS)
+        report_invalid(lowering, problem);
+    spvDiagnosticDestroy(problem);
+    spvContextDestroy(context);
+    spvValidatorOptionsDestroy(options);
+}
+
+static GBytes *disassemble(Lowering *lowering, spv_const_binary binary)
+{
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_diagnostic problem = NULL;
+    spv_text text = NULL;
+    if (spvBinaryToText(context, binary->code, binary->wordCount,
+                        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES,
+                        &text, &problem) != SPV_SUCCESS)
+        report_invalid(lowering, problem);
+    spvDiagnosticDestroy(problem);
+    spvContextDestroy(context);
+    return text ? g_bytes_new_with_free_func(text->str, text->length,
+                                             (GDestroyNotify)spvTextDestroy, text)
+                : NULL;
+}
+
+static GBytes *finish_module(Lowering *lowering)
+{
+    g_autoptr(GBytes) bytes = module_finish(lowering->module);
+    if (!bytes) {
+        diagnose(&lowering->diagnostics, NULL,
+                 "a name, type or list is too long for SPIR-V's 65535 words");
+        return NULL;
+    }
+    spv_const_binary_t binary = {g_bytes_get_data(bytes, NULL),
+                                 g_bytes_get_size(bytes) / sizeof(uint32_t)};
+    if (!lowering->options->no_validate)
+        validate(lowering, &binary);
+    if (failed(lowering))
+        return NULL;
+    return lowering->options->assembly ? disassemble(lowering, &binary) : g_steal_pointer(&bytes);
+}
+
+static GBytes *translate(Lowering *lowering, Reader *reader)
+{
+    uint32_t asked = lowering->options->spirv_version;
+    lowering->module = module_new(asked ? asked : lowering->flavour->default_version);
+    lowering->types = type_table_new();
+    lowering->tables = lower_tables_new(lowering->context);
+    lower_module(lowering, reader);
+    GBytes *result = failed(lowering) ? NULL : finish_module(lowering);
+
+    if (lowering->state && lowering->flavour->free_state)
+        lowering->flavour->free_state(lowering->state);
+    words_clear(&lowering->header);
+    words_clear(&lowering->variables);
+    words_clear(&lowering->prologue);
+    words_clear(&lowering->body);
+    lower_tables_free(lowering->tables);
+    type_table_free(lowering->types);
+    module_free(lowering->module);
+    return result;
+}
+
+Generated generate(const Options *options)
+{
+    Generated generated = {0};
+    Lowering lowering = {.options = options, .context = LLVMContextCreate()};
+    Reader reader = {.context = lowering.context, .diagnostics = &lowering.diagnostics};
+    g_autofree char *triple = NULL;
+    lowering.ir = reader_open(&reader, options->input);
+    if (lowering.ir) {
+        lowering.triple = triple =
+            g_strdup(options->target ? options->target : LLVMGetTarget(lowering.ir));
+        lowering.flavour = choose_flavour(&lowering);
+    }
+    if (lowering.flavour && !lowering.flavour->streams_functions)
+        lowering.ir = reader_read_all(&reader, lowering.ir);
+    if (!failed(&lowering))
+        generated.module = translate(&lowering, &reader);
+
+    if (lowering.reflection)
+        generated.reflection = g_string_free_to_bytes(lowering.reflection);
+    if ((generated.error = lowering.diagnostics.error))
+        g_clear_pointer(&generated.reflection, g_bytes_unref);
+    g_clear_pointer(&lowering.ir, LLVMDisposeModule);
+    reader_clear(&reader);
+    LLVMContextDispose(lowering.context);
+    return generated;
+}

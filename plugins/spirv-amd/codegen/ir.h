@@ -1,0 +1,50 @@
+/* Small questions about LLVM IR, and ways to build it, that LLVM-C leaves out. */
+#ifndef GANTRY_CODEGEN_IR_H
+#define GANTRY_CODEGEN_IR_H
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+const char *ir_name(LLVMValueRef value);
+LLVMTypeRef ir_operand_type(LLVMValueRef user, unsigned index);
+/* The function that a call names, through aliases; NULL for an indirect call or assembly. */
+LLVMValueRef ir_callee(LLVMValueRef call);
+/* An enum attribute of a function, or NULL. */
+LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+/* A function's or instruction's metadata node of this kind, as a value, or NULL. */
+LLVMValueRef ir_metadata(LLVMValueRef owner, const char *kind);
+
+bool ir_is_vector(LLVMTypeRef type);
+bool ir_is_aggregate(LLVMTypeRef type);
+bool ir_is_pointer(LLVMTypeRef type);
+/* These look at a vector's element. The width of anything but an integer is 0. */
+LLVMTypeRef ir_scalar(LLVMTypeRef type);
+unsigned ir_int_width(LLVMTypeRef type);
+unsigned ir_float_width(LLVMTypeRef type);
+/* The bits after the point, in a float type. */
+unsigned ir_fraction_width(LLVMTypeRef type);
+int64_t ir_exponent_bias(LLVMTypeRef type);
+/* 1 for a scalar. */
+unsigned ir_lanes(LLVMTypeRef type);
+/* `scalar`, or a vector of it as long as `shape`. */
+LLVMTypeRef ir_shaped_like(LLVMTypeRef shape, LLVMTypeRef scalar);
+LLVMTypeRef ir_int_shaped_like(LLVMTypeRef shape, unsigned width);
+/* The members of a struct, array or vector. */
+uint64_t ir_member_count(LLVMTypeRef type);
+LLVMTypeRef ir_member_type(LLVMTypeRef type, uint64_t index);
+uint64_t ir_member_offset(LLVMTargetDataRef data_layout, LLVMTypeRef type, uint64_t index);
+
+/* Constants, in every lane. ir_int extends the sign into types past 64 bits. */
+LLVMValueRef ir_splat(LLVMTypeRef shape, LLVMValueRef scalar);
+LLVMValueRef ir_int(LLVMTypeRef type, int64_t value);
+LLVMValueRef ir_float(LLVMTypeRef type, double value);
+/* Bits 64 * index and up of an integer constant of any width. */
+uint64_t ir_constant_limb(LLVMBuilderRef builder, LLVMValueRef constant, unsigned index);
+
+/* Calls an intrinsic that is overloaded on the type of its first argument alone. */
+LLVMValueRef ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef *arguments,
+                                unsigned count);
+
+#endif

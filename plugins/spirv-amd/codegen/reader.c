@@ -1,0 +1,126 @@
+/* LLVM-C has no call that reads one function's body, but running a pass manager on it does so. */
+#include "reader.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/IRReader.h>
+#include <string.h>
+
+static bool report(Reader *reader, const char *what, char *message)
+{
+    diagnose(reader->diagnostics, NULL, "%s: %s", what, g_strchomp(message));
+    LLVMDisposeMessage(message);
+    return false;
+}
+
+static void handle_llvm_diagnostic(LLVMDiagnosticInfoRef info, void *reader)
+{
+    if (LLVMGetDiagInfoSeverity(info) == LLVMDSError)
+        report(reader, "LLVM cannot process the input", LLVMGetDiagInfoDescription(info));
+}
+
+static bool starts_with(LLVMMemoryBufferRef file, const char *prefix)
+{
+    return LLVMGetBufferSize(file) >= strlen(prefix) &&
+           memcmp(LLVMGetBufferStart(file), prefix, strlen(prefix)) == 0;
+}
+
+static LLVMMemoryBufferRef contents(Reader *reader)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    size_t skipped = starts_with(reader->file, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    return LLVMCreateMemoryBufferWithMemoryRange(LLVMGetBufferStart(reader->file) + skipped,
+                                                 LLVMGetBufferSize(reader->file) - skipped, "line",
+                                                 true);
+}
+
+static bool verify(Reader *reader, LLVMModuleRef module)
+{
+    char *message = NULL;
+    if (LLVMVerifyModule(module, LLVMReturnStatusAction, &message))
+        return report(reader, "the IR is not valid", message);
+    LLVMDisposeMessage(message);
+    return true;
+}
+
+static LLVMModuleRef parse_whole(Reader *reader)
+{
+    LLVMModuleRef module = NULL;
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer = contents(reader);
+    if (LLVMParseIRInContext2(reader->context, buffer, &module, &message))
+        report(reader, "not LLVM IR, or damaged", message);
+    else if (!verify(reader, module))
+        g_clear_pointer(&module, LLVMDisposeModule);
+    LLVMDisposeMemoryBuffer(buffer);
+    return module;
+}
+
+LLVMModuleRef reader_open(Reader *reader, const char *path)
+{
+    char *message = NULL;
+    LLVMContextSetDiagnosticHandler(reader->context, handle_llvm_diagnostic, reader);
+    if (strcmp(path, "-") == 0
+            ? LLVMCreateMemoryBufferWithSTDIN(&reader->file, &message)
+            : LLVMCreateMemoryBufferWithContentsOfFile(path, &reader->file, &message)) {
+        report(reader, "cannot read the file", message);
+        return NULL;
+    }
+    if (!starts_with(reader->file, "BC\xC0\xDE"))
+        return parse_whole(reader);
+
+    LLVMModuleRef module = NULL;
+    if (LLVMGetBitcodeModuleInContext2(reader->context, contents(reader), &module))
+        return NULL;
+    reader->loader = LLVMCreateFunctionPassManagerForModule(module);
+    /* Verifying one function walks all the debug information, which would be quadratic; and old
+     * bitcode may be valid only once it has been read and upgraded as a whole. */
+    if (LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu") > 0 ||
+        LLVMVerifyModule(module, LLVMReturnStatusAction, NULL))
+        return reader_read_all(reader, module);
+    return module;
+}
+
+LLVMModuleRef reader_read_all(Reader *reader, LLVMModuleRef module)
+{
+    if (!reader->loader)
+        return module;
+    g_clear_pointer(&reader->loader, LLVMDisposePassManager);
+    LLVMDisposeModule(module);
+    return parse_whole(reader);
+}
+
+bool reader_read_function(Reader *reader, LLVMValueRef function)
+{
+    if (!reader->loader)
+        return true;
+    LLVMRunFunctionPassManager(reader->loader, function);
+    if (!LLVMVerifyFunction(function, LLVMReturnStatusAction))
+        return true;
+    reader->diagnostics->current = function;
+    return verify(reader, LLVMGetGlobalParent(function));
+}
+
+void reader_drop_function(Reader *reader, LLVMValueRef function)
+{
+    if (!reader->loader)
+        return;
+    /* Deleting a function is the one way to delete instructions that use each other. */
+    LLVMValueRef bin =
+        LLVMAddFunction(LLVMGetGlobalParent(function), "", LLVMGlobalGetValueType(function));
+    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(function));) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(bin, block);
+    }
+    LLVMDeleteFunction(bin);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(reader->context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(reader->context, function, ""));
+    LLVMBuildUnreachable(builder);
+    LLVMDisposeBuilder(builder);
+}
+
+void reader_clear(Reader *reader)
+{
+    g_clear_pointer(&reader->loader, LLVMDisposePassManager);
+    g_clear_pointer(&reader->file, LLVMDisposeMemoryBuffer);
+}

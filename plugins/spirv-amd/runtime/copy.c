@@ -1,0 +1,234 @@
+/* HIP's many spellings of a copy and of a fill. Each comes down to one pitched transfer in a
+ * stream; the forms without "Async" then wait for it. */
+#include "runtime.h"
+
+#define BYTES_AS_WORD 0x01010101u
+#define HALVES_AS_WORD 0x00010001u
+
+static hipError_t then_wait(hipError_t code, hipStream_t stream)
+{
+    return code == hipSuccess ? hipStreamSynchronize(stream) : code;
+}
+
+static hipError_t copy(Region to, Region from, hipExtent extent, hipMemcpyKind kind,
+                       hipStream_t stream)
+{
+    RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(stream_check(runtime, stream));
+    return transfer_copy(runtime, to, from, extent, kind);
+}
+
+static hipError_t fill(Region to, uint32_t pattern, hipExtent extent, hipStream_t stream)
+{
+    RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(stream_check(runtime, stream));
+    return transfer_fill(runtime, to, pattern, extent);
+}
+
+static hipError_t fill_elements(void *pointer, uint32_t pattern, size_t count, size_t element_size,
+                                hipStream_t stream)
+{
+    size_t size = 0;
+    REQUIRE_VALUE(g_size_checked_mul(&size, count, element_size));
+    return fill((Region){pointer, size, 0}, pattern, make_hipExtent(size, 1, 1), stream);
+}
+
+static Region region_at(hipPitchedPtr pitched, hipPos position)
+{
+    size_t slice_pitch = pitched.pitch * pitched.ysize;
+    size_t offset = position.z * slice_pitch + position.y * pitched.pitch + position.x;
+    return (Region){pitched.ptr ? (char *)pitched.ptr + offset : NULL, pitched.pitch, slice_pitch};
+}
+
+static hipError_t locate_in_symbol(const void *symbol, size_t offset, size_t size, char **pointer)
+{
+    RUNTIME_ENTER(runtime);
+    size_t symbol_size;
+    RETURN_IF_FAILED(module_find_variable(runtime, symbol, pointer, &symbol_size));
+    if (offset > symbol_size || size > symbol_size - offset)
+        return runtime_explain(hipErrorInvalidValue,
+                               "a copy runs past the end of a variable of %zu bytes", symbol_size);
+    *pointer += offset;
+    return hipSuccess;
+}
+
+hipError_t hipMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
+                            size_t height, hipMemcpyKind kind, hipStream_t stream)
+{
+    return copy((Region){dst, dpitch, 0}, (Region){(char *)src, spitch, 0},
+                make_hipExtent(width, height, 1), kind, stream);
+}
+
+hipError_t hipMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
+                       size_t height, hipMemcpyKind kind)
+{
+    return then_wait(hipMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, NULL), NULL);
+}
+
+hipError_t hipMemcpyAsync(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind,
+                          hipStream_t stream)
+{
+    return hipMemcpy2DAsync(dst, sizeBytes, src, sizeBytes, sizeBytes, 1, kind, stream);
+}
+
+hipError_t hipMemcpy(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind)
+{
+    return then_wait(hipMemcpyAsync(dst, src, sizeBytes, kind, NULL), NULL);
+}
+
+hipError_t hipMemcpyWithStream(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind,
+                               hipStream_t stream)
+{
+    return then_wait(hipMemcpyAsync(dst, src, sizeBytes, kind, stream), stream);
+}
+
+hipError_t hipMemcpy3DAsync(const struct hipMemcpy3DParms *p, hipStream_t stream)
+{
+    REQUIRE_VALUE(p);
+    REQUIRE(!p->srcArray && !p->dstArray, hipErrorNotSupported);
+    return copy(region_at(p->dstPtr, p->dstPos), region_at(p->srcPtr, p->srcPos), p->extent,
+                p->kind, stream);
+}
+
+hipError_t hipMemcpy3D(const struct hipMemcpy3DParms *p)
+{
+    return then_wait(hipMemcpy3DAsync(p, NULL), NULL);
+}
+
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t dst, void *src, size_t sizeBytes, hipStream_t stream)
+{
+    return hipMemcpyAsync(dst, src, sizeBytes, hipMemcpyHostToDevice, stream);
+}
+
+hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, void *src, size_t sizeBytes)
+{
+    return then_wait(hipMemcpyHtoDAsync(dst, src, sizeBytes, NULL), NULL);
+}
+
+hipError_t hipMemcpyDtoHAsync(void *dst, hipDeviceptr_t src, size_t sizeBytes, hipStream_t stream)
+{
+    return hipMemcpyAsync(dst, src, sizeBytes, hipMemcpyDeviceToHost, stream);
+}
+
+hipError_t hipMemcpyDtoH(void *dst, hipDeviceptr_t src, size_t sizeBytes)
+{
+    return then_wait(hipMemcpyDtoHAsync(dst, src, sizeBytes, NULL), NULL);
+}
+
+hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t dst, hipDeviceptr_t src, size_t sizeBytes,
+                              hipStream_t stream)
+{
+    return hipMemcpyAsync(dst, src, sizeBytes, hipMemcpyDeviceToDevice, stream);
+}
+
+hipError_t hipMemcpyDtoD(hipDeviceptr_t dst, hipDeviceptr_t src, size_t sizeBytes)
+{
+    return then_wait(hipMemcpyDtoDAsync(dst, src, sizeBytes, NULL), NULL);
+}
+
+hipError_t hipMemcpyPeerAsync(void *dst, int dstDeviceId, const void *src, int srcDevice,
+                              size_t sizeBytes, hipStream_t stream)
+{
+    REQUIRE_DEVICE(dstDeviceId | srcDevice);
+    return hipMemcpyAsync(dst, src, sizeBytes, hipMemcpyDeviceToDevice, stream);
+}
+
+hipError_t hipMemcpyPeer(void *dst, int dstDeviceId, const void *src, int srcDevice,
+                         size_t sizeBytes)
+{
+    return then_wait(hipMemcpyPeerAsync(dst, dstDeviceId, src, srcDevice, sizeBytes, NULL), NULL);
+}
+
+hipError_t hipMemcpyToSymbolAsync(const void *symbol, const void *src, size_t sizeBytes,
+                                  size_t offset, hipMemcpyKind kind, hipStream_t stream)
+{
+    char *pointer;
+    RETURN_IF_FAILED(locate_in_symbol(symbol, offset, sizeBytes, &pointer));
+    return hipMemcpyAsync(pointer, src, sizeBytes, kind, stream);
+}
+
+hipError_t hipMemcpyToSymbol(const void *symbol, const void *src, size_t sizeBytes, size_t offset,
+                             hipMemcpyKind kind)
+{
+    return then_wait(hipMemcpyToSymbolAsync(symbol, src, sizeBytes, offset, kind, NULL), NULL);
+}
+
+hipError_t hipMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t sizeBytes, size_t offset,
+                                    hipMemcpyKind kind, hipStream_t stream)
+{
+    char *pointer;
+    RETURN_IF_FAILED(locate_in_symbol(symbol, offset, sizeBytes, &pointer));
+    return hipMemcpyAsync(dst, pointer, sizeBytes, kind, stream);
+}
+
+hipError_t hipMemcpyFromSymbol(void *dst, const void *symbol, size_t sizeBytes, size_t offset,
+                               hipMemcpyKind kind)
+{
+    return then_wait(hipMemcpyFromSymbolAsync(dst, symbol, sizeBytes, offset, kind, NULL), NULL);
+}
+
+hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t stream)
+{
+    return fill_elements(dst, (uint8_t)value * BYTES_AS_WORD, sizeBytes, 1, stream);
+}
+
+hipError_t hipMemset(void *dst, int value, size_t sizeBytes)
+{
+    return then_wait(hipMemsetAsync(dst, value, sizeBytes, NULL), NULL);
+}
+
+hipError_t hipMemsetD8Async(hipDeviceptr_t dest, unsigned char value, size_t count,
+                            hipStream_t stream)
+{
+    return hipMemsetAsync(dest, value, count, stream);
+}
+
+hipError_t hipMemsetD8(hipDeviceptr_t dest, unsigned char value, size_t count)
+{
+    return then_wait(hipMemsetD8Async(dest, value, count, NULL), NULL);
+}
+
+hipError_t hipMemsetD16Async(hipDeviceptr_t dest, unsigned short value, size_t count,
+                             hipStream_t stream)
+{
+    return fill_elements(dest, value * HALVES_AS_WORD, count, sizeof value, stream);
+}
+
+hipError_t hipMemsetD16(hipDeviceptr_t dest, unsigned short value, size_t count)
+{
+    return then_wait(hipMemsetD16Async(dest, value, count, NULL), NULL);
+}
+
+hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStream_t stream)
+{
+    return fill_elements(dst, value, count, sizeof value, stream);
+}
+
+hipError_t hipMemsetD32(hipDeviceptr_t dst, int value, size_t count)
+{
+    return then_wait(hipMemsetD32Async(dst, value, count, NULL), NULL);
+}
+
+hipError_t hipMemset3DAsync(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent,
+                            hipStream_t stream)
+{
+    return fill(region_at(pitchedDevPtr, (hipPos){0}), (uint8_t)value * BYTES_AS_WORD, extent,
+                stream);
+}
+
+hipError_t hipMemset3D(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent)
+{
+    return then_wait(hipMemset3DAsync(pitchedDevPtr, value, extent, NULL), NULL);
+}
+
+hipError_t hipMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
+                            hipStream_t stream)
+{
+    return hipMemset3DAsync(make_hipPitchedPtr(dst, pitch, width, height), value,
+                            make_hipExtent(width, height, 1), stream);
+}
+
+hipError_t hipMemset2D(void *dst, size_t pitch, int value, size_t width, size_t height)
+{
+    return then_wait(hipMemset2DAsync(dst, pitch, value, width, height, NULL), NULL);
+}

@@ -1,0 +1,193 @@
+/* Launches: checks the shape, packs the arguments as the manifest says, and records one dispatch,
+ * or several if the grid is beyond the device's limit. */
+#include "runtime.h"
+
+#define MAX_NESTED_LAUNCHES 16
+
+typedef struct {
+    dim3 grid;
+    dim3 block;
+    size_t shared_bytes;
+    hipStream_t stream;
+} Configuration;
+
+/* `<<< >>>` pushes before the arguments are evaluated, and those may launch kernels too. */
+static _Thread_local struct {
+    Configuration entries[MAX_NESTED_LAUNCHES];
+    unsigned count;
+} pushed;
+
+static hipError_t check_shape(const Device *device, const Kernel *kernel, dim3 grid, dim3 block)
+{
+    const VkPhysicalDeviceLimits *limits = &device->properties.limits;
+    uint32_t most = MIN(limits->maxComputeWorkGroupInvocations, kernel->max_threads);
+    const uint32_t *sides = limits->maxComputeWorkGroupSize;
+    /* Many programs launch an empty grid on empty input, and lose nothing by the error. */
+    REQUIRE(grid.x && grid.y && grid.z, hipErrorInvalidConfiguration);
+    uint64_t threads = (uint64_t)block.x * block.y * block.z;
+    if (block.x > sides[0] || block.y > sides[1] || block.z > sides[2] || !threads ||
+        threads > most)
+        return runtime_explain(hipErrorInvalidConfiguration,
+                               "kernel '%s' cannot run in blocks of %u x %u x %u threads; the "
+                               "limit is %u x %u x %u, and %u in all",
+                               kernel->name, block.x, block.y, block.z, sides[0], sides[1],
+                               sides[2], most);
+    return hipSuccess;
+}
+
+/* On a device with addresses of its own, the program knows host memory by the host's address.
+ * Arguments can be translated; a pointer that a kernel loads from memory cannot. */
+static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, char *arguments)
+{
+    const char *device_name = runtime->device.properties.deviceName;
+    bool host_memory_in_reach = runtime->heap.exposed_count;
+    for (gsize i = 0; i < kernel->pointer_count; i++) {
+        char *slot = arguments + kernel->pointer_offsets[i];
+        const char *pointer;
+        memcpy((void *)&pointer, slot, sizeof pointer);
+        if (!pointer)
+            continue;
+        /* The end of an allocation is a valid argument too. */
+        const Allocation *allocation =
+            heap_find(&runtime->heap, pointer) ?: heap_find(&runtime->heap, pointer - 1);
+        if (allocation ? !allocation->block : block_host_has_page(pointer))
+            return runtime_explain(hipErrorInvalidDevicePointer,
+                                   "kernel '%s' was given host memory that %s cannot address; "
+                                   "allocate it with hipMalloc or hipHostMalloc",
+                                   kernel->name, device_name);
+        if (allocation && allocation->kind != MEMORY_DEVICE) {
+            memcpy(slot, &(uint64_t){heap_device_address(allocation, pointer)}, sizeof(uint64_t));
+            host_memory_in_reach = true;
+        }
+    }
+    if (host_memory_in_reach && (kernel->flags & HIP_KERNEL_LOADS_POINTERS))
+        return runtime_explain(hipErrorNotSupported,
+                               "kernel '%s' loads pointers from memory while managed or mapped "
+                               "memory is in use, and %s cannot follow host pointers; use "
+                               "hipMalloc, or GANTRY_VULKAN_DEVICE=llvmpipe",
+                               kernel->name, device_name);
+    return hipSuccess;
+}
+
+static hipError_t dispatch_grid(Runtime *runtime, const Kernel *kernel, VkPipeline pipeline,
+                                dim3 grid, char *arguments)
+{
+    const uint32_t *most = runtime->device.properties.limits.maxComputeWorkGroupCount;
+    const uint32_t blocks[] = {grid.x, grid.y, grid.z};
+    const Allocation *data = kernel->module->data;
+    HipHiddenArguments hidden = {.data = heap_device_address(data, data->pointer)};
+    for (int axis = 0; axis < 3;) {
+        uint32_t counts[3];
+        for (int i = 0; i < 3; i++) {
+            counts[i] = MIN(blocks[i] - hidden.first_block[i], most[i]);
+            hidden.other_blocks[i] = blocks[i] - counts[i];
+        }
+        memcpy(arguments + kernel->hidden_offset, &hidden, sizeof hidden);
+        VkCommandBuffer commands;
+        RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, pipeline, arguments,
+                                              kernel->hidden_offset + sizeof hidden, &commands));
+        vkCmdDispatch(commands, counts[0], counts[1], counts[2]);
+        RETURN_IF_FAILED(queue_end(runtime->queue));
+        /* Step like an odometer. */
+        for (axis = 0; axis < 3 && (hidden.first_block[axis] += counts[axis]) == blocks[axis];)
+            hidden.first_block[axis++] = 0;
+    }
+    return hipSuccess;
+}
+
+/* The arguments come as an array of pointers to them, or else already packed. */
+static hipError_t launch(Runtime *runtime, Kernel *kernel, Configuration configuration,
+                         void **values, const void *packed, size_t packed_size)
+{
+    RETURN_IF_FAILED(runtime_fail(runtime->fault));
+    RETURN_IF_FAILED(stream_check(runtime, configuration.stream));
+    RETURN_IF_FAILED(
+        check_shape(&runtime->device, kernel, configuration.grid, configuration.block));
+    REQUIRE_VALUE(values || packed || !kernel->argument_count);
+    char arguments[HIP_MAX_ARGUMENT_BYTES];
+    REQUIRE(kernel->hidden_offset <= sizeof arguments - sizeof(HipHiddenArguments),
+            hipErrorInvalidImage);
+    memset(arguments, 0, kernel->hidden_offset);
+    if (packed)
+        memcpy(arguments, packed, MIN(packed_size, kernel->hidden_offset));
+    for (gsize i = 0; values && i < kernel->argument_count; i++)
+        memcpy(arguments + kernel->arguments[i].offset, values[i], kernel->arguments[i].size);
+    if (!runtime->device.shares_addresses)
+        RETURN_IF_FAILED(translate_pointers(runtime, kernel, arguments));
+
+    RETURN_IF_FAILED(module_prepare_data(runtime, kernel->module));
+    VkPipeline pipeline;
+    RETURN_IF_FAILED(
+        pipeline_get(runtime, kernel, configuration.block, configuration.shared_bytes, &pipeline));
+    return dispatch_grid(runtime, kernel, pipeline, configuration.grid, arguments);
+}
+
+hipError_t hipLaunchKernel(const void *function_address, dim3 numBlocks, dim3 dimBlocks,
+                           void **args, size_t sharedMemBytes, hipStream_t stream)
+{
+    RUNTIME_ENTER(runtime);
+    Kernel *kernel;
+    RETURN_IF_FAILED(module_find_kernel(runtime, function_address, &kernel));
+    return launch(runtime, kernel, (Configuration){numBlocks, dimBlocks, sharedMemBytes, stream},
+                  args, NULL, 0);
+}
+
+hipError_t hipExtLaunchKernel(const void *function_address, dim3 numBlocks, dim3 dimBlocks,
+                              void **args, size_t sharedMemBytes, hipStream_t stream,
+                              hipEvent_t startEvent, hipEvent_t stopEvent, int flags G_GNUC_UNUSED)
+{
+    if (startEvent)
+        RETURN_IF_FAILED(hipEventRecord(startEvent, stream));
+    RETURN_IF_FAILED(
+        hipLaunchKernel(function_address, numBlocks, dimBlocks, args, sharedMemBytes, stream));
+    return stopEvent ? hipEventRecord(stopEvent, stream) : hipSuccess;
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned int gridDimX, unsigned int gridDimY,
+                                 unsigned int gridDimZ, unsigned int blockDimX,
+                                 unsigned int blockDimY, unsigned int blockDimZ,
+                                 unsigned int sharedMemBytes, hipStream_t stream,
+                                 void **kernelParams, void **extra)
+{
+    RUNTIME_ENTER(runtime);
+    REQUIRE(f, hipErrorInvalidHandle);
+    const void *packed = NULL;
+    size_t packed_size = 0;
+    for (; extra && *extra != HIP_LAUNCH_PARAM_END; extra += 2) {
+        REQUIRE_VALUE(extra[1]);
+        if (*extra == HIP_LAUNCH_PARAM_BUFFER_POINTER)
+            packed = extra[1];
+        else if (*extra == HIP_LAUNCH_PARAM_BUFFER_SIZE)
+            packed_size = *(size_t *)extra[1];
+        else
+            return runtime_fail(hipErrorInvalidValue);
+    }
+    Configuration configuration = {
+        {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ}, sharedMemBytes, stream};
+    return launch(runtime, f, configuration, kernelParams, packed, packed_size);
+}
+
+hipError_t __hipPushCallConfiguration(dim3 gridDim, dim3 blockDim, size_t sharedMem,
+                                      hipStream_t stream)
+{
+    if (pushed.count == MAX_NESTED_LAUNCHES) {
+        RUNTIME_ENTER(runtime);
+        return runtime_explain(hipErrorNotSupported,
+                               "launches are nested more than %d deep in each other's arguments",
+                               MAX_NESTED_LAUNCHES);
+    }
+    pushed.entries[pushed.count++] = (Configuration){gridDim, blockDim, sharedMem, stream};
+    return hipSuccess;
+}
+
+hipError_t __hipPopCallConfiguration(dim3 *gridDim, dim3 *blockDim, size_t *sharedMem,
+                                     hipStream_t *stream)
+{
+    bool is_missing = !pushed.count;
+    Configuration configuration = is_missing ? (Configuration){0} : pushed.entries[--pushed.count];
+    *gridDim = configuration.grid;
+    *blockDim = configuration.block;
+    *sharedMem = configuration.shared_bytes;
+    *stream = configuration.stream;
+    return is_missing ? runtime_fail(hipErrorMissingConfiguration) : hipSuccess;
+}

@@ -1,0 +1,206 @@
+/* Copies and fills of pitched regions. What the host can reach, it moves itself once the queue is
+ * idle. The rest goes through the queue: directly between two buffers, else by way of a staging
+ * buffer that is emptied whenever it fills. */
+#include "runtime.h"
+
+#define STAGING_BYTES ((size_t)16 << 20)
+#define COPIES_PER_COMMAND 1024
+
+/* One end of a transfer. */
+typedef struct {
+    Region region;
+    const Allocation *allocation; /* NULL unless the memory is in a Vulkan buffer */
+    bool host_visible;
+} Side;
+
+typedef struct {
+    char *to;
+    size_t staged_at;
+    size_t size;
+} Readback;
+
+typedef struct {
+    Runtime *runtime;
+    VkBuffer from;
+    VkBuffer to;
+    VkBufferCopy copies[COPIES_PER_COMMAND];
+    Readback readbacks[COPIES_PER_COMMAND];
+    uint32_t count;
+    size_t staged;
+} Transfer;
+
+static char *row_start(Region region, hipExtent extent, size_t row)
+{
+    return region.pointer + row / extent.height * region.slice_pitch +
+           row % extent.height * region.row_pitch;
+}
+
+static size_t buffer_offset(const Side *side, const char *pointer)
+{
+    return side->allocation->offset + (pointer - side->allocation->pointer);
+}
+
+static hipError_t resolve(Runtime *runtime, Region region, hipExtent extent, bool named_host,
+                          Side *side)
+{
+    REQUIRE_VALUE(region.pointer);
+    REQUIRE(region.row_pitch >= extent.width, hipErrorInvalidPitchValue);
+    bool shared = runtime->device.shares_addresses;
+    const Allocation *allocation = heap_find(&runtime->heap, region.pointer);
+    /* A separate device's addresses may coincide with the host's, so the program's word counts. */
+    if (allocation && allocation->kind == MEMORY_DEVICE && named_host && !shared)
+        allocation = NULL;
+    if (allocation) {
+        size_t room = allocation->pointer + allocation->size - region.pointer;
+        size_t last = row_start(region, extent, extent.height * extent.depth - 1) - region.pointer;
+        if (extent.width > room || last > room - extent.width)
+            return runtime_explain(hipErrorInvalidValue,
+                                   "a copy or fill runs past the end of an allocation of %zu bytes",
+                                   allocation->size);
+    } else if (!named_host && !block_host_has_page(region.pointer)) {
+        return runtime_explain(hipErrorInvalidValue,
+                               "a copy or fill was given %p, which is in no allocation",
+                               (void *)region.pointer);
+    }
+    *side = (Side){
+        .region = region,
+        .allocation = allocation && allocation->block && !shared ? allocation : NULL,
+        .host_visible = shared || !allocation || allocation->kind != MEMORY_DEVICE,
+    };
+    return hipSuccess;
+}
+
+static hipError_t flush_copies(Transfer *transfer)
+{
+    Runtime *runtime = transfer->runtime;
+    if (!transfer->count)
+        return hipSuccess;
+    VkCommandBuffer commands;
+    RETURN_IF_FAILED(queue_begin(runtime->queue, &commands));
+    vkCmdCopyBuffer(commands, transfer->from, transfer->to, transfer->count, transfer->copies);
+    RETURN_IF_FAILED(queue_end(runtime->queue));
+    if (transfer->staged)
+        RETURN_IF_FAILED(queue_finish(runtime->queue));
+    for (uint32_t i = 0; i < transfer->count; i++) {
+        Readback readback = transfer->readbacks[i];
+        if (readback.to)
+            memcpy(readback.to, runtime->staging->mapped + readback.staged_at, readback.size);
+    }
+    transfer->count = transfer->staged = 0;
+    return hipSuccess;
+}
+
+static hipError_t queue_row(Transfer *transfer, const Side *to, char *to_row, const Side *from,
+                            const char *from_row, size_t width)
+{
+    bool is_staged = !to->allocation || !from->allocation;
+    for (size_t done = 0; done < width;) {
+        size_t staged_at = transfer->staged;
+        size_t size = is_staged ? MIN(width - done, STAGING_BYTES - staged_at) : width;
+        if (!from->allocation)
+            memcpy(transfer->runtime->staging->mapped + staged_at, from_row + done, size);
+        transfer->readbacks[transfer->count] =
+            (Readback){to->allocation ? NULL : to_row + done, staged_at, size};
+        transfer->copies[transfer->count++] = (VkBufferCopy){
+            .srcOffset = from->allocation ? buffer_offset(from, from_row + done) : staged_at,
+            .dstOffset = to->allocation ? buffer_offset(to, to_row + done) : staged_at,
+            .size = size};
+        transfer->staged += is_staged ? size : 0;
+        done += size;
+        if (transfer->count == COPIES_PER_COMMAND || transfer->staged == STAGING_BYTES)
+            RETURN_IF_FAILED(flush_copies(transfer));
+    }
+    return hipSuccess;
+}
+
+static hipError_t copy_through_queue(Runtime *runtime, const Side *to, const Side *from,
+                                     hipExtent extent)
+{
+    if (!runtime->staging)
+        RETURN_IF_FAILED(
+            block_new_buffer(&runtime->device, STAGING_BYTES, true, &runtime->staging));
+    g_autofree Transfer *transfer = g_new(Transfer, 1);
+    transfer->runtime = runtime;
+    transfer->from = (from->allocation ? from->allocation->block : runtime->staging)->buffer;
+    transfer->to = (to->allocation ? to->allocation->block : runtime->staging)->buffer;
+    transfer->count = transfer->staged = 0;
+    for (size_t row = 0; row < extent.height * extent.depth; row++)
+        RETURN_IF_FAILED(queue_row(transfer, to, row_start(to->region, extent, row), from,
+                                   row_start(from->region, extent, row), extent.width));
+    return flush_copies(transfer);
+}
+
+static bool is_empty(hipExtent extent)
+{
+    return !extent.width || !extent.height || !extent.depth;
+}
+
+hipError_t transfer_copy(Runtime *runtime, Region to, Region from, hipExtent extent,
+                         hipMemcpyKind kind)
+{
+    REQUIRE((unsigned)kind <= hipMemcpyDefault, hipErrorInvalidMemcpyDirection);
+    if (is_empty(extent))
+        return hipSuccess;
+    Side target, source;
+    bool both_host = kind == hipMemcpyHostToHost;
+    RETURN_IF_FAILED(
+        resolve(runtime, to, extent, both_host || kind == hipMemcpyDeviceToHost, &target));
+    RETURN_IF_FAILED(
+        resolve(runtime, from, extent, both_host || kind == hipMemcpyHostToDevice, &source));
+    if (!target.host_visible || !source.host_visible)
+        return copy_through_queue(runtime, &target, &source, extent);
+    RETURN_IF_FAILED(queue_finish(runtime->queue));
+    for (size_t row = 0; row < extent.height * extent.depth; row++)
+        memmove(row_start(to, extent, row), row_start(from, extent, row), extent.width);
+    return hipSuccess;
+}
+
+hipError_t transfer_copy_bytes(Runtime *runtime, void *to, const void *from, size_t size,
+                               hipMemcpyKind kind)
+{
+    return transfer_copy(runtime, (Region){to, size, 0}, (Region){(char *)from, size, 0},
+                         make_hipExtent(size, 1, 1), kind);
+}
+
+static void fill_host(char *row, uint32_t pattern, size_t size)
+{
+    if (pattern == (pattern & 0xff) * 0x01010101u) {
+        memset(row, (int)(pattern & 0xff), size);
+        return;
+    }
+    size_t whole = size - size % sizeof pattern;
+    for (size_t done = 0; done < whole; done += sizeof pattern)
+        memcpy(row + done, &pattern, sizeof pattern);
+    memcpy(row + whole, &pattern, size - whole);
+}
+
+/* vkCmdFillBuffer takes whole words only; any other fill is a copy of one row made by the host. */
+static hipError_t fill_through_queue(Runtime *runtime, const Side *to, uint32_t pattern,
+                                     hipExtent extent)
+{
+    size_t offset = buffer_offset(to, to->region.pointer);
+    if (extent.height * extent.depth == 1 && (offset | extent.width) % sizeof pattern == 0) {
+        VkCommandBuffer commands;
+        RETURN_IF_FAILED(queue_begin(runtime->queue, &commands));
+        vkCmdFillBuffer(commands, to->allocation->block->buffer, offset, extent.width, pattern);
+        return queue_end(runtime->queue);
+    }
+    g_autofree char *row = g_try_malloc(extent.width);
+    REQUIRE(row, hipErrorOutOfMemory);
+    fill_host(row, pattern, extent.width);
+    return copy_through_queue(runtime, to, &(Side){.region.pointer = row}, extent);
+}
+
+hipError_t transfer_fill(Runtime *runtime, Region to, uint32_t pattern, hipExtent extent)
+{
+    if (is_empty(extent))
+        return hipSuccess;
+    Side target;
+    RETURN_IF_FAILED(resolve(runtime, to, extent, false, &target));
+    if (!target.host_visible)
+        return fill_through_queue(runtime, &target, pattern, extent);
+    RETURN_IF_FAILED(queue_finish(runtime->queue));
+    for (size_t row = 0; row < extent.height * extent.depth; row++)
+        fill_host(row_start(to, extent, row), pattern, extent.width);
+    return hipSuccess;
+}

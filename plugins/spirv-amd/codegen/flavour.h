@@ -11,7 +11,10 @@
 
 #include "types.h"
 
+/* SPIRV-Tools 2023.1 defines a constant in its header, which C would export from every file. */
+#define kDefaultMaxIdBound __attribute__((weak)) kDefaultMaxIdBound
 #include <spirv-tools/libspirv.h>
+#undef kDefaultMaxIdBound
 
 /* A lowered value. Its type is the one it was made with, which for a pointer tells the pointee. */
 typedef struct {

@@ -295,7 +295,7 @@ SpvId module_type_vector(Module *module, SpvId element, uint32_t length)
 
 SpvId module_type_array(Module *module, SpvId element, uint64_t length)
 {
-    SpvId length_type = module_type_int(module, length > INT32_MAX ? 64 : 32);
+    SpvId length_type = module_type_int(module, length > UINT32_MAX ? 64 : 32);
     return module_type(module, SpvOpTypeArray,
                        OPERANDS(element, module_constant_bits(module, length_type, length)));
 }

@@ -1,7 +1,8 @@
 /* What LLVM's C API lacks for rewriting functions: walks, short constructors, and block surgery. */
-#ifndef GANTRY_CODEGEN_VULKAN_IR_H
-#define GANTRY_CODEGEN_VULKAN_IR_H
+#ifndef GANTRY_CODEGEN_VULKAN_EDIT_H
+#define GANTRY_CODEGEN_VULKAN_EDIT_H
 
+#include "build.h"
 #include "vulkan.h"
 
 #define FOR_EACH_FUNCTION(function, module)                                                        \
@@ -23,24 +24,19 @@
 #define IR_VALUES(...)                                                                             \
     (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
 
-const char *ir_name(LLVMValueRef value);
 /* The name of the function that an instruction calls; "" if it is no direct call. */
 const char *ir_callee_name(LLVMValueRef instruction);
-bool ir_is_pointer(LLVMValueRef value);
+bool ir_is_address(LLVMValueRef value);
+bool ir_is_void(LLVMValueRef instruction);
 unsigned ir_address_space(LLVMValueRef pointer);
-bool ir_is_aggregate(LLVMTypeRef type);
-/* The element of a vector; any other type is its own. */
-LLVMTypeRef ir_scalar_type(LLVMTypeRef type);
 
 /* The size with padding, as an array element has it; and the bytes that a store writes. */
 uint64_t ir_size(const VulkanProgram *program, LLVMTypeRef type);
 uint64_t ir_store_size(const VulkanProgram *program, LLVMTypeRef type);
-/* The members of a struct, array or vector. */
-uint64_t ir_member_count(LLVMTypeRef type);
-LLVMTypeRef ir_member_type(LLVMTypeRef type, uint64_t index);
-uint64_t ir_member_offset(const VulkanProgram *program, LLVMTypeRef type, uint64_t index);
+uint64_t ir_offset(const VulkanProgram *program, LLVMTypeRef type, uint64_t index);
 /* The alignment of what lies `offset` bytes past an address of this alignment. */
 uint64_t ir_alignment_at(uint64_t alignment, uint64_t offset);
+uint64_t ir_align_up(uint64_t size, uint64_t alignment);
 
 LLVMTypeRef ir_int_type(const VulkanProgram *program, unsigned bits);
 LLVMValueRef ir_i32(const VulkanProgram *program, int64_t value);
@@ -61,6 +57,8 @@ LLVMValueRef ir_call(VulkanProgram *program, const char *name, LLVMTypeRef resul
 LLVMValueRef ir_reinterpret(VulkanProgram *program, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef ir_byte_offset(VulkanProgram *program, LLVMValueRef pointer, LLVMValueRef offset);
 
+/* Moves all that precedes the instruction in its block to where the builder is. */
+void ir_move_head(VulkanProgram *program, LLVMValueRef instruction);
 /* Moves all that precedes the instruction to a new block, which takes over the predecessors, and
  * returns that block without a terminator, with the builder at its end. */
 LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instruction);
@@ -71,6 +69,5 @@ void ir_expand_constants(VulkanProgram *program, LLVMValueRef function);
 void ir_add_attribute(VulkanProgram *program, LLVMValueRef function, const char *name);
 /* Of a function or of a call. */
 void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const char *name);
-LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 
 #endif

@@ -1,0 +1,247 @@
+/* A Vulkan shader cannot pass a pointer to a function, so everything is inlined into the kernels.
+ * The pipeline is our own short one: it promotes memory to values and exposes constants, and leaves
+ * the rest to the driver. It has no jump threading, which would move where threads reconverge. */
+#include "stages.h"
+
+#include <llvm-c/Comdat.h>
+#include <string.h>
+
+enum { MAX_INLINED_INSTRUCTIONS = 20 * 1000 * 1000, MAX_INLINE_ROUNDS = 16 };
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+static const char quick_pipeline[] =
+    "globaldce,cgscc(inline<only-mandatory>,function(mem2reg,instsimplify,simplifycfg)),globaldce";
+static const char inline_pipeline[] =
+    "globaldce,cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),globaldce";
+static const char optimize_pipeline[] =
+    "function(" COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),"
+    "memcpyopt,sroa,early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce),globaldce";
+
+bool vulkan_is_kernel(LLVMValueRef function)
+{
+    unsigned convention = LLVMGetFunctionCallConv(function);
+    return !LLVMIsDeclaration(function) &&
+           (convention == LLVMSPIRKERNELCallConv || convention == LLVMAMDGPUKERNELCallConv);
+}
+
+static LLVMValueRef defined_callee(LLVMValueRef instruction)
+{
+    LLVMValueRef callee =
+        LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+    return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
+}
+
+/* A function in the walk of the call graph. */
+typedef struct {
+    LLVMValueRef function;
+    LLVMValueRef next; /* The next instruction to look at; NULL when done. */
+    uint64_t inlined_size;
+    bool is_recursive;
+} Callee;
+
+static Callee *enter_callee(GHashTable *callees, GPtrArray *stack, LLVMValueRef function)
+{
+    Callee *callee = g_new(Callee, 1);
+    *callee = (Callee){.function = function,
+                       .next = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function))};
+    g_hash_table_insert(callees, function, callee);
+    g_ptr_array_add(stack, callee);
+    return callee;
+}
+
+static LLVMValueRef following_instruction(LLVMValueRef instruction)
+{
+    LLVMBasicBlockRef next_block = LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
+    if (LLVMGetNextInstruction(instruction))
+        return LLVMGetNextInstruction(instruction);
+    return next_block ? LLVMGetFirstInstruction(next_block) : NULL;
+}
+
+/* Marks for inlining all that the kernel reaches, but for one function of each cycle. */
+static bool mark_callees(VulkanProgram *program, GHashTable *callees, LLVMValueRef kernel)
+{
+    g_autoptr(GPtrArray) stack = g_ptr_array_new();
+    enter_callee(callees, stack, kernel);
+    while (stack->len) {
+        Callee *caller = stack->pdata[stack->len - 1];
+        LLVMValueRef function = defined_callee(caller->next);
+        Callee *callee = function ? g_hash_table_lookup(callees, function) : NULL;
+        if (function && !callee) {
+            enter_callee(callees, stack, function);
+            continue;
+        }
+        if (callee && callee->next)
+            callee->is_recursive = true;
+        caller->inlined_size += callee && !callee->is_recursive ? callee->inlined_size : 1;
+        if (caller->inlined_size > MAX_INLINED_INSTRUCTIONS)
+            return diagnose(program->diagnostics, caller->function,
+                            "Vulkan needs every call inlined, which makes over %d instructions "
+                            "here; call the large functions from loops instead",
+                            MAX_INLINED_INSTRUCTIONS);
+        if ((caller->next = following_instruction(caller->next)))
+            continue;
+        if (!caller->is_recursive)
+            ir_add_attribute(program, caller->function, "alwaysinline");
+        g_ptr_array_set_size(stack, stack->len - 1);
+    }
+    return true;
+}
+
+static void strip_call(LLVMValueRef call)
+{
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    LLVMSetInstructionCallConv(call, callee ? LLVMGetFunctionCallConv(callee) : LLVMCCallConv);
+    ir_remove_attribute(call, LLVMAttributeFunctionIndex, "noinline");
+    if (g_str_has_prefix(ir_callee_name(call), "vulkan.")) {
+        ir_remove_attribute(call, LLVMAttributeFunctionIndex, "convergent");
+        ir_remove_attribute(call, LLVMAttributeFunctionIndex, "memory");
+    }
+}
+
+static void strip_function(LLVMValueRef function)
+{
+    static const char *const attributes[] = {"noinline", "optnone", "alwaysinline"};
+    static const char *const strings[] = {"target-cpu", "target-features"};
+    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++)
+        ir_remove_attribute(function, LLVMAttributeFunctionIndex, attributes[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, strings[i],
+                                         strlen(strings[i]));
+    /* `restrict` would let an access move across a barrier. */
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        ir_remove_attribute(function, i + 1, "noalias");
+    if (!vulkan_is_kernel(function))
+        LLVMSetFunctionCallConv(function, LLVMCCallConv);
+    if (LLVMIsDeclaration(function))
+        return;
+    LLVMSetComdat(function, NULL);
+    LLVMSetLinkage(function,
+                   vulkan_is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
+}
+
+/* Nothing else will be linked, so only kernels, and variables that a host may name, stay visible.
+ */
+static void close_module(VulkanProgram *program)
+{
+    for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(program->module); alias;
+         alias = LLVMGetNextGlobalAlias(alias)) {
+        LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias));
+        LLVMSetLinkage(alias, LLVMInternalLinkage);
+    }
+    FOR_EACH_FUNCTION (function, program->module)
+        strip_function(function);
+    FOR_EACH_FUNCTION (function, program->module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (LLVMIsACallInst(instruction))
+                    strip_call(instruction);
+    FOR_EACH_GLOBAL (global, program->module) {
+        if (!LLVMIsDeclaration(global) && LLVMIsGlobalConstant(global) &&
+            !LLVMIsExternallyInitialized(global) && !g_str_has_prefix(ir_name(global), "llvm.")) {
+            LLVMSetComdat(global, NULL);
+            LLVMSetLinkage(global, LLVMInternalLinkage);
+        }
+    }
+    vulkan_describe_primitives(program);
+}
+
+static bool inline_with(VulkanProgram *program, const char *pipeline)
+{
+    close_module(program);
+    g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    FOR_EACH_FUNCTION (function, program->module)
+        if (vulkan_is_kernel(function) && !g_hash_table_contains(callees, function) &&
+            !mark_callees(program, callees, function))
+            return false;
+    return vulkan_run_passes(program, pipeline);
+}
+
+bool vulkan_inline(VulkanProgram *program)
+{
+    return inline_with(program, program->optimize ? inline_pipeline : quick_pipeline);
+}
+
+static bool is_indirect_call(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) && !LLVMIsAFunction(LLVMGetCalledValue(instruction));
+}
+
+static bool is_direct_call(LLVMValueRef instruction)
+{
+    return defined_callee(instruction) != NULL;
+}
+
+static LLVMValueRef find_in_kernels(VulkanProgram *program, bool (*matches)(LLVMValueRef))
+{
+    FOR_EACH_FUNCTION (function, program->module)
+        if (vulkan_is_kernel(function))
+            FOR_EACH_BLOCK (block, function)
+                FOR_EACH_INSTRUCTION (instruction, block)
+                    if (matches(instruction))
+                        return instruction;
+    return NULL;
+}
+
+/* Optimising can turn an indirect call into a direct one, which the next round inlines. */
+bool vulkan_optimize(VulkanProgram *program)
+{
+    if (!program->optimize) {
+        if (!vulkan_inline(program))
+            return false;
+        if (!find_in_kernels(program, is_indirect_call) &&
+            !find_in_kernels(program, is_direct_call))
+            return true;
+    }
+    for (unsigned round = 0; round < MAX_INLINE_ROUNDS; round++) {
+        if (!inline_with(program, inline_pipeline) ||
+            !vulkan_run_passes(program, optimize_pipeline))
+            return false;
+        if (!find_in_kernels(program, is_direct_call))
+            break;
+    }
+    return true;
+}
+
+static bool is_undefined_call(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) && !LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) &&
+           !g_str_has_prefix(ir_callee_name(instruction), "vulkan.");
+}
+
+static bool is_unsupported_jump(LLVMValueRef instruction)
+{
+    return LLVMIsATerminatorInst(instruction) && !LLVMIsABranchInst(instruction) &&
+           !LLVMIsASwitchInst(instruction) && !LLVMIsAReturnInst(instruction) &&
+           !LLVMIsAUnreachableInst(instruction);
+}
+
+bool vulkan_check_calls(VulkanProgram *program)
+{
+    Diagnostics *diagnostics = program->diagnostics;
+    LLVMValueRef call;
+    if ((call = find_in_kernels(program, is_unsupported_jump)))
+        return diagnose(diagnostics, call, "Vulkan has no exceptions and no computed jumps");
+    if ((call = find_in_kernels(program, is_indirect_call)))
+        return diagnose(diagnostics, call,
+                        LLVMIsAInlineAsm(LLVMGetCalledValue(call))
+                            ? "Vulkan has no inline assembly"
+                            : "Vulkan has no indirect calls, and this one's target is not known; "
+                              "call the function by name");
+    if ((call = find_in_kernels(program, is_direct_call))) {
+        LLVMTypeRef type = LLVMGlobalGetValueType(LLVMGetCalledValue(call));
+        if (LLVMGetCalledFunctionType(call) != type || LLVMIsFunctionVarArg(type))
+            return diagnose(diagnostics, call,
+                            "'%s' is variadic or is called with the wrong arguments, so it cannot "
+                            "be inlined as Vulkan needs",
+                            ir_callee_name(call));
+        return diagnose(diagnostics, call,
+                        "'%s' is recursive, and Vulkan has no recursion; use a loop",
+                        ir_callee_name(call));
+    }
+    if ((call = find_in_kernels(program, is_undefined_call)))
+        return diagnose(diagnostics, call,
+                        "'%s' is not defined, and Vulkan has no such built-in function",
+                        ir_callee_name(call));
+    return true;
+}

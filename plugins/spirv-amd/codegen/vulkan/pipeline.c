@@ -1,0 +1,26 @@
+/* The stages that rewrite the module, in order. What they leave is nearly SPIR-V already. */
+#include "legalize.h"
+#include "stages.h"
+
+static bool legalize(VulkanProgram *program)
+{
+    return legalize_module(program->lowering) &&
+           vulkan_run_passes(program, "always-inline,function(mem2reg,unreachableblockelim)");
+}
+
+static bool (*const stages[])(VulkanProgram *) = {
+    vulkan_check_input, vulkan_merge_dynamic_memory, vulkan_optimize,
+    vulkan_check_calls, vulkan_place_variables,      vulkan_pass_arguments,
+    legalize,           vulkan_lower_memory,         vulkan_structure,
+};
+
+void vulkan_prepare(Lowering *lowering)
+{
+    VulkanProgram *program = lowering->state = vulkan_program_new(lowering);
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
+        lowering->diagnostics.current = NULL;
+        if (!stages[i](program) || diagnostics_failed(program->diagnostics))
+            return;
+        lowering->data_layout = LLVMGetModuleDataLayout(program->module);
+    }
+}

@@ -1,0 +1,236 @@
+/* What --reflect writes: all that a host needs to launch each kernel. docs/vulkan.md describes it.
+ * Features and properties are read off the capabilities that the module ended up with. */
+#include "stages.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    SpvCapability capability;
+    const char *name;
+} Requirement;
+
+static const Requirement features[] = {
+    {SpvCapabilityPhysicalStorageBufferAddresses, "bufferDeviceAddress"},
+    {SpvCapabilityVulkanMemoryModel, "vulkanMemoryModel"},
+    {SpvCapabilityVulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"},
+    {SpvCapabilityInt8, "shaderInt8"},
+    {SpvCapabilityInt16, "shaderInt16"},
+    {SpvCapabilityInt64, "shaderInt64"},
+    {SpvCapabilityFloat16, "shaderFloat16"},
+    {SpvCapabilityFloat64, "shaderFloat64"},
+    {SpvCapabilityStorageBuffer8BitAccess, "storageBuffer8BitAccess"},
+    {SpvCapabilityStorageBuffer16BitAccess, "storageBuffer16BitAccess"},
+    {SpvCapabilityUniformAndStorageBuffer8BitAccess, "uniformAndStorageBuffer8BitAccess"},
+    {SpvCapabilityUniformAndStorageBuffer16BitAccess, "uniformAndStorageBuffer16BitAccess"},
+    {SpvCapabilityStoragePushConstant8, "storagePushConstant8"},
+    {SpvCapabilityStoragePushConstant16, "storagePushConstant16"},
+    {SpvCapabilityStorageImageExtendedFormats, "shaderStorageImageExtendedFormats"},
+    {SpvCapabilityStorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat"},
+    {SpvCapabilityStorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat"},
+    {SpvCapabilityShaderClockKHR, "shaderSubgroupClock"},
+};
+
+static const Requirement subgroup_operations[] = {
+    {SpvCapabilityGroupNonUniform, "VK_SUBGROUP_FEATURE_BASIC_BIT"},
+    {SpvCapabilityGroupNonUniformVote, "VK_SUBGROUP_FEATURE_VOTE_BIT"},
+    {SpvCapabilityGroupNonUniformArithmetic, "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"},
+    {SpvCapabilityGroupNonUniformBallot, "VK_SUBGROUP_FEATURE_BALLOT_BIT"},
+    {SpvCapabilityGroupNonUniformShuffle, "VK_SUBGROUP_FEATURE_SHUFFLE_BIT"},
+    {SpvCapabilityGroupNonUniformShuffleRelative, "VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT"},
+    {SpvCapabilityGroupNonUniformClustered, "VK_SUBGROUP_FEATURE_CLUSTERED_BIT"},
+    {SpvCapabilityGroupNonUniformQuad, "VK_SUBGROUP_FEATURE_QUAD_BIT"},
+};
+
+/* Each takes a width at its end. */
+static const Requirement float_controls[] = {
+    {SpvCapabilitySignedZeroInfNanPreserve, "shaderSignedZeroInfNanPreserveFloat"},
+    {SpvCapabilityRoundingModeRTE, "shaderRoundingModeRTEFloat"},
+    {SpvCapabilityDenormPreserve, "shaderDenormPreserveFloat"},
+    {SpvCapabilityDenormFlushToZero, "shaderDenormFlushToZeroFloat"},
+};
+
+static const char *const argument_kinds[] = {
+    [VULKAN_ARGUMENT_VALUE] = "value",
+    [VULKAN_ARGUMENT_POINTER] = "pointer",
+    [VULKAN_ARGUMENT_LOCAL] = "local",
+    [VULKAN_ARGUMENT_HIDDEN] = "hidden",
+};
+
+static const char *const resource_kinds[] = {
+    [VULKAN_STORAGE_BUFFER] = "storage_buffer",
+    [VULKAN_UNIFORM_BUFFER] = "uniform_buffer",
+    [VULKAN_PUSH_CONSTANT] = "push_constant",
+    [VULKAN_STORAGE_TEXEL_BUFFER] = "storage_texel_buffer",
+    [VULKAN_UNIFORM_TEXEL_BUFFER] = "uniform_texel_buffer",
+};
+
+void vulkan_json_string(GString *json, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_string_append_c(json, '"');
+    for (const unsigned char *next = (const unsigned char *)valid; *next; next++)
+        g_string_append_printf(
+            json, *next < ' ' || *next == '"' || *next == '\\' ? "\\u%04x" : "%c", *next);
+    g_string_append_c(json, '"');
+}
+
+void vulkan_reflect_extra(VulkanProgram *program, const char *key, const char *json)
+{
+    g_string_append_printf(program->internals->extra_json, ",\n  \"%s\": %s", key, json);
+}
+
+/* Begins an element of the open list, on a line of its own if there is an indent. */
+static void next_element(GString *json, int indent)
+{
+    bool is_first = json->str[json->len - 1] == '[';
+    g_string_append_printf(json, "%s%s%*s", is_first ? "" : ",",
+                           indent     ? "\n"
+                           : is_first ? ""
+                                      : " ",
+                           indent, "");
+}
+
+static void next_named(GString *json, int indent, const char *name)
+{
+    next_element(json, indent);
+    g_string_append(json, "{\"name\": ");
+    vulkan_json_string(json, name);
+}
+
+static void add_name(GString *json, bool is_needed, const char *name)
+{
+    if (is_needed) {
+        next_element(json, 0);
+        vulkan_json_string(json, name);
+    }
+}
+
+static void add_requirements(const VulkanProgram *program, GString *json)
+{
+    const Module *module = program->lowering->module;
+    g_string_append(json, "  \"features\": [");
+    for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
+        add_name(json, module_has_capability(module, features[i].capability), features[i].name);
+    add_name(json, program->internals->has_buffer_int64_atomics, "shaderBufferInt64Atomics");
+    add_name(json, program->internals->has_shared_int64_atomics, "shaderSharedInt64Atomics");
+    g_string_append(json, "],\n  \"properties\": [");
+    for (size_t i = 0; i < G_N_ELEMENTS(subgroup_operations); i++)
+        add_name(json, module_has_capability(module, subgroup_operations[i].capability),
+                 subgroup_operations[i].name);
+    for (size_t i = 0; i < G_N_ELEMENTS(float_controls); i++) {
+        for (unsigned width = 16; width <= 64; width *= 2) {
+            g_autofree char *name = g_strdup_printf("%s%u", float_controls[i].name, width);
+            add_name(json,
+                     program->internals->all_float_widths & width &&
+                         module_has_capability(module, float_controls[i].capability),
+                     name);
+        }
+    }
+    g_string_append(json, "],\n  \"spec_constants\": [");
+    for (unsigned i = 0; i < program->spec_constants->len; i++) {
+        const VulkanSpecConstant *constant =
+            &g_array_index(program->spec_constants, VulkanSpecConstant, i);
+        next_named(json, 4, constant->name);
+        g_string_append_printf(json, ", \"id\": %u, \"default\": %u}", constant->id,
+                               constant->default_value);
+    }
+    g_string_append(json, "],\n");
+}
+
+static void add_data(const VulkanProgram *program, GString *json)
+{
+    g_string_append_printf(
+        json, "  \"data\": {\"size\": %" PRIu64 ", \"alignment\": %" PRIu64 ", \"relocations\": [",
+        program->data_size, program->data_alignment);
+    for (unsigned i = 0; i < program->relocations->len; i++) {
+        next_element(json, 0);
+        g_string_append_printf(json, "%" PRIu64, g_array_index(program->relocations, uint64_t, i));
+    }
+    g_string_append(json, "], \"variables\": [");
+    for (unsigned i = 0; i < program->variables->len; i++) {
+        const VulkanVariable *variable = &g_array_index(program->variables, VulkanVariable, i);
+        next_named(json, 4, variable->name);
+        g_string_append_printf(json, ", \"offset\": %" PRIu64 ", \"size\": %" PRIu64,
+                               variable->offset, variable->size);
+        if (variable->initial) {
+            g_autofree char *text =
+                g_base64_encode(g_bytes_get_data(variable->initial, NULL), variable->size);
+            g_string_append_printf(json, ", \"initial\": \"%s\"", text);
+        }
+        g_string_append_c(json, '}');
+    }
+    g_string_append(json, "]},\n");
+}
+
+/* The VkFormat of texels with one to four 32-bit lanes: they run from R32_UINT in threes. */
+static unsigned texel_format(const VulkanResource *resource)
+{
+    enum { FORMAT_R32_UINT = 98 };
+    LLVMTypeRef texel = LLVMGetElementType(resource->type);
+    return FORMAT_R32_UINT + 3 * (ir_lanes(texel) - 1) +
+           (ir_float_width(texel) ? 2 : resource->is_signed);
+}
+
+static void add_binding(const VulkanProgram *program, GString *json, const VulkanResource *resource)
+{
+    uint64_t size = ir_size(program, resource->type);
+    bool has_stride = !size && LLVMGetTypeKind(resource->type) == LLVMArrayTypeKind;
+    next_named(json, 7, resource->name);
+    g_string_append_printf(json,
+                           ", \"kind\": \"%s\", \"set\": %u, \"binding\": %u, \"size\": %" PRIu64
+                           ", \"stride\": %" PRIu64,
+                           resource_kinds[resource->kind], resource->set, resource->binding, size,
+                           has_stride ? ir_size(program, LLVMGetElementType(resource->type)) : 0);
+    if (vulkan_resource_is_texels(resource))
+        g_string_append_printf(json, ", \"format\": %u", texel_format(resource));
+    g_string_append_c(json, '}');
+}
+
+static void add_kernel(const VulkanProgram *program, GString *json, const VulkanKernel *kernel)
+{
+    const uint32_t *size = kernel->workgroup_size;
+    next_named(json, 4, kernel->name);
+    if (size[0])
+        g_string_append_printf(json, ",\n     \"workgroup_size\": [%u, %u, %u]", size[0], size[1],
+                               size[2]);
+    g_string_append_printf(json, ",\n     \"workgroup_memory\": %" PRIu64,
+                           kernel->workgroup_memory);
+    if (kernel->has_dynamic_workgroup_memory)
+        g_string_append_printf(json, ",\n     \"dynamic_workgroup_memory\": {\"spec_id\": %d}",
+                               VULKAN_SPEC_WORKGROUP_MEMORY);
+    bool is_uniform = kernel->block && kernel->block->kind == VULKAN_UNIFORM_BUFFER;
+    g_string_append_printf(json,
+                           ",\n     \"block\": {\"kind\": \"%s\", \"size\": %" PRIu64
+                           "%s},\n     \"arguments\": [",
+                           is_uniform ? "uniform" : "push_constant", kernel->block_size,
+                           is_uniform ? ", \"set\": 0, \"binding\": 0" : "");
+    for (unsigned i = 0; i < kernel->arguments->len; i++) {
+        const VulkanArgument *argument = &g_array_index(kernel->arguments, VulkanArgument, i);
+        next_named(json, 7, argument->name);
+        g_string_append_printf(json,
+                               ", \"kind\": \"%s\", \"offset\": %" PRIu64 ", \"size\": %" PRIu64,
+                               argument_kinds[argument->kind], argument->offset, argument->size);
+        if (argument->kind == VULKAN_ARGUMENT_LOCAL)
+            g_string_append_printf(json, ", \"spec_id\": %u", argument->spec_id);
+        g_string_append_c(json, '}');
+    }
+    g_string_append(json, "],\n     \"bindings\": [");
+    for (unsigned i = 0; i < program->resources->len; i++)
+        if (g_ptr_array_find(kernel->resources, program->resources->pdata[i], NULL))
+            add_binding(program, json, program->resources->pdata[i]);
+    g_string_append(json, "]}");
+}
+
+GString *vulkan_reflect(const VulkanProgram *program)
+{
+    GString *json = g_string_new(NULL);
+    g_string_append_printf(json, "{\n  \"version\": 1,\n  \"vulkan\": \"1.%u\",\n",
+                           vulkan_minor_version(program));
+    add_requirements(program, json);
+    add_data(program, json);
+    g_string_append(json, "  \"entry_points\": [");
+    for (unsigned i = 0; i < program->kernels->len; i++)
+        add_kernel(program, json, program->kernels->pdata[i]);
+    g_string_append_printf(json, "]%s\n}\n", program->internals->extra_json->str);
+    return json;
+}

@@ -1,0 +1,115 @@
+/* What the flavour's own stages share. After the memory stage no instruction touches memory: each
+ * access is a call of VULKAN_ACCESS, which no LLVM pass can reshape, and a pointer is a number. */
+#ifndef GANTRY_CODEGEN_VULKAN_STAGES_H
+#define GANTRY_CODEGEN_VULKAN_STAGES_H
+
+#include "edit.h"
+
+/* Its arguments: the index of a VulkanAccess, the path, then the values that the operation takes.
+ */
+#define VULKAN_ACCESS "vulkan.access"
+
+/* Each part of an object that a specialization constant sizes is a multiple of this. */
+enum { VULKAN_DYNAMIC_ALIGNMENT = 16 };
+
+/* One SPIR-V variable. */
+typedef struct {
+    SpvStorageClass storage;
+    char *name;
+    LLVMTypeRef type;
+    uint64_t size;    /* Without the dynamic parts. */
+    GArray *spec_ids; /* The sizes of the dynamic parts, which follow. */
+    LLVMValueRef initializer;
+    const VulkanResource *resource;
+    SpvId id;
+} VulkanObject;
+
+typedef struct {
+    SpvOp op;
+    VulkanObject *object; /* NULL for device memory, where the path is one address. */
+    unsigned path_length;
+    unsigned alignment;
+    bool is_volatile;
+    SpvScope scope;
+    LLVMAtomicOrdering ordering;
+} VulkanAccess;
+
+typedef struct {
+    LLVMBasicBlockRef merge;
+    LLVMBasicBlockRef next_iteration; /* NULL for a selection. */
+} VulkanMerge;
+
+struct VulkanInternals {
+    GHashTable *resource_names; /* From a global's name to its VulkanResource. */
+    GPtrArray *objects;         /* VulkanObject */
+    GArray *accesses;           /* VulkanAccess */
+    GHashTable *merges;         /* From the block that heads a construct to its VulkanMerge. */
+    GString *extra_json;        /* Members for the end of the reflection. */
+
+    GHashTable *inputs;    /* From a built-in to its id. */
+    GHashTable *spec_ids;  /* From a specialization constant to its id. */
+    unsigned float_widths; /* 16, 32 and 64 as bits: those that the current kernel computes with. */
+    unsigned all_float_widths;
+    unsigned kernels_emitted;
+    bool has_buffer_int64_atomics, has_shared_int64_atomics;
+};
+
+static inline VulkanProgram *vulkan_program(const Lowering *lowering)
+{
+    return lowering->state;
+}
+
+/* program.c */
+VulkanProgram *vulkan_program_new(Lowering *lowering);
+void vulkan_program_free(void *state);
+const VulkanResource *vulkan_resource_of(const VulkanProgram *program, LLVMValueRef value);
+bool vulkan_resource_is_read_only(const VulkanResource *resource);
+bool vulkan_resource_is_texels(const VulkanResource *resource);
+/* The constant that sizes a variable from vulkan_dynamic_workgroup_memory(), else 0. */
+uint32_t vulkan_spec_id_of(LLVMValueRef global);
+unsigned vulkan_minor_version(const VulkanProgram *program);
+
+/* pipeline.c runs the stages, which follow in order. */
+void vulkan_prepare(Lowering *lowering);
+bool vulkan_check_input(VulkanProgram *program);
+bool vulkan_merge_dynamic_memory(VulkanProgram *program);
+bool vulkan_optimize(VulkanProgram *program);
+bool vulkan_check_calls(VulkanProgram *program);
+bool vulkan_place_variables(VulkanProgram *program);
+bool vulkan_pass_arguments(VulkanProgram *program);
+bool vulkan_lower_memory(VulkanProgram *program);
+bool vulkan_structure(VulkanProgram *program);
+
+/* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
+typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
+
+/* Whether memory is only read through the pointer, and its address kept nowhere. The user `except`
+ * is overlooked. */
+bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef except);
+
+/* primitives.c */
+void vulkan_describe_primitives(VulkanProgram *program);
+void vulkan_emit_primitive(VulkanProgram *program, LLVMValueRef call);
+SpvId vulkan_spec_constant(VulkanProgram *program, uint32_t id, const char *name, uint32_t value);
+const VulkanKernel *vulkan_current_kernel(const VulkanProgram *program);
+SpvId vulkan_workgroup_size(VulkanProgram *program);
+
+/* emit_memory.c */
+void vulkan_emit_access(VulkanProgram *program, LLVMValueRef call);
+void vulkan_emit_fence(VulkanProgram *program, LLVMValueRef fence);
+/* `memory` has bit 0 for workgroup memory and bit 1 for the device's. */
+void vulkan_emit_barrier(VulkanProgram *program, SpvScope scope, unsigned memory);
+SpvId vulkan_object_id(VulkanProgram *program, VulkanObject *object);
+SpvScope vulkan_scope_of(const VulkanProgram *program, LLVMValueRef atomic);
+
+/* emit_texels.c */
+SpvId vulkan_image_type(VulkanProgram *program, const VulkanObject *object);
+/* For an atomic. */
+Value vulkan_texel_pointer(VulkanProgram *program, LLVMValueRef call, VulkanObject *object);
+void vulkan_emit_texel_access(VulkanProgram *program, LLVMValueRef call,
+                              const VulkanAccess *access);
+
+/* reflect.c */
+GString *vulkan_reflect(const VulkanProgram *program);
+
+#endif

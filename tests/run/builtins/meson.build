@@ -17,3 +17,5 @@ executable(
   [launcher_dir / 'main.c', launcher_dir / 'values.c'],
   dependencies: launcher,
 )
+
+executable('check-math', 'Inputs/check-math.c', dependencies: [launcher, cc.find_library('m')])

@@ -124,11 +124,11 @@ static Found walk_object(Walk *walk, const VulkanObject *object, LLVMTypeRef wan
     if (!walk->offset.count && (start < 0 || (size && start >= size)))
         return FOUND_OUTSIDE;
     while (!is_whole(walk, object, wanted)) {
-        if (!ir_member_count(path->type) && !ir_is_aggregate(path->type)) {
+        if (!ir_is_composite(path->type)) {
             bool is_inside =
                 walk->offset.constant >= 0 &&
                 last_byte(walk, &walk->offset) < (int64_t)ir_size(walk->program, path->type);
-            return is_inside && !ir_member_count(wanted) ? FOUND_PART : FOUND_NOTHING;
+            return is_inside && !ir_is_composite(wanted) ? FOUND_PART : FOUND_NOTHING;
         }
         /* No array above this vector has checked the bounds. */
         if (!path->length && !ir_is_aggregate(path->type) && last_byte(walk, &walk->offset) >= size)
@@ -205,13 +205,13 @@ bool access_find_word(VulkanProgram *program, const Place *place, LLVMTypeRef ty
 
 static uint64_t piece_count(LLVMTypeRef type)
 {
-    return ir_member_count(type) ? ir_member_count(type) : 2;
+    return ir_is_composite(type) ? ir_member_count(type) : 2;
 }
 
 /* Returns the piece's type, and moves the place to it. */
 static LLVMTypeRef piece(VulkanProgram *program, LLVMTypeRef type, uint64_t index, Place *place)
 {
-    bool is_half = !ir_member_count(type);
+    bool is_half = !ir_is_composite(type);
     uint64_t half = ir_size(program, type) / 2;
     uint64_t offset = is_half ? index * half : ir_offset(program, type, index);
     place->offset.constant += offset;
@@ -238,12 +238,12 @@ static bool agrees(VulkanProgram *program, const Place *place, LLVMTypeRef type,
     case FOUND_NOTHING:
         break;
     }
-    if (walk.size == 1 && !ir_member_count(type))
+    if (walk.size == 1 && !ir_is_composite(type))
         return false;
     for (uint64_t i = 0; i < piece_count(type); i++) {
         Place part = *place;
         LLVMTypeRef part_type = piece(program, type, i, &part);
-        if (!agrees(program, &part, part_type, is_store, !ir_member_count(type)))
+        if (!agrees(program, &part, part_type, is_store, !ir_is_composite(type)))
             return false;
     }
     return true;
@@ -359,7 +359,7 @@ LLVMValueRef access_load(VulkanProgram *program, const Place *place, LLVMTypeRef
         LLVMValueRef value = access_load(program, &part, piece(program, type, i, &part));
         if (ir_is_aggregate(type)) {
             result = LLVMBuildInsertValue(program->builder, result, value, i, "");
-        } else if (ir_member_count(type)) {
+        } else if (ir_is_vector(type)) {
             result =
                 LLVMBuildInsertElement(program->builder, result, value, ir_i32(program, i), "");
         } else {
@@ -399,7 +399,7 @@ void access_store(VulkanProgram *program, const Place *place, LLVMValueRef value
         LLVMTypeRef part_type = piece(program, type, i, &part);
         if (ir_is_aggregate(type)) {
             access_store(program, &part, LLVMBuildExtractValue(program->builder, value, i, ""));
-        } else if (ir_member_count(type)) {
+        } else if (ir_is_vector(type)) {
             access_store(program, &part,
                          LLVMBuildExtractElement(program->builder, value, ir_i32(program, i), ""));
         } else {

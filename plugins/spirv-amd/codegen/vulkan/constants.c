@@ -61,7 +61,7 @@ bool vulkan_constant_bytes(VulkanProgram *program, LLVMValueRef constant, uint8_
         return true;
     if (LLVMIsAConstantExpr(constant) || ir_is_address(constant))
         return address_bytes(program, constant, image, offset, relocations);
-    if (!ir_member_count(type)) {
+    if (!ir_is_composite(type)) {
         number_bytes(program, constant, image + offset);
         return true;
     }
@@ -83,7 +83,7 @@ LLVMValueRef vulkan_constant_from_bytes(VulkanProgram *program, LLVMTypeRef type
     uint64_t size = ir_store_size(program, type), count = ir_member_count(type);
     if (vulkan_bytes_are_zero(bytes, size))
         return LLVMConstNull(type);
-    if (!count) {
+    if (!ir_is_composite(type)) {
         uint64_t word = 0;
         memcpy(&word, bytes, size);
         return LLVMConstBitCast(LLVMConstInt(ir_int_type(program, 8 * size), word, false), type);

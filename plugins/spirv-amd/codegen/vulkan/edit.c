@@ -26,6 +26,11 @@ unsigned ir_address_space(LLVMValueRef pointer)
     return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 }
 
+bool ir_is_composite(LLVMTypeRef type)
+{
+    return ir_is_aggregate(type) || ir_is_vector(type);
+}
+
 uint64_t ir_size(const VulkanProgram *program, LLVMTypeRef type)
 {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(program->module), type);

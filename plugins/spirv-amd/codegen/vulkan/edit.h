@@ -29,6 +29,8 @@ const char *ir_callee_name(LLVMValueRef instruction);
 bool ir_is_address(LLVMValueRef value);
 bool ir_is_void(LLVMValueRef instruction);
 unsigned ir_address_space(LLVMValueRef pointer);
+/* A struct, array or vector. */
+bool ir_is_composite(LLVMTypeRef type);
 
 /* The size with padding, as an array element has it; and the bytes that a store writes. */
 uint64_t ir_size(const VulkanProgram *program, LLVMTypeRef type);

@@ -45,6 +45,11 @@ typedef struct Flavour {
     /* Returns the validator's environment, and may set its options. Default: the universal one. */
     spv_target_env (*validation)(Lowering *lowering, spv_validator_options options);
 
+    /* For instructions that are newer than the SPIRV-Tools that we link: returns a copy of the
+     * binary with stand-ins for them, or NULL if it has none. The other undoes that in assembly. */
+    GBytes *(*with_stand_ins)(Lowering *lowering, spv_const_binary binary, bool for_assembly);
+    void (*restore_assembly)(GString *assembly);
+
     /* The storage class of an address space, or SpvStorageClassMax if it has none. */
     SpvStorageClass (*storage_class)(Lowering *lowering, unsigned address_space);
     /* Takes over a type, such as `ptr` or a target type; 0 leaves it to the table. Cached. */

@@ -8,10 +8,8 @@ static const Flavour *const flavours[] = {
 #ifdef HAVE_VULKAN_FLAVOUR
     &vulkan_flavour,
 #endif
-#ifdef HAVE_KERNEL_FLAVOURS
     &amd_flavour,
     &opencl_flavour,
-#endif
     NULL,
 };
 
@@ -73,53 +71,67 @@ static void report_invalid(Lowering *lowering, spv_diagnostic problem)
              problem ? g_strchomp(problem->error) : "no reason given");
 }
 
-static void validate(Lowering *lowering, spv_const_binary binary)
+static spv_const_binary_t as_binary(GBytes *bytes)
 {
+    return (spv_const_binary_t){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) / sizeof(uint32_t)};
+}
+
+/* The module as SPIRV-Tools can read it. */
+static GBytes *view_for_tools(Lowering *lowering, GBytes *bytes, bool for_assembly)
+{
+    spv_const_binary_t binary = as_binary(bytes);
+    const Flavour *flavour = lowering->flavour;
+    GBytes *view = flavour->with_stand_ins ? flavour->with_stand_ins(lowering, &binary, for_assembly) : NULL;
+    return view ? view : g_bytes_ref(bytes);
+}
+
+static void validate(Lowering *lowering, GBytes *bytes)
+{
+    g_autoptr(GBytes) view = view_for_tools(lowering, bytes, false);
+    spv_const_binary_t binary = as_binary(view);
     spv_validator_options options = spvValidatorOptionsCreate();
-    /* Naming every id would take a third of the validator's time. */
+    /* Naming every id is a pass of its own over the module. */
     spvValidatorOptionsSetFriendlyNames(options, false);
     spv_context context = spvContextCreate(lowering->flavour->validation
                                                ? lowering->flavour->validation(lowering, options)
                                                : SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic problem = NULL;
-    if (spvValidateWithOptions(context, options, binary, &problem) != SPV_SUCCESS)
+    if (spvValidateWithOptions(context, options, &binary, &problem) != SPV_SUCCESS)
         report_invalid(lowering, problem);
     spvDiagnosticDestroy(problem);
     spvContextDestroy(context);
     spvValidatorOptionsDestroy(options);
 }
 
-static GBytes *disassemble(Lowering *lowering, spv_const_binary binary)
+static GBytes *disassemble(Lowering *lowering, GBytes *bytes)
 {
+    g_autoptr(GBytes) view = view_for_tools(lowering, bytes, true);
+    spv_const_binary_t binary = as_binary(view);
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic problem = NULL;
     spv_text text = NULL;
-    if (spvBinaryToText(context, binary->code, binary->wordCount,
-                        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES,
-                        &text, &problem) != SPV_SUCCESS)
+    if (spvBinaryToText(context, binary.code, binary.wordCount,
+                        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &text, &problem) != SPV_SUCCESS)
         report_invalid(lowering, problem);
+    GString *assembly = text ? g_string_new_len(text->str, text->length) : NULL;
+    spvTextDestroy(text);
     spvDiagnosticDestroy(problem);
     spvContextDestroy(context);
-    return text ? g_bytes_new_with_free_func(text->str, text->length,
-                                             (GDestroyNotify)spvTextDestroy, text)
-                : NULL;
+    if (assembly && view != bytes)
+        lowering->flavour->restore_assembly(assembly);
+    return assembly ? g_string_free_to_bytes(assembly) : NULL;
 }
 
 static GBytes *finish_module(Lowering *lowering)
 {
     g_autoptr(GBytes) bytes = module_finish(lowering->module);
-    if (!bytes) {
-        diagnose(&lowering->diagnostics, NULL,
-                 "a name, type or list is too long for SPIR-V's 65535 words");
-        return NULL;
-    }
-    spv_const_binary_t binary = {g_bytes_get_data(bytes, NULL),
-                                 g_bytes_get_size(bytes) / sizeof(uint32_t)};
-    if (!lowering->options->no_validate)
-        validate(lowering, &binary);
+    if (!bytes)
+        diagnose(&lowering->diagnostics, NULL, "a name, type or list is too long for SPIR-V's 65535 words");
+    else if (!lowering->options->no_validate)
+        validate(lowering, bytes);
     if (failed(lowering))
         return NULL;
-    return lowering->options->assembly ? disassemble(lowering, &binary) : g_steal_pointer(&bytes);
+    return lowering->options->assembly ? disassemble(lowering, bytes) : g_steal_pointer(&bytes);
 }
 
 static GBytes *translate(Lowering *lowering, Reader *reader)

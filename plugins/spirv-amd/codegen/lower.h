@@ -39,6 +39,19 @@ struct Lowering {
     LoweringTables *tables;
 };
 
+enum { MAX_PARAMETERS = 255 };
+
+/* A Value as the 64 bits that a Map holds. */
+static inline uint64_t value_pack(Value value)
+{
+    return (uint64_t)value.type << 32 | value.id;
+}
+
+static inline Value value_unpack(uint64_t bits)
+{
+    return (Value){(SpvId)bits, (SpvId)(bits >> 32)};
+}
+
 /* The opcode of an instruction or a constant expression. */
 LLVMOpcode lower_opcode(LLVMValueRef value);
 

@@ -5,8 +5,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-enum { MAX_PARAMETERS = 255 };
-
 SpvId lower_function_type(Lowering *lowering, LLVMTypeRef type)
 {
     unsigned count = LLVMCountParamTypes(type);

@@ -48,16 +48,6 @@ struct LoweringTables {
     SourcePosition position;
 };
 
-static inline uint64_t value_pack(Value value)
-{
-    return (uint64_t)value.type << 32 | value.id;
-}
-
-static inline Value value_unpack(uint64_t bits)
-{
-    return (Value){(SpvId)bits, (SpvId)(bits >> 32)};
-}
-
 LoweringTables *lower_tables_new(LLVMContextRef context);
 void lower_tables_free(LoweringTables *tables);
 

@@ -56,6 +56,7 @@ codegen_dependencies = [
   dependency('threads'),
 ]
 
+subdir('kernel')
 subdir('vulkan')
 subdir('builtins')
 subdir('hlsl')

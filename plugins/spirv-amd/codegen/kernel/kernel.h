@@ -1,0 +1,110 @@
+/* What the two Kernel flavours, AMD's and OpenCL's, share.
+ *
+ * LLVM's pointers have no pointee and SPIR-V's need one. Nothing is inferred: a pointer keeps the
+ * type that it is made with, is a pointer to bytes wherever it is passed or stored, and is cast at
+ * each access. Kernel SPIR-V allows those casts, and its readers fold them away. */
+#ifndef GANTRY_CODEGEN_KERNEL_H
+#define GANTRY_CODEGEN_KERNEL_H
+
+#include "ir.h"
+#include "lower.h"
+#include "map.h"
+
+/* Newer than the headers that we build with. */
+enum { CAPABILITY_HOST_ACCESS = 6187, DECORATION_HOST_ACCESS = 6188, HOST_ACCESS_READ_WRITE = 3 };
+
+typedef struct {
+    LLVMValueRef function;
+    SpvId id;
+    SpvId type;
+    Words modes; /* Each is its length, then the mode and its arguments. */
+} EntryPoint;
+
+typedef struct {
+    bool is_amd;
+    unsigned nontemporal; /* The kind of that metadata. */
+    GArray *entry_points;
+    Map called;        /* The kernels that other code calls. */
+    Map callees; /* A function that is called or pointed to -> its Value. */
+    Map initializing;  /* The variables whose initializers are being lowered. */
+    Map builtins;      /* A declared function, or a BuiltIn's row -> what is known of it. */
+    Map loop_controls; /* A loop's header in the current function -> its control and parameter. */
+    Map assembly;      /* Inline assembly -> its OpAsmINTEL. */
+    SpvId assembly_target;
+    GHashTable *inputs; /* The ids of the built-in variables. */
+    GPtrArray *owned; /* What the maps point to. */
+} Kernel;
+
+static inline Kernel *kernel_of(const Lowering *lowering)
+{
+    return lowering->state;
+}
+
+/* The hooks. */
+void kernel_begin(Lowering *lowering, bool is_amd);
+void kernel_finish(Lowering *lowering);
+void kernel_free(void *state);
+SpvStorageClass kernel_storage_class(Lowering *lowering, unsigned address_space);
+Value kernel_constant(Lowering *lowering, LLVMValueRef constant);
+void kernel_begin_function(Lowering *lowering, LLVMValueRef function);
+/* Memory and arithmetic; calls go to `lower_call`, which returns false to leave one. */
+bool kernel_instruction(Lowering *lowering, LLVMValueRef instruction,
+                        bool (*lower_call)(Lowering *, LLVMValueRef));
+
+/* Adds a capability and the extension that it comes with. */
+void kernel_extension(Lowering *lowering, SpvCapability capability);
+void kernel_linkage(Lowering *lowering, LLVMValueRef global, SpvId id, const char *name);
+/* The integer in one operand of a metadata node. */
+uint32_t kernel_metadata_int(LLVMValueRef node, unsigned index);
+/* A copy of the string there, or NULL. The node may be NULL. */
+char *kernel_metadata_text(LLVMValueRef node, unsigned index);
+
+/* The type itself if it is storable, else as many bytes. */
+LLVMTypeRef kernel_stored_type(Lowering *lowering, LLVMTypeRef type);
+/* A pointer, cast to point to `pointee`. */
+SpvId kernel_pointer(Lowering *lowering, LLVMValueRef pointer, LLVMTypeRef pointee);
+/* The integer as wide as a pointer. */
+LLVMTypeRef kernel_size_type(const Lowering *lowering);
+SpvId kernel_resize(Lowering *lowering, Value integer, SpvId type, bool is_signed);
+/* These emit, or outside a function make an OpSpecConstantOp. */
+SpvId kernel_compute(Lowering *lowering, SpvOp op, SpvId type, const uint32_t *operands, size_t count);
+Value kernel_change_storage(Lowering *lowering, Value pointer, SpvStorageClass storage);
+/* What a getelementptr makes of this base, as a pointer to bytes. */
+Value kernel_offset_pointer(Lowering *lowering, LLVMValueRef address, Value base);
+
+void kernel_lower_alloca(Lowering *lowering, LLVMValueRef instruction);
+void kernel_lower_access(Lowering *lowering, LLVMValueRef instruction);
+void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction);
+/* memcpy and its kin, and lifetimes. Returns false for any other call. */
+bool kernel_lower_memory_intrinsic(Lowering *lowering, LLVMValueRef call);
+/* Atomic loads and stores, atomicrmw, cmpxchg and fence. */
+void kernel_lower_atomic(Lowering *lowering, LLVMValueRef instruction);
+
+/* An atomic operation's place and its Scope and MemorySemantics operands. */
+typedef struct {
+    LLVMValueRef pointer;
+    SpvId scope;
+    SpvId semantics;
+} AtomicAccess;
+
+/* Returns the old value. */
+SpvId kernel_atomic_update(Lowering *lowering, AtomicAccess access, LLVMAtomicRMWBinOp operation,
+                           LLVMTypeRef type, SpvId operand);
+SpvId kernel_atomic_load(Lowering *lowering, AtomicAccess access, LLVMTypeRef type);
+void kernel_atomic_store(Lowering *lowering, AtomicAccess access, LLVMTypeRef type, SpvId value);
+/* Returns the old value, and sets `exchanged` to whether its bits were those expected. */
+SpvId kernel_atomic_exchange_if(Lowering *lowering, AtomicAccess access, SpvId failure_semantics,
+                                LLVMTypeRef type, SpvId expected, SpvId desired, SpvId *exchanged);
+
+SpvId kernel_function_type(Lowering *lowering, LLVMValueRef function);
+/* Declares an imported function with this OpTypeFunction. */
+SpvId kernel_import(Lowering *lowering, LLVMValueRef function, const char *name, SpvId type);
+/* A function's id and OpTypeFunction. It is imported if it is only declared. */
+Value kernel_callee(Lowering *lowering, LLVMValueRef function);
+/* Calls a function directly. */
+void kernel_lower_call(Lowering *lowering, LLVMValueRef call, LLVMValueRef function);
+void kernel_add_entry_points(Lowering *lowering);
+/* Lowers the variables that nothing uses but that others can name. */
+void kernel_add_unused_variables(Lowering *lowering);
+
+#endif

@@ -1,0 +1,15 @@
+codegen_sources += files(
+  'amd.c',
+  'amd_calls.c',
+  'amd_stand_ins.c',
+  'atomics.c',
+  'functions.c',
+  'kernel.c',
+  'memory.c',
+  'opencl.c',
+  'opencl_images.c',
+  'opencl_math.c',
+  'opencl_queues.c',
+  'opencl_work.c',
+  'variables.c',
+)

@@ -1,0 +1,185 @@
+/* The OpenCL flavour. It writes the lowest version of SPIR-V that the module needs, and uses no
+ * extension, so that any driver takes it. */
+#include "opencl.h"
+
+#include <string.h>
+
+static const Builtin *const families[] = {opencl_math_builtins, opencl_work_builtins, opencl_image_builtins, opencl_queue_builtins};
+
+static const struct {
+    const char *name;
+    SpvOp op;
+    SpvCapability capability;
+} opaque_types[] = {
+    {"spirv.Sampler", SpvOpTypeSampler, SpvCapabilityImageBasic},
+    {"spirv.Event", SpvOpTypeEvent, SpvCapabilityKernel},
+    {"spirv.DeviceEvent", SpvOpTypeDeviceEvent, SpvCapabilityDeviceEnqueue},
+    {"spirv.Queue", SpvOpTypeQueue, SpvCapabilityDeviceEnqueue},
+    {"spirv.ReserveId", SpvOpTypeReserveId, SpvCapabilityPipes},
+    {"spirv.Pipe", SpvOpTypePipe, SpvCapabilityPipes},
+};
+
+typedef struct {
+    const Builtin *builtin; /* NULL for a user's function. */
+    MangledFunction signature;
+} Declaration;
+
+LLVMValueRef builtin_argument(const BuiltinCall *call, unsigned index)
+{
+    if (index < call->count)
+        return LLVMGetOperand(call->instruction, index);
+    diagnose(&call->lowering->diagnostics, call->instruction, "too few arguments for OpenCL's '%s'", call->signature->name);
+    return LLVMGetUndef(LLVMInt32TypeInContext(call->lowering->context));
+}
+
+SpvId builtin_operand(const BuiltinCall *call, unsigned index)
+{
+    LLVMValueRef argument = builtin_argument(call, index);
+    const MangledType *mangled = index < call->signature->count ? &call->signature->parameters[index] : NULL;
+    if (!mangled || !ir_is_pointer(LLVMTypeOf(argument)) || mangled->kind == MANGLED_OTHER)
+        return lower_id(call->lowering, argument);
+    LLVMContextRef context = call->lowering->context;
+    LLVMTypeRef pointee = LLVMIntTypeInContext(context, mangled->bits);
+    if (mangled->kind == MANGLED_FLOAT)
+        pointee = mangled->bits == 16 ? LLVMHalfTypeInContext(context)
+                  : mangled->bits == 32 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context);
+    return kernel_pointer(call->lowering, argument, mangled->lanes > 1 ? LLVMVectorType(pointee, mangled->lanes) : pointee);
+}
+
+void builtin_push_operands(const BuiltinCall *call, unsigned first, Words *operands)
+{
+    for (unsigned i = first; i < call->count; i++)
+        words_push(operands, builtin_operand(call, i));
+}
+
+uint32_t builtin_op(const BuiltinCall *call)
+{
+    MangledKind kind = call->signature->parameters[0].kind;
+    if (kind == MANGLED_UNSIGNED && call->builtin->unsigned_op)
+        return call->builtin->unsigned_op;
+    return kind == MANGLED_FLOAT && call->builtin->float_op ? call->builtin->float_op : call->builtin->op;
+}
+
+SpvId builtin_emit(const BuiltinCall *call, SpvOp op, const uint32_t *operands, size_t count)
+{
+    if (LLVMGetTypeKind(LLVMTypeOf(call->instruction)) != LLVMVoidTypeKind)
+        return lower_emit(call->lowering, op, call->type, operands, count);
+    lower_emit_void(call->lowering, op, operands, count);
+    return 0;
+}
+
+SpvId builtin_truth(const BuiltinCall *call, SpvId condition)
+{
+    LLVMTypeRef type = LLVMTypeOf(call->instruction);
+    if (ir_int_width(type) == 1)
+        return condition;
+    SpvId yes = module_constant_bits(call->module, call->type, ir_is_vector(type) ? UINT64_MAX : 1);
+    return builtin_emit(call, SpvOpSelect, OPERANDS(condition, yes, module_constant_bits(call->module, call->type, 0)));
+}
+
+SpvId builtin_direct(const BuiltinCall *call)
+{
+    g_auto(Words) operands = {0};
+    builtin_push_operands(call, 0, &operands);
+    return builtin_emit(call, builtin_op(call), operands.data, operands.length);
+}
+
+SpvId builtin_group_scope(const BuiltinCall *call)
+{
+    return module_constant_u32(call->module, strstr(call->signature->name, "sub_group") ? SpvScopeSubgroup : SpvScopeWorkgroup);
+}
+
+static const Builtin *find_builtin(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        for (const Builtin *builtin = families[i]; builtin->name; builtin++) {
+            if (strchr(builtin->name, '*') ? g_pattern_match_simple(builtin->name, name) : strcmp(builtin->name, name) == 0)
+                return builtin;
+        }
+    }
+    return NULL;
+}
+
+static const Declaration *declaration_of(Lowering *lowering, LLVMValueRef function)
+{
+    Kernel *kernel = kernel_of(lowering);
+    Declaration *declaration = GSIZE_TO_POINTER(map_get(&kernel->builtins, function));
+    if (declaration)
+        return declaration;
+    declaration = g_new0(Declaration, 1);
+    g_ptr_array_add(kernel->owned, declaration);
+    map_set(&kernel->builtins, function, GPOINTER_TO_SIZE(declaration));
+    const char *symbol = ir_name(function);
+    if (mangling_parse(symbol, &declaration->signature)) {
+        declaration->builtin = find_builtin(declaration->signature.name);
+    } else if (g_str_has_prefix(symbol, "__") || strcmp(symbol, "printf") == 0) {
+        g_strlcpy(declaration->signature.name, symbol, MANGLED_MAX_NAME);
+        declaration->builtin = find_builtin(symbol);
+    }
+    return declaration;
+}
+
+static bool lower_call(Lowering *lowering, LLVMValueRef instruction)
+{
+    LLVMValueRef callee = ir_callee(instruction);
+    if (!callee)
+        return false;
+    if (LLVMGetIntrinsicID(callee))
+        return kernel_lower_memory_intrinsic(lowering, instruction);
+    const Declaration *declaration = LLVMIsDeclaration(callee) ? declaration_of(lowering, callee) : NULL;
+    if (!declaration || !declaration->builtin) {
+        kernel_lower_call(lowering, instruction, callee);
+        return true;
+    }
+    BuiltinCall call = {lowering, lowering->module, instruction, declaration->builtin, &declaration->signature,
+                        LLVMGetNumArgOperands(instruction), lower_type_of(lowering, instruction)};
+    if (call.builtin->capability)
+        module_capability(call.module, call.builtin->capability);
+    lower_bind(lowering, instruction, (Value){call.builtin->lower(&call), call.type});
+    return true;
+}
+
+static bool lower_opencl_instruction(Lowering *lowering, LLVMValueRef instruction)
+{
+    return kernel_instruction(lowering, instruction, lower_call);
+}
+
+static SpvId opaque_type(Lowering *lowering, LLVMTypeRef type, Layout layout G_GNUC_UNUSED)
+{
+    if (LLVMGetTypeKind(type) != LLVMTargetExtTypeKind)
+        return 0;
+    const char *name = LLVMGetTargetExtTypeName(type);
+    if (strcmp(name, "spirv.Image") == 0)
+        return opencl_image_type(lowering, type);
+    for (size_t i = 0; i < G_N_ELEMENTS(opaque_types); i++) {
+        if (strcmp(name, opaque_types[i].name) != 0)
+            continue;
+        uint32_t access = LLVMGetTargetExtTypeNumIntParams(type) ? LLVMGetTargetExtTypeIntParam(type, 0) : 0;
+        module_capability(lowering->module, opaque_types[i].capability);
+        return module_type(lowering->module, opaque_types[i].op, &access, opaque_types[i].op == SpvOpTypePipe);
+    }
+    return 0;
+}
+
+static void begin(Lowering *lowering)
+{
+    kernel_begin(lowering, false);
+}
+
+const Flavour opencl_flavour = {
+    .name = "OpenCL",
+    .triples = (const char *const[]){"spirv64", "spirv64-*", "spirv64v1.*", "spir64", "spir64-*", NULL},
+    .default_version = SPIRV_VERSION(1, 0),
+    .extended_set = EXTENDED_SET_OPENCL,
+    .max_vector_length = 16,
+    .streams_functions = true,
+    .begin = begin,
+    .finish = kernel_finish,
+    .free_state = kernel_free,
+    .storage_class = kernel_storage_class,
+    .type = opaque_type,
+    .constant = kernel_constant,
+    .signature = kernel_function_type,
+    .begin_function = kernel_begin_function,
+    .instruction = lower_opencl_instruction,
+};

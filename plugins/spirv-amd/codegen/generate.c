@@ -73,7 +73,8 @@ static void report_invalid(Lowering *lowering, spv_diagnostic problem)
 
 static spv_const_binary_t as_binary(GBytes *bytes)
 {
-    return (spv_const_binary_t){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) / sizeof(uint32_t)};
+    return (spv_const_binary_t){g_bytes_get_data(bytes, NULL),
+                                g_bytes_get_size(bytes) / sizeof(uint32_t)};
 }
 
 /* The module as SPIRV-Tools can read it. */
@@ -81,7 +82,8 @@ static GBytes *view_for_tools(Lowering *lowering, GBytes *bytes, bool for_assemb
 {
     spv_const_binary_t binary = as_binary(bytes);
     const Flavour *flavour = lowering->flavour;
-    GBytes *view = flavour->with_stand_ins ? flavour->with_stand_ins(lowering, &binary, for_assembly) : NULL;
+    GBytes *view =
+        flavour->with_stand_ins ? flavour->with_stand_ins(lowering, &binary, for_assembly) : NULL;
     return view ? view : g_bytes_ref(bytes);
 }
 
@@ -111,7 +113,8 @@ static GBytes *disassemble(Lowering *lowering, GBytes *bytes)
     spv_diagnostic problem = NULL;
     spv_text text = NULL;
     if (spvBinaryToText(context, binary.code, binary.wordCount,
-                        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &text, &problem) != SPV_SUCCESS)
+                        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES,
+                        &text, &problem) != SPV_SUCCESS)
         report_invalid(lowering, problem);
     GString *assembly = text ? g_string_new_len(text->str, text->length) : NULL;
     spvTextDestroy(text);
@@ -126,7 +129,8 @@ static GBytes *finish_module(Lowering *lowering)
 {
     g_autoptr(GBytes) bytes = module_finish(lowering->module);
     if (!bytes)
-        diagnose(&lowering->diagnostics, NULL, "a name, type or list is too long for SPIR-V's 65535 words");
+        diagnose(&lowering->diagnostics, NULL,
+                 "a name, type or list is too long for SPIR-V's 65535 words");
     else if (!lowering->options->no_validate)
         validate(lowering, bytes);
     if (failed(lowering))

@@ -14,6 +14,7 @@ struct Module {
     Words sections[SECTION_COUNT];
     GHashTable *interned;    /* An instruction's words -> its result. */
     GHashTable *definitions; /* A type -> its offset in SECTION_GLOBALS. */
+    GHashTable *computed;    /* The constants that are, or hold, an OpSpecConstantOp. */
     Words scratch;           /* The instruction being interned. */
 };
 
@@ -40,6 +41,7 @@ Module *module_new(uint32_t version)
     module->bound = 1;
     module->interned = g_hash_table_new_full(instruction_hash, instruction_equal, g_free, NULL);
     module->definitions = g_hash_table_new(NULL, NULL);
+    module->computed = g_hash_table_new(NULL, NULL);
     return module;
 }
 
@@ -50,6 +52,7 @@ void module_free(Module *module)
     words_clear(&module->scratch);
     g_hash_table_unref(module->interned);
     g_hash_table_unref(module->definitions);
+    g_hash_table_unref(module->computed);
     g_free(module);
 }
 
@@ -338,10 +341,17 @@ SpvId module_pointee(const Module *module, SpvId pointer_type)
 
 SpvId module_constant(Module *module, SpvOp op, SpvId type, const uint32_t *operands, size_t count)
 {
+    for (size_t i = 0; op == SpvOpConstantComposite && i < count; i++) {
+        if (g_hash_table_contains(module->computed, GUINT_TO_POINTER(operands[i])))
+            op = SpvOpSpecConstantComposite;
+    }
     Words *words = begin_interned(module, op);
     words_append(words, OPERANDS(type, 0));
     words_append(words, operands, count);
-    return intern(module, SECTION_GLOBALS, 2);
+    SpvId id = intern(module, SECTION_GLOBALS, 2);
+    if (op == SpvOpSpecConstantOp || op == SpvOpSpecConstantComposite)
+        g_hash_table_add(module->computed, GUINT_TO_POINTER(id));
+    return id;
 }
 
 SpvId module_constant_bits(Module *module, SpvId type, uint64_t bits)

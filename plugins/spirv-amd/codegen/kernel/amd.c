@@ -37,14 +37,16 @@ static uint64_t loop_control(LLVMValueRef loop)
 }
 
 /* LLVM keeps `#pragma unroll` on a loop's latch, and SPIR-V on its header, which comes earlier. */
-static void find_loop_hints(Lowering *lowering, LLVMValueRef function G_GNUC_UNUSED, GPtrArray *blocks)
+static void find_loop_hints(Lowering *lowering, LLVMValueRef function G_GNUC_UNUSED,
+                            GPtrArray *blocks)
 {
     Map *controls = &kernel_of(lowering)->loop_controls;
     Map passed = {0};
     map_clear(controls);
     for (unsigned i = 0; i < blocks->len; i++) {
         LLVMValueRef terminator = LLVMGetBasicBlockTerminator(blocks->pdata[i]);
-        LLVMValueRef loop = LLVMHasMetadata(terminator) ? ir_metadata(terminator, "llvm.loop") : NULL;
+        LLVMValueRef loop =
+            LLVMHasMetadata(terminator) ? ir_metadata(terminator, "llvm.loop") : NULL;
         map_set(&passed, blocks->pdata[i], true);
         for (unsigned j = 0; loop && j < LLVMGetNumSuccessors(terminator); j++) {
             if (map_get(&passed, LLVMGetSuccessor(terminator, j)))
@@ -56,8 +58,10 @@ static void find_loop_hints(Lowering *lowering, LLVMValueRef function G_GNUC_UNU
 
 static bool lower_amd_instruction(Lowering *lowering, LLVMValueRef instruction)
 {
-    uint64_t control = LLVMIsABranchInst(instruction)
-                           ? map_get(&kernel_of(lowering)->loop_controls, LLVMGetInstructionParent(instruction)) : 0;
+    uint64_t control =
+        LLVMIsABranchInst(instruction)
+            ? map_get(&kernel_of(lowering)->loop_controls, LLVMGetInstructionParent(instruction))
+            : 0;
     if (control) {
         kernel_extension(lowering, SpvCapabilityUnstructuredLoopControlsINTEL);
         module_require_version(lowering->module, SPIRV_VERSION(1, 4));
@@ -74,7 +78,8 @@ static bool keeps_intrinsic(Lowering *lowering, LLVMValueRef call)
     LLVMTypeRef type = LLVMTypeOf(call);
     bool keeps = (ir_int_width(type) || ir_float_width(type)) && type_is_native(lowering, type);
     for (unsigned i = 0; keeps && i < LLVMGetNumArgOperands(call); i++)
-        keeps = !ir_is_pointer(ir_operand_type(call, i)) && type_is_native(lowering, ir_operand_type(call, i));
+        keeps = !ir_is_pointer(ir_operand_type(call, i)) &&
+                type_is_native(lowering, ir_operand_type(call, i));
     return keeps;
 }
 

@@ -28,10 +28,12 @@ static SpvId intrinsic_operand_type(Lowering *lowering, LLVMValueRef intrinsic, 
         bool is_fixed = !strstr(ir_name(intrinsic), part);
         if (is_fixed && (space == NATIVE_FLAT || space == NATIVE_CONSTANT))
             return type_of_pointer(lowering, LLVMInt8TypeInContext(lowering->context),
-                                   space == NATIVE_FLAT ? SpvStorageClassGeneric : SpvStorageClassUniformConstant);
+                                   space == NATIVE_FLAT ? SpvStorageClassGeneric
+                                                        : SpvStorageClassUniformConstant);
     }
     if (!type_is_native(lowering, type))
-        diagnose_type(&lowering->diagnostics, type, "cannot be passed to an intrinsic through SPIR-V");
+        diagnose_type(&lowering->diagnostics, type,
+                      "cannot be passed to an intrinsic through SPIR-V");
     return type_of_value(lowering, type);
 }
 
@@ -42,9 +44,12 @@ static Value import_intrinsic(Lowering *lowering, LLVMValueRef intrinsic)
     if (callee.id)
         return callee;
     g_auto(Words) types = {0};
-    words_push(&types, intrinsic_operand_type(lowering, intrinsic, LLVMGetReturnType(LLVMGlobalGetValueType(intrinsic))));
+    words_push(&types,
+               intrinsic_operand_type(lowering, intrinsic,
+                                      LLVMGetReturnType(LLVMGlobalGetValueType(intrinsic))));
     for (unsigned i = 0; i < LLVMCountParams(intrinsic); i++)
-        words_push(&types, intrinsic_operand_type(lowering, intrinsic, LLVMTypeOf(LLVMGetParam(intrinsic, i))));
+        words_push(&types, intrinsic_operand_type(lowering, intrinsic,
+                                                  LLVMTypeOf(LLVMGetParam(intrinsic, i))));
     g_autofree char *name = native_name(ir_name(intrinsic));
     callee.type = module_type(lowering->module, SpvOpTypeFunction, types.data, types.length);
     callee.id = kernel_import(lowering, intrinsic, name, callee.type);
@@ -60,7 +65,8 @@ static SpvId intrinsic_argument(Lowering *lowering, LLVMValueRef argument, SpvId
     if (lower_opcode(argument) == LLVMAddrSpaceCast)
         argument = LLVMGetOperand(argument, 0);
     SpvStorageClass storage = module_pointer_storage(lowering->module, type);
-    return lower_bitcast(lowering, kernel_change_storage(lowering, lower_value(lowering, argument), storage), type);
+    return lower_bitcast(
+        lowering, kernel_change_storage(lowering, lower_value(lowering, argument), storage), type);
 }
 
 static void lower_intrinsic_call(Lowering *lowering, LLVMValueRef call, LLVMValueRef intrinsic)
@@ -70,15 +76,19 @@ static void lower_intrinsic_call(Lowering *lowering, LLVMValueRef call, LLVMValu
     g_auto(Words) operands = {0};
     words_push(&operands, callee.id);
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-        words_push(&operands, intrinsic_argument(lowering, LLVMGetOperand(call, i), module_type_operand(module, callee.type, i + 1)));
+        words_push(&operands, intrinsic_argument(lowering, LLVMGetOperand(call, i),
+                                                 module_type_operand(module, callee.type, i + 1)));
     Value result = {.type = module_type_operand(module, callee.type, 0)};
-    result.id = lower_emit(lowering, SpvOpFunctionCall, result.type, operands.data, operands.length);
+    result.id =
+        lower_emit(lowering, SpvOpFunctionCall, result.type, operands.data, operands.length);
     if (ir_is_pointer(LLVMTypeOf(call)))
-        result = kernel_change_storage(lowering, result, module_pointer_storage(module, lower_type_of(lowering, call)));
+        result = kernel_change_storage(
+            lowering, result, module_pointer_storage(module, lower_type_of(lowering, call)));
     lower_bind(lowering, call, result);
 }
 
-static void push_text(Words *words, const char *(*get)(LLVMValueRef, size_t *), LLVMValueRef assembly)
+static void push_text(Words *words, const char *(*get)(LLVMValueRef, size_t *),
+                      LLVMValueRef assembly)
 {
     size_t length;
     const char *start = get(assembly, &length);
@@ -105,7 +115,8 @@ static SpvId declare_assembly(Lowering *lowering, LLVMValueRef assembly)
     }
     id = module_new_id(module);
     size_t start = words_begin(out, SpvOpAsmINTEL);
-    words_append(out, OPERANDS(module_type_operand(module, type, 0), id, type, kernel->assembly_target));
+    words_append(out,
+                 OPERANDS(module_type_operand(module, type, 0), id, type, kernel->assembly_target));
     push_text(out, LLVMGetInlineAsmAsmString, assembly);
     push_text(out, LLVMGetInlineAsmConstraintString, assembly);
     words_end(out, start);
@@ -122,12 +133,14 @@ static SpvId called_pointer(Lowering *lowering, LLVMValueRef call)
     unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         if (i >= LLVMCountParamTypes(type) || LLVMGetCallSiteEnumAttribute(call, i + 1, by_value))
-            diagnose(&lowering->diagnostics, call, "a call through a pointer cannot have variadic or byval arguments");
+            diagnose(&lowering->diagnostics, call,
+                     "a call through a pointer cannot have variadic or byval arguments");
     }
     kernel_extension(lowering, SpvCapabilityFunctionPointersINTEL);
     SpvId address = lower_value(lowering, LLVMGetCalledValue(call)).id;
     address = lower_emit(lowering, SpvOpConvertPtrToU, module_type_int(module, 64), &address, 1);
-    SpvId pointer_type = module_type_pointer(module, SpvStorageClassCodeSectionINTEL, lower_function_type(lowering, type));
+    SpvId pointer_type = module_type_pointer(module, SpvStorageClassCodeSectionINTEL,
+                                             lower_function_type(lowering, type));
     return lower_emit(lowering, SpvOpConvertUToPtr, pointer_type, &address, 1);
 }
 
@@ -135,10 +148,12 @@ static void lower_unnamed_call(Lowering *lowering, LLVMValueRef call)
 {
     LLVMValueRef assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
     g_auto(Words) operands = {0};
-    words_push(&operands, assembly ? declare_assembly(lowering, assembly) : called_pointer(lowering, call));
+    words_push(&operands,
+               assembly ? declare_assembly(lowering, assembly) : called_pointer(lowering, call));
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
         words_push(&operands, lower_operand(lowering, call, i));
-    lower_define(lowering, call, assembly ? SpvOpAsmCallINTEL : SpvOpFunctionPointerCallINTEL, operands.data, operands.length);
+    lower_define(lowering, call, assembly ? SpvOpAsmCallINTEL : SpvOpFunctionPointerCallINTEL,
+                 operands.data, operands.length);
 }
 
 /* Those that the stack's own instructions stand for, or that have no meaning in SPIR-V. */
@@ -153,7 +168,8 @@ static bool lower_stack_intrinsic(Lowering *lowering, LLVMValueRef call, const c
     if (saves)
         lower_define(lowering, call, SpvOpSaveMemoryINTEL, NULL, 0);
     else
-        lower_emit_void(lowering, SpvOpRestoreMemoryINTEL, OPERANDS(lower_operand(lowering, call, 0)));
+        lower_emit_void(lowering, SpvOpRestoreMemoryINTEL,
+                        OPERANDS(lower_operand(lowering, call, 0)));
     return true;
 }
 
@@ -166,7 +182,8 @@ bool amd_lower_call(Lowering *lowering, LLVMValueRef call)
         kernel_lower_call(lowering, call, callee);
     else if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMTokenTypeKind)
         return false;
-    else if (!kernel_lower_memory_intrinsic(lowering, call) && !lower_stack_intrinsic(lowering, call, ir_name(callee)))
+    else if (!kernel_lower_memory_intrinsic(lowering, call) &&
+             !lower_stack_intrinsic(lowering, call, ir_name(callee)))
         lower_intrinsic_call(lowering, call, callee);
     return true;
 }

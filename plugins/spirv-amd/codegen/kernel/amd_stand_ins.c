@@ -47,7 +47,8 @@ static bool replace_for_assembly(Words *out, const uint32_t *words, size_t count
 }
 
 /* `plain_type` is any type that a pointer may point to, once one has been met. */
-static bool replace_for_validator(Words *out, const uint32_t *words, SpvId *plain_type, SpvId *void_type)
+static bool replace_for_validator(Words *out, const uint32_t *words, SpvId *plain_type,
+                                  SpvId *void_type)
 {
     switch (words[0] & SpvOpCodeMask) {
     case SpvOpTypeVoid:
@@ -92,7 +93,8 @@ GBytes *amd_with_stand_ins(Lowering *lowering, spv_const_binary binary, bool for
     for (size_t offset = HEADER_WORDS, count; offset < binary->wordCount; offset += count) {
         const uint32_t *words = binary->code + offset;
         count = words[0] >> SpvWordCountShift;
-        if (!(for_assembly ? replace_for_assembly(&out, words, count) : replace_for_validator(&out, words, &plain_type, &void_type)))
+        if (!(for_assembly ? replace_for_assembly(&out, words, count)
+                           : replace_for_validator(&out, words, &plain_type, &void_type)))
             words_append(&out, words, count);
     }
     return g_bytes_new_take(out.data, out.length * sizeof(uint32_t));

@@ -46,9 +46,11 @@ SpvId kernel_function_type(Lowering *lowering, LLVMValueRef function)
     words_push(&operands, module_type_operand(module, plain, 0));
     for (unsigned i = 0; plain && i < LLVMCountParams(function); i++) {
         SpvId type = module_type_operand(module, plain, i + 1);
-        LLVMTypeRef pointee = module_type_op(module, type) == SpvOpTypePointer ? by_value_type(function, i) : NULL;
+        LLVMTypeRef pointee =
+            module_type_op(module, type) == SpvOpTypePointer ? by_value_type(function, i) : NULL;
         if (pointee)
-            type = type_of_pointer(lowering, kernel_stored_type(lowering, pointee), module_pointer_storage(module, type));
+            type = type_of_pointer(lowering, kernel_stored_type(lowering, pointee),
+                                   module_pointer_storage(module, type));
         words_push(&operands, type);
     }
     return module_type(module, SpvOpTypeFunction, operands.data, operands.length);
@@ -62,25 +64,33 @@ static void decorate_parameter(Lowering *lowering, LLVMValueRef function, unsign
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(parameter_attributes); i++) {
         if (ir_attribute(function, index + 1, parameter_attributes[i].name))
-            module_decorate(module, id, OPERANDS(SpvDecorationFuncParamAttr, parameter_attributes[i].attribute));
+            module_decorate(
+                module, id,
+                OPERANDS(SpvDecorationFuncParamAttr, parameter_attributes[i].attribute));
     }
     if (!ir_is_pointer(type))
         return;
     LLVMTypeRef pointee = by_value_type(function, index);
     LLVMAttributeRef alignment = ir_attribute(function, index + 1, "align");
     if (pointee)
-        module_decorate(module, id, OPERANDS(SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeByVal));
+        module_decorate(module, id,
+                        OPERANDS(SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeByVal));
     if (alignment || pointee)
-        module_decorate(module, id, OPERANDS(SpvDecorationAlignment,
-            alignment ? LLVMGetEnumAttributeValue(alignment) : LLVMABIAlignmentOfType(lowering->data_layout, pointee)));
+        module_decorate(module, id,
+                        OPERANDS(SpvDecorationAlignment,
+                                 alignment
+                                     ? LLVMGetEnumAttributeValue(alignment)
+                                     : LLVMABIAlignmentOfType(lowering->data_layout, pointee)));
 }
 
 /* Adds the parameters of a function of this type to `out`, and their ids to `ids`. */
-static void emit_parameters(Lowering *lowering, Words *out, LLVMValueRef function, SpvId type, Words *ids)
+static void emit_parameters(Lowering *lowering, Words *out, LLVMValueRef function, SpvId type,
+                            Words *ids)
 {
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         SpvId id = module_new_id(lowering->module);
-        words_emit(out, SpvOpFunctionParameter, OPERANDS(module_type_operand(lowering->module, type, i + 1), id));
+        words_emit(out, SpvOpFunctionParameter,
+                   OPERANDS(module_type_operand(lowering->module, type, i + 1), id));
         if (!LLVMGetIntrinsicID(function))
             decorate_parameter(lowering, function, i, id);
         words_push(ids, id);
@@ -140,9 +150,11 @@ void kernel_begin_function(Lowering *lowering, LLVMValueRef function)
     g_auto(Words) ids = {0};
     emit_parameters(lowering, &lowering->header, function, type, &ids);
     for (unsigned i = 0; i < ids.length; i++)
-        lower_bind(lowering, LLVMGetParam(function, i), (Value){ids.data[i], module_type_operand(lowering->module, type, i + 1)});
+        lower_bind(lowering, LLVMGetParam(function, i),
+                   (Value){ids.data[i], module_type_operand(lowering->module, type, i + 1)});
     if (!is_kernel(function)) {
-        kernel_linkage(lowering, function, lower_function_id(lowering, function), ir_name(function));
+        kernel_linkage(lowering, function, lower_function_id(lowering, function),
+                       ir_name(function));
         return;
     }
     note_entry_point(lowering, function, type);
@@ -155,7 +167,9 @@ SpvId kernel_import(Lowering *lowering, LLVMValueRef function, const char *name,
     Words *out = module_section(module, SECTION_DECLARATIONS);
     SpvId id = module_new_id(module);
     g_auto(Words) parameters = {0};
-    words_emit(out, SpvOpFunction, OPERANDS(module_type_operand(module, type, 0), id, SpvFunctionControlMaskNone, type));
+    words_emit(
+        out, SpvOpFunction,
+        OPERANDS(module_type_operand(module, type, 0), id, SpvFunctionControlMaskNone, type));
     emit_parameters(lowering, out, function, type, &parameters);
     words_emit(out, SpvOpFunctionEnd, NULL, 0);
     module_name(module, id, name);
@@ -180,9 +194,13 @@ Value kernel_callee(Lowering *lowering, LLVMValueRef function)
 void kernel_lower_call(Lowering *lowering, LLVMValueRef call, LLVMValueRef function)
 {
     unsigned count = LLVMGetNumArgOperands(call);
-    if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function) || count != LLVMCountParams(function)) {
-        diagnose(&lowering->diagnostics, call, LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function))
-                     ? "SPIR-V has no variadic functions, such as '%s'" : "the call does not match the type of '%s'", ir_name(function));
+    if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function) ||
+        count != LLVMCountParams(function)) {
+        diagnose(&lowering->diagnostics, call,
+                 LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function))
+                     ? "SPIR-V has no variadic functions, such as '%s'"
+                     : "the call does not match the type of '%s'",
+                 ir_name(function));
         return;
     }
     Value callee = kernel_callee(lowering, function);
@@ -222,16 +240,19 @@ void kernel_add_entry_points(Lowering *lowering)
     Module *module = lowering->module;
     for (unsigned i = 0; i < kernel->entry_points->len; i++) {
         const EntryPoint *entry = &g_array_index(kernel->entry_points, EntryPoint, i);
-        SpvId id = map_get(&kernel->called, entry->function) ? wrap_kernel(lowering, entry) : entry->id;
+        SpvId id =
+            map_get(&kernel->called, entry->function) ? wrap_kernel(lowering, entry) : entry->id;
         g_auto(Words) reached = {0};
         g_auto(Words) interface = {0};
         lower_interface(lowering, entry->id, &reached);
         for (size_t j = 0; j < reached.length; j++) {
             /* Until SPIR-V 1.4 the list is of built-in variables alone. */
-            if (module_version(module) >= SPIRV_VERSION(1, 4) || g_hash_table_contains(kernel->inputs, GUINT_TO_POINTER(reached.data[j])))
+            if (module_version(module) >= SPIRV_VERSION(1, 4) ||
+                g_hash_table_contains(kernel->inputs, GUINT_TO_POINTER(reached.data[j])))
                 words_push(&interface, reached.data[j]);
         }
-        module_entry_point(module, SpvExecutionModelKernel, id, ir_name(entry->function), interface.data, interface.length);
+        module_entry_point(module, SpvExecutionModelKernel, id, ir_name(entry->function),
+                           interface.data, interface.length);
         for (size_t j = 0; j < entry->modes.length; j += 1 + entry->modes.data[j])
             module_execution_mode(module, id, &entry->modes.data[j + 1], entry->modes.data[j]);
     }

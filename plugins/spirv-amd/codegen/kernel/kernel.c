@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const SpvStorageClass address_spaces[] = {
-    SpvStorageClassFunction, SpvStorageClassCrossWorkgroup, SpvStorageClassUniformConstant,
+    SpvStorageClassFunction,  SpvStorageClassCrossWorkgroup, SpvStorageClassUniformConstant,
     SpvStorageClassWorkgroup, SpvStorageClassGeneric,
 };
 
@@ -34,7 +34,8 @@ static const char default_data_layout[] =
 
 SpvStorageClass kernel_storage_class(Lowering *lowering G_GNUC_UNUSED, unsigned address_space)
 {
-    return address_space < G_N_ELEMENTS(address_spaces) ? address_spaces[address_space] : SpvStorageClassMax;
+    return address_space < G_N_ELEMENTS(address_spaces) ? address_spaces[address_space]
+                                                        : SpvStorageClassMax;
 }
 
 void kernel_extension(Lowering *lowering, SpvCapability capability)
@@ -50,14 +51,16 @@ void kernel_extension(Lowering *lowering, SpvCapability capability)
 
 uint32_t kernel_metadata_int(LLVMValueRef node, unsigned index)
 {
-    LLVMValueRef operand = index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+    LLVMValueRef operand =
+        index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
     return operand && LLVMIsAConstantInt(operand) ? LLVMConstIntGetZExtValue(operand) : 0;
 }
 
 char *kernel_metadata_text(LLVMValueRef node, unsigned index)
 {
     unsigned length = 0;
-    LLVMValueRef operand = node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+    LLVMValueRef operand =
+        node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
     const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
     return text ? g_strndup(text, length) : NULL;
 }
@@ -67,7 +70,9 @@ static void emit_source_language(Lowering *lowering)
     unsigned count = LLVMGetNamedMetadataNumOperands(lowering->ir, "opencl.ocl.version");
     g_autofree LLVMValueRef *versions = g_new(LLVMValueRef, count);
     LLVMGetNamedMetadataOperands(lowering->ir, "opencl.ocl.version", versions);
-    uint32_t version = count ? 100000 * kernel_metadata_int(versions[0], 0) + 1000 * kernel_metadata_int(versions[0], 1) : 0;
+    uint32_t version = count ? 100000 * kernel_metadata_int(versions[0], 0) +
+                                   1000 * kernel_metadata_int(versions[0], 1)
+                             : 0;
     if (version)
         words_emit(module_section(lowering->module, SECTION_SOURCES), SpvOpSource,
                    OPERANDS(SpvSourceLanguageOpenCL_C, version));
@@ -82,7 +87,8 @@ void kernel_begin(Lowering *lowering, bool is_amd)
 {
     Kernel *kernel = lowering->state = g_new0(Kernel, 1);
     kernel->is_amd = is_amd;
-    kernel->nontemporal = LLVMGetMDKindIDInContext(lowering->context, "nontemporal", strlen("nontemporal"));
+    kernel->nontemporal =
+        LLVMGetMDKindIDInContext(lowering->context, "nontemporal", strlen("nontemporal"));
     kernel->entry_points = g_array_new(false, false, sizeof(EntryPoint));
     g_array_set_clear_func(kernel->entry_points, clear_entry_point);
     kernel->inputs = g_hash_table_new(NULL, NULL);
@@ -90,8 +96,10 @@ void kernel_begin(Lowering *lowering, bool is_amd)
 
     /* Address spaces and calling conventions differ from one target's IR to another's. */
     const char *own_triple = LLVMGetTarget(lowering->ir);
-    if (*own_triple && !g_str_has_prefix(own_triple, "spir64") && !g_str_has_prefix(own_triple, "spirv64"))
-        diagnose(&lowering->diagnostics, NULL, "the IR was made for '%s'; compile it for '%s'", own_triple, lowering->triple);
+    if (*own_triple && !g_str_has_prefix(own_triple, "spir64") &&
+        !g_str_has_prefix(own_triple, "spirv64"))
+        diagnose(&lowering->diagnostics, NULL, "the IR was made for '%s'; compile it for '%s'",
+                 own_triple, lowering->triple);
     size_t length = 0;
     LLVMGetModuleInlineAsm(lowering->ir, &length);
     if (length > 0)
@@ -118,8 +126,8 @@ void kernel_finish(Lowering *lowering)
 void kernel_free(void *state)
 {
     Kernel *kernel = state;
-    Map *maps[] = {&kernel->called, &kernel->callees, &kernel->initializing, &kernel->builtins,
-                   &kernel->loop_controls, &kernel->assembly};
+    Map *maps[] = {&kernel->called,   &kernel->callees,       &kernel->initializing,
+                   &kernel->builtins, &kernel->loop_controls, &kernel->assembly};
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
         map_clear(maps[i]);
     g_array_unref(kernel->entry_points);
@@ -178,7 +186,8 @@ static void decorate_fast_math(Lowering *lowering, LLVMValueRef instruction)
         {LLVMFastMathAllowContract, SpvFPFastMathModeAllowContractFastINTELMask},
         {LLVMFastMathAllowReassoc, SpvFPFastMathModeAllowReassocINTELMask},
     };
-    const uint32_t extended = SpvFPFastMathModeAllowContractFastINTELMask | SpvFPFastMathModeAllowReassocINTELMask;
+    const uint32_t extended =
+        SpvFPFastMathModeAllowContractFastINTELMask | SpvFPFastMathModeAllowReassocINTELMask;
     LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction);
     uint32_t mode = 0;
     for (size_t i = 0; flags && i < G_N_ELEMENTS(modes); i++)
@@ -188,12 +197,14 @@ static void decorate_fast_math(Lowering *lowering, LLVMValueRef instruction)
     if (mode & extended)
         kernel_extension(lowering, SpvCapabilityFPFastMathModeINTEL);
     if (mode)
-        module_decorate(lowering->module, lower_value(lowering, instruction).id, OPERANDS(SpvDecorationFPFastMathMode, mode));
+        module_decorate(lowering->module, lower_value(lowering, instruction).id,
+                        OPERANDS(SpvDecorationFPFastMathMode, mode));
 }
 
 static void lower_storage_cast(Lowering *lowering, LLVMValueRef cast)
 {
-    SpvStorageClass storage = module_pointer_storage(lowering->module, lower_type_of(lowering, cast));
+    SpvStorageClass storage =
+        module_pointer_storage(lowering->module, lower_type_of(lowering, cast));
     Value pointer = lower_value(lowering, LLVMGetOperand(cast, 0));
     lower_bind(lowering, cast, kernel_change_storage(lowering, pointer, storage));
 }
@@ -207,7 +218,8 @@ bool kernel_instruction(Lowering *lowering, LLVMValueRef instruction,
         return true;
     case LLVMLoad:
     case LLVMStore:
-        (LLVMIsAtomic(instruction) ? kernel_lower_atomic : kernel_lower_access)(lowering, instruction);
+        (LLVMIsAtomic(instruction) ? kernel_lower_atomic : kernel_lower_access)(lowering,
+                                                                                instruction);
         return true;
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg:

@@ -25,14 +25,14 @@ typedef struct {
     unsigned nontemporal; /* The kind of that metadata. */
     GArray *entry_points;
     Map called;        /* The kernels that other code calls. */
-    Map callees; /* A function that is called or pointed to -> its Value. */
+    Map callees;       /* A function that is called or pointed to -> its Value. */
     Map initializing;  /* The variables whose initializers are being lowered. */
     Map builtins;      /* A declared function, or a BuiltIn's row -> what is known of it. */
     Map loop_controls; /* A loop's header in the current function -> its control and parameter. */
     Map assembly;      /* Inline assembly -> its OpAsmINTEL. */
     SpvId assembly_target;
     GHashTable *inputs; /* The ids of the built-in variables. */
-    GPtrArray *owned; /* What the maps point to. */
+    GPtrArray *owned;   /* What the maps point to. */
 } Kernel;
 
 static inline Kernel *kernel_of(const Lowering *lowering)
@@ -67,7 +67,8 @@ SpvId kernel_pointer(Lowering *lowering, LLVMValueRef pointer, LLVMTypeRef point
 LLVMTypeRef kernel_size_type(const Lowering *lowering);
 SpvId kernel_resize(Lowering *lowering, Value integer, SpvId type, bool is_signed);
 /* These emit, or outside a function make an OpSpecConstantOp. */
-SpvId kernel_compute(Lowering *lowering, SpvOp op, SpvId type, const uint32_t *operands, size_t count);
+SpvId kernel_compute(Lowering *lowering, SpvOp op, SpvId type, const uint32_t *operands,
+                     size_t count);
 Value kernel_change_storage(Lowering *lowering, Value pointer, SpvStorageClass storage);
 /* What a getelementptr makes of this base, as a pointer to bytes. */
 Value kernel_offset_pointer(Lowering *lowering, LLVMValueRef address, Value base);

@@ -24,10 +24,12 @@ static SpvStorageClass storage_of(Lowering *lowering, LLVMValueRef pointer)
 SpvId kernel_pointer(Lowering *lowering, LLVMValueRef pointer, LLVMTypeRef pointee)
 {
     Value value = lower_value(lowering, pointer);
-    return lower_bitcast(lowering, value, type_of_pointer(lowering, pointee, storage_of(lowering, pointer)));
+    return lower_bitcast(lowering, value,
+                         type_of_pointer(lowering, pointee, storage_of(lowering, pointer)));
 }
 
-SpvId kernel_compute(Lowering *lowering, SpvOp op, SpvId type, const uint32_t *operands, size_t count)
+SpvId kernel_compute(Lowering *lowering, SpvOp op, SpvId type, const uint32_t *operands,
+                     size_t count)
 {
     if (lowering->function)
         return lower_emit(lowering, op, type, operands, count);
@@ -41,7 +43,8 @@ SpvId kernel_resize(Lowering *lowering, Value integer, SpvId type, bool is_signe
 {
     if (integer.type == type)
         return integer.id;
-    return kernel_compute(lowering, is_signed ? SpvOpSConvert : SpvOpUConvert, type, &integer.id, 1);
+    return kernel_compute(lowering, is_signed ? SpvOpSConvert : SpvOpUConvert, type, &integer.id,
+                          1);
 }
 
 static bool is_within_generic(SpvStorageClass storage)
@@ -56,15 +59,18 @@ Value kernel_change_storage(Lowering *lowering, Value pointer, SpvStorageClass s
     SpvStorageClass from = module_pointer_storage(module, pointer.type);
     if (from == storage)
         return pointer;
-    SpvId pointee = from == SpvStorageClassCodeSectionINTEL ? module_type_int(module, 8) : module_pointee(module, pointer.type);
+    SpvId pointee = from == SpvStorageClassCodeSectionINTEL ? module_type_int(module, 8)
+                                                            : module_pointee(module, pointer.type);
     SpvOp op = storage == SpvStorageClassGeneric ? SpvOpPtrCastToGeneric : SpvOpGenericCastToPtr;
     if (from != SpvStorageClassGeneric && storage != SpvStorageClassGeneric &&
         (is_within_generic(from) || is_within_generic(storage)) &&
         from != SpvStorageClassCodeSectionINTEL)
-        return kernel_change_storage(lowering, kernel_change_storage(lowering, pointer, SpvStorageClassGeneric), storage);
+        return kernel_change_storage(
+            lowering, kernel_change_storage(lowering, pointer, SpvStorageClassGeneric), storage);
     if (!is_within_generic(from == SpvStorageClassGeneric ? storage : from)) {
         /* Constants and code have no cast to Generic; where IR asks for one, addresses are flat. */
-        pointer.id = kernel_compute(lowering, SpvOpConvertPtrToU, module_type_int(module, 64), &pointer.id, 1);
+        pointer.id = kernel_compute(lowering, SpvOpConvertPtrToU, module_type_int(module, 64),
+                                    &pointer.id, 1);
         op = SpvOpConvertUToPtr;
     }
     SpvId type = module_type_pointer(module, storage, pointee);
@@ -75,22 +81,27 @@ void kernel_lower_alloca(Lowering *lowering, LLVMValueRef instruction)
 {
     LLVMValueRef count = LLVMGetOperand(instruction, 0);
     LLVMTypeRef type = LLVMGetAllocatedType(instruction);
-    bool is_static = LLVMIsAConstantInt(count) &&
-                     LLVMGetInstructionParent(instruction) == LLVMGetEntryBasicBlock(lowering->function);
-    if (storage_of(lowering, instruction) != SpvStorageClassFunction || (!is_static && !kernel_of(lowering)->is_amd)) {
-        diagnose(&lowering->diagnostics, instruction, "this target has only private variables of a fixed size");
+    bool is_static = LLVMIsAConstantInt(count) && LLVMGetInstructionParent(instruction) ==
+                                                      LLVMGetEntryBasicBlock(lowering->function);
+    if (storage_of(lowering, instruction) != SpvStorageClassFunction ||
+        (!is_static && !kernel_of(lowering)->is_amd)) {
+        diagnose(&lowering->diagnostics, instruction,
+                 "this target has only private variables of a fixed size");
         return;
     }
     if (is_static && LLVMConstIntGetZExtValue(count) != 1)
         type = LLVMArrayType2(type, LLVMConstIntGetZExtValue(count));
-    Value variable = {.type = type_of_pointer(lowering, kernel_stored_type(lowering, type), SpvStorageClassFunction)};
+    Value variable = {.type = type_of_pointer(lowering, kernel_stored_type(lowering, type),
+                                              SpvStorageClassFunction)};
     if (is_static) {
         variable.id = lower_variable(lowering, variable.type);
     } else {
         kernel_extension(lowering, SpvCapabilityVariableLengthArrayINTEL);
-        variable.id = lower_emit(lowering, SpvOpVariableLengthArrayINTEL, variable.type, OPERANDS(lower_id(lowering, count)));
+        variable.id = lower_emit(lowering, SpvOpVariableLengthArrayINTEL, variable.type,
+                                 OPERANDS(lower_id(lowering, count)));
     }
-    module_decorate(lowering->module, variable.id, OPERANDS(SpvDecorationAlignment, LLVMGetAlignment(instruction)));
+    module_decorate(lowering->module, variable.id,
+                    OPERANDS(SpvDecorationAlignment, LLVMGetAlignment(instruction)));
     lower_bind(lowering, instruction, variable);
 }
 
@@ -102,7 +113,8 @@ static uint32_t access_mask(bool is_volatile)
 void kernel_lower_access(Lowering *lowering, LLVMValueRef instruction)
 {
     uint32_t mask = access_mask(LLVMGetVolatile(instruction));
-    if (LLVMHasMetadata(instruction) && LLVMGetMetadata(instruction, kernel_of(lowering)->nontemporal))
+    if (LLVMHasMetadata(instruction) &&
+        LLVMGetMetadata(instruction, kernel_of(lowering)->nontemporal))
         mask |= SpvMemoryAccessNontemporalMask;
     uint32_t alignment = LLVMGetAlignment(instruction);
     LLVMValueRef first = LLVMGetOperand(instruction, 0);
@@ -115,7 +127,8 @@ void kernel_lower_access(Lowering *lowering, LLVMValueRef instruction)
     if (storage_of(lowering, address) == SpvStorageClassUniformConstant)
         diagnose(&lowering->diagnostics, instruction, "constant memory cannot be written");
     SpvId pointer = kernel_pointer(lowering, address, LLVMTypeOf(first));
-    lower_emit_void(lowering, SpvOpStore, OPERANDS(pointer, lower_id(lowering, first), mask, alignment));
+    lower_emit_void(lowering, SpvOpStore,
+                    OPERANDS(pointer, lower_id(lowering, first), mask, alignment));
 }
 
 /* The offset in bytes that a getelementptr adds. */
@@ -135,7 +148,9 @@ static SpvId byte_offset(Lowering *lowering, LLVMValueRef address)
             continue;
         }
         SpvId term = kernel_resize(lowering, lower_value(lowering, index), size_type, true);
-        term = lower_emit(lowering, SpvOpIMul, size_type, OPERANDS(term, module_constant_bits(lowering->module, size_type, offset)));
+        term =
+            lower_emit(lowering, SpvOpIMul, size_type,
+                       OPERANDS(term, module_constant_bits(lowering->module, size_type, offset)));
         sum = sum ? lower_emit(lowering, SpvOpIAdd, size_type, OPERANDS(sum, term)) : term;
     }
     SpvId constant = module_constant_bits(lowering->module, size_type, fixed);
@@ -148,7 +163,9 @@ Value kernel_offset_pointer(Lowering *lowering, LLVMValueRef address, Value base
     if (base.type != type)
         base.id = kernel_compute(lowering, SpvOpBitcast, type, &base.id, 1);
     SpvOp op = LLVMIsInBounds(address) ? SpvOpInBoundsPtrAccessChain : SpvOpPtrAccessChain;
-    return (Value){kernel_compute(lowering, op, type, OPERANDS(base.id, byte_offset(lowering, address))), type};
+    return (Value){
+        kernel_compute(lowering, op, type, OPERANDS(base.id, byte_offset(lowering, address))),
+        type};
 }
 
 void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction)
@@ -158,7 +175,8 @@ void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction)
     LLVMTypeRef type = LLVMGetGEPSourceElementType(instruction);
     int count = LLVMGetNumOperands(instruction);
     if (count == 1 || count > MAX_TYPED_OPERANDS || !type_is_storable(lowering, type)) {
-        lower_bind(lowering, instruction, kernel_offset_pointer(lowering, instruction, lower_value(lowering, base)));
+        lower_bind(lowering, instruction,
+                   kernel_offset_pointer(lowering, instruction, lower_value(lowering, base)));
         return;
     }
     uint32_t operands[MAX_TYPED_OPERANDS];
@@ -167,11 +185,13 @@ void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction)
         LLVMValueRef index = LLVMGetOperand(instruction, i);
         operands[i] = lower_value(lowering, index).id;
         if (i > 1)
-            type = ir_member_type(type, LLVMIsAConstantInt(index) ? LLVMConstIntGetZExtValue(index) : 0);
+            type = ir_member_type(type,
+                                  LLVMIsAConstantInt(index) ? LLVMConstIntGetZExtValue(index) : 0);
     }
     SpvOp op = LLVMIsInBounds(instruction) ? SpvOpInBoundsPtrAccessChain : SpvOpPtrAccessChain;
     SpvId result = type_of_pointer(lowering, type, storage_of(lowering, base));
-    lower_bind(lowering, instruction, (Value){lower_emit(lowering, op, result, operands, count), result});
+    lower_bind(lowering, instruction,
+               (Value){lower_emit(lowering, op, result, operands, count), result});
 }
 
 static uint32_t argument_alignment(LLVMValueRef call, unsigned index)
@@ -188,7 +208,8 @@ static void lower_copy(Lowering *lowering, LLVMValueRef call)
     SpvId size = lower_operand(lowering, call, 2);
     uint32_t alignment = MIN(argument_alignment(call, 0), argument_alignment(call, 1));
     uint32_t mask = access_mask(!LLVMIsNull(LLVMGetOperand(call, 3)));
-    lower_emit_void(lowering, SpvOpCopyMemorySized, OPERANDS(target, source, size, mask, alignment));
+    lower_emit_void(lowering, SpvOpCopyMemorySized,
+                    OPERANDS(target, source, size, mask, alignment));
 }
 
 /* The position of a memmove's next byte: from the end when the target lies above the source. */
@@ -198,20 +219,23 @@ static SpvId move_position(Lowering *lowering, LLVMValueRef call, Value done, Sp
     SpvId addresses[2];
     for (unsigned i = 0; i < 2; i++) {
         Value pointer = lower_value(lowering, LLVMGetOperand(call, i));
-        if (ir_operand_type(call, 0) != ir_operand_type(call, 1) && module_has_capability(module, SpvCapabilityGenericPointer))
+        if (ir_operand_type(call, 0) != ir_operand_type(call, 1) &&
+            module_has_capability(module, SpvCapabilityGenericPointer))
             pointer = kernel_change_storage(lowering, pointer, SpvStorageClassGeneric);
         addresses[i] = lower_emit(lowering, SpvOpConvertPtrToU, done.type, &pointer.id, 1);
     }
     SpvId above = lower_emit(lowering, SpvOpUGreaterThan, module_type_bool(module), addresses, 2);
     SpvId left = lower_emit(lowering, SpvOpISub, done.type, OPERANDS(size, done.id));
-    SpvId last = lower_emit(lowering, SpvOpISub, done.type, OPERANDS(left, module_constant_bits(module, done.type, 1)));
+    SpvId last = lower_emit(lowering, SpvOpISub, done.type,
+                            OPERANDS(left, module_constant_bits(module, done.type, 1)));
     return lower_emit(lowering, SpvOpSelect, done.type, OPERANDS(above, last, done.id));
 }
 
 static SpvId byte_at(Lowering *lowering, LLVMValueRef pointer, SpvId position)
 {
     SpvId base = lower_id(lowering, pointer);
-    return lower_emit(lowering, SpvOpInBoundsPtrAccessChain, lower_type_of(lowering, pointer), OPERANDS(base, position));
+    return lower_emit(lowering, SpvOpInBoundsPtrAccessChain, lower_type_of(lowering, pointer),
+                      OPERANDS(base, position));
 }
 
 /* memset and memmove have no instruction. Optimisers know this loop for what it is. */
@@ -221,7 +245,8 @@ static void lower_byte_loop(Lowering *lowering, LLVMValueRef call)
     LLVMValueRef source = LLVMGetOperand(call, 1);
     uint32_t mask = access_mask(!LLVMIsNull(LLVMGetOperand(call, 3)));
     Value done = {.type = type_of_value(lowering, kernel_size_type(lowering))};
-    SpvId size = kernel_resize(lowering, lower_value(lowering, LLVMGetOperand(call, 2)), done.type, false);
+    SpvId size =
+        kernel_resize(lowering, lower_value(lowering, LLVMGetOperand(call, 2)), done.type, false);
     SpvId before = lowering->label;
     SpvId header = module_new_id(module);
     SpvId body = module_new_id(module);
@@ -230,8 +255,10 @@ static void lower_byte_loop(Lowering *lowering, LLVMValueRef call)
     lower_emit_void(lowering, SpvOpBranch, &header, 1);
 
     lower_begin_block(lowering, header);
-    done.id = lower_emit(lowering, SpvOpPhi, done.type, OPERANDS(module_constant_bits(module, done.type, 0), before, next, body));
-    SpvId more = lower_emit(lowering, SpvOpULessThan, module_type_bool(module), OPERANDS(done.id, size));
+    done.id = lower_emit(lowering, SpvOpPhi, done.type,
+                         OPERANDS(module_constant_bits(module, done.type, 0), before, next, body));
+    SpvId more =
+        lower_emit(lowering, SpvOpULessThan, module_type_bool(module), OPERANDS(done.id, size));
     lower_emit_void(lowering, SpvOpBranchConditional, OPERANDS(more, body, after));
 
     lower_begin_block(lowering, body);
@@ -240,8 +267,10 @@ static void lower_byte_loop(Lowering *lowering, LLVMValueRef call)
     SpvId byte = moves ? byte_at(lowering, source, position) : lower_id(lowering, source);
     if (moves)
         byte = lower_emit(lowering, SpvOpLoad, module_type_int(module, 8), OPERANDS(byte, mask, 1));
-    lower_emit_void(lowering, SpvOpStore, OPERANDS(byte_at(lowering, LLVMGetOperand(call, 0), position), byte, mask, 1));
-    lower_emit_void(lowering, SpvOpIAdd, OPERANDS(done.type, next, done.id, module_constant_bits(module, done.type, 1)));
+    lower_emit_void(lowering, SpvOpStore,
+                    OPERANDS(byte_at(lowering, LLVMGetOperand(call, 0), position), byte, mask, 1));
+    lower_emit_void(lowering, SpvOpIAdd,
+                    OPERANDS(done.type, next, done.id, module_constant_bits(module, done.type, 1)));
     lower_emit_void(lowering, SpvOpBranch, &header, 1);
     lower_begin_block(lowering, after);
 }
@@ -253,11 +282,14 @@ bool kernel_lower_memory_intrinsic(Lowering *lowering, LLVMValueRef call)
     if (g_str_has_prefix(name, "llvm.lifetime.")) {
         /* Only AMD's reader gets code that no optimiser has seen, and gains by these. */
         if (is_amd && LLVMIsAAllocaInst(LLVMGetOperand(call, 0)))
-            lower_emit_void(lowering, g_str_has_prefix(name, "llvm.lifetime.start") ? SpvOpLifetimeStart : SpvOpLifetimeStop,
+            lower_emit_void(lowering,
+                            g_str_has_prefix(name, "llvm.lifetime.start") ? SpvOpLifetimeStart
+                                                                          : SpvOpLifetimeStop,
                             OPERANDS(lower_value(lowering, LLVMGetOperand(call, 0)).id, 0));
         return true;
     }
-    if (!LLVMIsAMemIntrinsic(call) || strstr(name, ".atomic.") || (is_amd && !g_str_has_prefix(name, "llvm.memcpy.")))
+    if (!LLVMIsAMemIntrinsic(call) || strstr(name, ".atomic.") ||
+        (is_amd && !g_str_has_prefix(name, "llvm.memcpy.")))
         return false;
     if (LLVMIsNull(LLVMGetOperand(call, 2)))
         return true;

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-static const Builtin *const families[] = {opencl_math_builtins, opencl_work_builtins, opencl_image_builtins, opencl_queue_builtins};
+static const Builtin *const families[] = {opencl_math_builtins, opencl_work_builtins,
+                                          opencl_image_builtins, opencl_queue_builtins};
 
 static const struct {
     const char *name;
@@ -28,22 +29,26 @@ LLVMValueRef builtin_argument(const BuiltinCall *call, unsigned index)
 {
     if (index < call->count)
         return LLVMGetOperand(call->instruction, index);
-    diagnose(&call->lowering->diagnostics, call->instruction, "too few arguments for OpenCL's '%s'", call->signature->name);
+    diagnose(&call->lowering->diagnostics, call->instruction, "too few arguments for OpenCL's '%s'",
+             call->signature->name);
     return LLVMGetUndef(LLVMInt32TypeInContext(call->lowering->context));
 }
 
 SpvId builtin_operand(const BuiltinCall *call, unsigned index)
 {
     LLVMValueRef argument = builtin_argument(call, index);
-    const MangledType *mangled = index < call->signature->count ? &call->signature->parameters[index] : NULL;
+    const MangledType *mangled =
+        index < call->signature->count ? &call->signature->parameters[index] : NULL;
     if (!mangled || !ir_is_pointer(LLVMTypeOf(argument)) || mangled->kind == MANGLED_OTHER)
         return lower_id(call->lowering, argument);
     LLVMContextRef context = call->lowering->context;
     LLVMTypeRef pointee = LLVMIntTypeInContext(context, mangled->bits);
     if (mangled->kind == MANGLED_FLOAT)
-        pointee = mangled->bits == 16 ? LLVMHalfTypeInContext(context)
-                  : mangled->bits == 32 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context);
-    return kernel_pointer(call->lowering, argument, mangled->lanes > 1 ? LLVMVectorType(pointee, mangled->lanes) : pointee);
+        pointee = mangled->bits == 16   ? LLVMHalfTypeInContext(context)
+                  : mangled->bits == 32 ? LLVMFloatTypeInContext(context)
+                                        : LLVMDoubleTypeInContext(context);
+    return kernel_pointer(call->lowering, argument,
+                          mangled->lanes > 1 ? LLVMVectorType(pointee, mangled->lanes) : pointee);
 }
 
 void builtin_push_operands(const BuiltinCall *call, unsigned first, Words *operands)
@@ -57,7 +62,8 @@ uint32_t builtin_op(const BuiltinCall *call)
     MangledKind kind = call->signature->parameters[0].kind;
     if (kind == MANGLED_UNSIGNED && call->builtin->unsigned_op)
         return call->builtin->unsigned_op;
-    return kind == MANGLED_FLOAT && call->builtin->float_op ? call->builtin->float_op : call->builtin->op;
+    return kind == MANGLED_FLOAT && call->builtin->float_op ? call->builtin->float_op
+                                                            : call->builtin->op;
 }
 
 SpvId builtin_emit(const BuiltinCall *call, SpvOp op, const uint32_t *operands, size_t count)
@@ -74,7 +80,9 @@ SpvId builtin_truth(const BuiltinCall *call, SpvId condition)
     if (ir_int_width(type) == 1)
         return condition;
     SpvId yes = module_constant_bits(call->module, call->type, ir_is_vector(type) ? UINT64_MAX : 1);
-    return builtin_emit(call, SpvOpSelect, OPERANDS(condition, yes, module_constant_bits(call->module, call->type, 0)));
+    return builtin_emit(
+        call, SpvOpSelect,
+        OPERANDS(condition, yes, module_constant_bits(call->module, call->type, 0)));
 }
 
 SpvId builtin_direct(const BuiltinCall *call)
@@ -86,14 +94,17 @@ SpvId builtin_direct(const BuiltinCall *call)
 
 SpvId builtin_group_scope(const BuiltinCall *call)
 {
-    return module_constant_u32(call->module, strstr(call->signature->name, "sub_group") ? SpvScopeSubgroup : SpvScopeWorkgroup);
+    return module_constant_u32(call->module, strstr(call->signature->name, "sub_group")
+                                                 ? SpvScopeSubgroup
+                                                 : SpvScopeWorkgroup);
 }
 
 static const Builtin *find_builtin(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         for (const Builtin *builtin = families[i]; builtin->name; builtin++) {
-            if (strchr(builtin->name, '*') ? g_pattern_match_simple(builtin->name, name) : strcmp(builtin->name, name) == 0)
+            if (strchr(builtin->name, '*') ? g_pattern_match_simple(builtin->name, name)
+                                           : strcmp(builtin->name, name) == 0)
                 return builtin;
         }
     }
@@ -126,13 +137,19 @@ static bool lower_call(Lowering *lowering, LLVMValueRef instruction)
         return false;
     if (LLVMGetIntrinsicID(callee))
         return kernel_lower_memory_intrinsic(lowering, instruction);
-    const Declaration *declaration = LLVMIsDeclaration(callee) ? declaration_of(lowering, callee) : NULL;
+    const Declaration *declaration =
+        LLVMIsDeclaration(callee) ? declaration_of(lowering, callee) : NULL;
     if (!declaration || !declaration->builtin) {
         kernel_lower_call(lowering, instruction, callee);
         return true;
     }
-    BuiltinCall call = {lowering, lowering->module, instruction, declaration->builtin, &declaration->signature,
-                        LLVMGetNumArgOperands(instruction), lower_type_of(lowering, instruction)};
+    BuiltinCall call = {lowering,
+                        lowering->module,
+                        instruction,
+                        declaration->builtin,
+                        &declaration->signature,
+                        LLVMGetNumArgOperands(instruction),
+                        lower_type_of(lowering, instruction)};
     if (call.builtin->capability)
         module_capability(call.module, call.builtin->capability);
     lower_bind(lowering, instruction, (Value){call.builtin->lower(&call), call.type});
@@ -154,9 +171,11 @@ static SpvId opaque_type(Lowering *lowering, LLVMTypeRef type, Layout layout G_G
     for (size_t i = 0; i < G_N_ELEMENTS(opaque_types); i++) {
         if (strcmp(name, opaque_types[i].name) != 0)
             continue;
-        uint32_t access = LLVMGetTargetExtTypeNumIntParams(type) ? LLVMGetTargetExtTypeIntParam(type, 0) : 0;
+        uint32_t access =
+            LLVMGetTargetExtTypeNumIntParams(type) ? LLVMGetTargetExtTypeIntParam(type, 0) : 0;
         module_capability(lowering->module, opaque_types[i].capability);
-        return module_type(lowering->module, opaque_types[i].op, &access, opaque_types[i].op == SpvOpTypePipe);
+        return module_type(lowering->module, opaque_types[i].op, &access,
+                           opaque_types[i].op == SpvOpTypePipe);
     }
     return 0;
 }
@@ -168,7 +187,8 @@ static void begin(Lowering *lowering)
 
 const Flavour opencl_flavour = {
     .name = "OpenCL",
-    .triples = (const char *const[]){"spirv64", "spirv64-*", "spirv64v1.*", "spir64", "spir64-*", NULL},
+    .triples =
+        (const char *const[]){"spirv64", "spirv64-*", "spirv64v1.*", "spir64", "spir64-*", NULL},
     .default_version = SPIRV_VERSION(1, 0),
     .extended_set = EXTENDED_SET_OPENCL,
     .max_vector_length = 16,

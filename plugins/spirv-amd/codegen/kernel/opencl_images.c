@@ -1,7 +1,16 @@
 /* Images and samplers. Clang's type for an image holds the operands of OpTypeImage. */
 #include "opencl.h"
 
-enum { IMAGE_DIM, IMAGE_DEPTH, IMAGE_ARRAYED, IMAGE_MULTISAMPLED, IMAGE_SAMPLED, IMAGE_FORMAT, IMAGE_ACCESS, IMAGE_OPERANDS };
+enum {
+    IMAGE_DIM,
+    IMAGE_DEPTH,
+    IMAGE_ARRAYED,
+    IMAGE_MULTISAMPLED,
+    IMAGE_SAMPLED,
+    IMAGE_FORMAT,
+    IMAGE_ACCESS,
+    IMAGE_OPERANDS
+};
 
 /* CL_SNORM_INT8 and CL_R, where SPIR-V counts from 0. */
 enum { FIRST_CHANNEL_TYPE = 0x10D0, FIRST_CHANNEL_ORDER = 0x10B0 };
@@ -26,16 +35,19 @@ SpvId opencl_image_type(Lowering *lowering, LLVMTypeRef type)
 
 static uint32_t image_property(const BuiltinCall *call, unsigned property)
 {
-    return module_type_operand(call->module, lower_type_of(call->lowering, builtin_argument(call, 0)), 1 + property);
+    return module_type_operand(
+        call->module, lower_type_of(call->lowering, builtin_argument(call, 0)), 1 + property);
 }
 
 static SpvId literal_sampler(const BuiltinCall *call)
 {
     LLVMValueRef literal = builtin_argument(call, 0);
     if (!LLVMIsAConstantInt(literal))
-        return diagnose(&call->lowering->diagnostics, call->instruction, "a sampler must be a constant");
+        return diagnose(&call->lowering->diagnostics, call->instruction,
+                        "a sampler must be a constant");
     uint32_t bits = LLVMConstIntGetZExtValue(literal);
-    return module_constant(call->module, SpvOpConstantSampler, call->type, OPERANDS(bits >> 1 & 7, bits & 1, bits >> 5 & 1));
+    return module_constant(call->module, SpvOpConstantSampler, call->type,
+                           OPERANDS(bits >> 1 & 7, bits & 1, bits >> 5 & 1));
 }
 
 /* Only an operand of SPIR-V 1.4 tells read_imageui from read_imagei. */
@@ -44,7 +56,9 @@ static uint32_t extension_mask(const BuiltinCall *call)
     bool is_unsigned = g_str_has_suffix(call->signature->name, "ui");
     if (is_unsigned && !call->lowering->options->spirv_version)
         module_require_version(call->module, SPIRV_VERSION(1, 4));
-    return is_unsigned && module_version(call->module) >= SPIRV_VERSION(1, 4) ? SpvImageOperandsZeroExtendMask : 0;
+    return is_unsigned && module_version(call->module) >= SPIRV_VERSION(1, 4)
+               ? SpvImageOperandsZeroExtendMask
+               : 0;
 }
 
 static SpvId sample_image(const BuiltinCall *call)
@@ -52,11 +66,13 @@ static SpvId sample_image(const BuiltinCall *call)
     Lowering *lowering = call->lowering;
     Module *module = call->module;
     Value image = lower_value(lowering, builtin_argument(call, 0));
-    SpvId sampled = lower_emit(lowering, SpvOpSampledImage, module_type(module, SpvOpTypeSampledImage, &image.type, 1),
+    SpvId sampled = lower_emit(lowering, SpvOpSampledImage,
+                               module_type(module, SpvOpTypeSampledImage, &image.type, 1),
                                OPERANDS(image.id, builtin_operand(call, 1)));
     g_auto(Words) operands = {0};
     words_append(&operands, OPERANDS(sampled, builtin_operand(call, 2)));
-    words_push(&operands, extension_mask(call) | (call->count == 5 ? SpvImageOperandsGradMask : SpvImageOperandsLodMask));
+    words_push(&operands, extension_mask(call) | (call->count == 5 ? SpvImageOperandsGradMask
+                                                                   : SpvImageOperandsLodMask));
     builtin_push_operands(call, 3, &operands);
     if (call->count == 3)
         words_push(&operands, module_constant_bits(module, module_type_float(module, 32), 0));
@@ -65,16 +81,20 @@ static SpvId sample_image(const BuiltinCall *call)
 
     if (ir_is_vector(LLVMTypeOf(call->instruction)))
         return builtin_emit(call, SpvOpImageSampleExplicitLod, operands.data, operands.length);
-    SpvId texel = lower_emit(lowering, SpvOpImageSampleExplicitLod, module_type_vector(module, call->type, 4), operands.data, operands.length);
+    SpvId texel =
+        lower_emit(lowering, SpvOpImageSampleExplicitLod, module_type_vector(module, call->type, 4),
+                   operands.data, operands.length);
     return builtin_emit(call, SpvOpCompositeExtract, OPERANDS(texel, 0));
 }
 
 static SpvId read_image(const BuiltinCall *call)
 {
-    if (module_type_op(call->module, lower_type_of(call->lowering, builtin_argument(call, 1))) == SpvOpTypeSampler)
+    if (module_type_op(call->module, lower_type_of(call->lowering, builtin_argument(call, 1))) ==
+        SpvOpTypeSampler)
         return sample_image(call);
     uint32_t mask = extension_mask(call) | (call->count > 2 ? SpvImageOperandsSampleMask : 0);
-    const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1), mask, call->count > 2 ? builtin_operand(call, 2) : 0};
+    const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1), mask,
+                                 call->count > 2 ? builtin_operand(call, 2) : 0};
     return builtin_emit(call, SpvOpImageRead, operands, call->count > 2 ? 4 : mask ? 3 : 2);
 }
 
@@ -84,8 +104,9 @@ static SpvId write_image(const BuiltinCall *call)
     uint32_t mask = extension_mask(call) | (has_level ? SpvImageOperandsLodMask : 0);
     if (has_level)
         module_capability(call->module, SpvCapabilityImageMipmap);
-    const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1), builtin_operand(call, has_level ? 3 : 2),
-                                 mask, builtin_operand(call, 2)};
+    const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1),
+                                 builtin_operand(call, has_level ? 3 : 2), mask,
+                                 builtin_operand(call, 2)};
     return builtin_emit(call, SpvOpImageWrite, operands, has_level ? 5 : mask ? 4 : 3);
 }
 
@@ -94,11 +115,15 @@ static SpvId query_size(const BuiltinCall *call, uint32_t *count)
 {
     Module *module = call->module;
     uint32_t dim = image_property(call, IMAGE_DIM);
-    *count = (dim == SpvDim3D ? 3 : dim == SpvDim2D ? 2 : 1) + (image_property(call, IMAGE_ARRAYED) != 0);
+    *count = (dim == SpvDim3D   ? 3
+              : dim == SpvDim2D ? 2
+                                : 1) +
+             (image_property(call, IMAGE_ARRAYED) != 0);
     bool has_levels = dim != SpvDimBuffer && !image_property(call, IMAGE_MULTISAMPLED);
     const uint32_t operands[] = {builtin_operand(call, 0), module_constant_u32(module, 0)};
     return lower_emit(call->lowering, has_levels ? SpvOpImageQuerySizeLod : SpvOpImageQuerySize,
-                      module_type_vector(module, module_type_int(module, 32), *count), operands, has_levels ? 2 : 1);
+                      module_type_vector(module, module_type_int(module, 32), *count), operands,
+                      has_levels ? 2 : 1);
 }
 
 /* The row's op is the index of the extent; 3 is the last. */
@@ -107,7 +132,8 @@ static SpvId image_extent(const BuiltinCall *call)
     uint32_t count;
     Value extent = {query_size(call, &count), module_type_int(call->module, 32)};
     if (count > 1)
-        extent.id = lower_emit(call->lowering, SpvOpCompositeExtract, extent.type, OPERANDS(extent.id, MIN(call->builtin->op, count - 1)));
+        extent.id = lower_emit(call->lowering, SpvOpCompositeExtract, extent.type,
+                               OPERANDS(extent.id, MIN(call->builtin->op, count - 1)));
     return kernel_resize(call->lowering, extent, call->type, false);
 }
 
@@ -115,14 +141,25 @@ static SpvId image_dimensions(const BuiltinCall *call)
 {
     uint32_t count;
     SpvId size = query_size(call, &count);
-    const uint32_t operands[] = {size, module_constant_null(call->module, module_type_vector(call->module, module_type_int(call->module, 32), count)), 0, 1, 2, 3};
-    return builtin_emit(call, SpvOpVectorShuffle, operands, image_property(call, IMAGE_DIM) == SpvDim3D ? 6 : 4);
+    const uint32_t operands[] = {
+        size,
+        module_constant_null(
+            call->module,
+            module_type_vector(call->module, module_type_int(call->module, 32), count)),
+        0,
+        1,
+        2,
+        3};
+    return builtin_emit(call, SpvOpVectorShuffle, operands,
+                        image_property(call, IMAGE_DIM) == SpvDim3D ? 6 : 4);
 }
 
 static SpvId image_channels(const BuiltinCall *call)
 {
-    uint32_t first = call->builtin->op == SpvOpImageQueryFormat ? FIRST_CHANNEL_TYPE : FIRST_CHANNEL_ORDER;
-    return builtin_emit(call, SpvOpIAdd, OPERANDS(builtin_direct(call), module_constant_u32(call->module, first)));
+    uint32_t first =
+        call->builtin->op == SpvOpImageQueryFormat ? FIRST_CHANNEL_TYPE : FIRST_CHANNEL_ORDER;
+    return builtin_emit(call, SpvOpIAdd,
+                        OPERANDS(builtin_direct(call), module_constant_u32(call->module, first)));
 }
 
 const Builtin opencl_image_builtins[] = {

@@ -15,7 +15,9 @@ static SpvId widened_operand(const BuiltinCall *call, unsigned index)
     g_auto(Words) lanes = {0};
     for (unsigned i = 0; i < ir_lanes(result); i++)
         words_push(&lanes, id);
-    return lower_emit(call->lowering, SpvOpCompositeConstruct, type_of_value(call->lowering, ir_shaped_like(result, type)), lanes.data, lanes.length);
+    return lower_emit(call->lowering, SpvOpCompositeConstruct,
+                      type_of_value(call->lowering, ir_shaped_like(result, type)), lanes.data,
+                      lanes.length);
 }
 
 static SpvId extended(const BuiltinCall *call)
@@ -23,14 +25,17 @@ static SpvId extended(const BuiltinCall *call)
     g_auto(Words) operands = {0};
     for (unsigned i = 0; i < call->count; i++)
         words_push(&operands, widened_operand(call, i));
-    return lower_emit_extended(call->lowering, builtin_op(call), call->type, operands.data, operands.length);
+    return lower_emit_extended(call->lowering, builtin_op(call), call->type, operands.data,
+                               operands.length);
 }
 
 /* The FPRoundingMode that ends the name, or -1. */
 static int rounding_mode(const BuiltinCall *call)
 {
-    static const char *const suffixes[] = {[SpvFPRoundingModeRTE] = "_rte", [SpvFPRoundingModeRTZ] = "_rtz",
-                                           [SpvFPRoundingModeRTP] = "_rtp", [SpvFPRoundingModeRTN] = "_rtn"};
+    static const char *const suffixes[] = {[SpvFPRoundingModeRTE] = "_rte",
+                                           [SpvFPRoundingModeRTZ] = "_rtz",
+                                           [SpvFPRoundingModeRTP] = "_rtp",
+                                           [SpvFPRoundingModeRTN] = "_rtn"};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         if (g_str_has_suffix(call->signature->name, suffixes[i]))
             return i;
@@ -42,16 +47,20 @@ static SpvId vector_load(const BuiltinCall *call)
 {
     unsigned lanes = ir_lanes(LLVMTypeOf(call->instruction));
     const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1), lanes};
-    return lower_emit_extended(call->lowering, lanes > 1 ? call->builtin->op : OpenCLstd_Vload_half, call->type, operands, lanes > 1 ? 3 : 2);
+    return lower_emit_extended(call->lowering, lanes > 1 ? call->builtin->op : OpenCLstd_Vload_half,
+                               call->type, operands, lanes > 1 ? 3 : 2);
 }
 
 /* Each form that rounds has the number after the one that does not. */
 static SpvId vector_store(const BuiltinCall *call)
 {
     int mode = rounding_mode(call);
-    uint32_t op = call->signature->parameters[0].lanes > 1 ? call->builtin->op : OpenCLstd_Vstore_half;
-    const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1), builtin_operand(call, 2), mode};
-    return lower_emit_extended(call->lowering, op + (mode >= 0), call->type, operands, mode >= 0 ? 4 : 3);
+    uint32_t op =
+        call->signature->parameters[0].lanes > 1 ? call->builtin->op : OpenCLstd_Vstore_half;
+    const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1),
+                                 builtin_operand(call, 2), mode};
+    return lower_emit_extended(call->lowering, op + (mode >= 0), call->type, operands,
+                               mode >= 0 ? 4 : 3);
 }
 
 static SpvId convert(const BuiltinCall *call)
@@ -64,48 +73,58 @@ static SpvId convert(const BuiltinCall *call)
     const char *name = call->signature->name;
     MangledKind from = call->signature->parameters[0].kind;
     MangledKind to = ir_float_width(LLVMTypeOf(call->instruction)) ? MANGLED_FLOAT
-                     : g_str_has_prefix(name, "convert_u") ? MANGLED_UNSIGNED : MANGLED_SIGNED;
+                     : g_str_has_prefix(name, "convert_u")         ? MANGLED_UNSIGNED
+                                                                   : MANGLED_SIGNED;
     bool saturates = strstr(name, "_sat");
     bool has_float = from == MANGLED_FLOAT || to == MANGLED_FLOAT;
     Value source = lower_value(call->lowering, builtin_argument(call, 0));
     if (saturates && !has_float && from != to)
-        return builtin_emit(call, from == MANGLED_SIGNED ? SpvOpSatConvertSToU : SpvOpSatConvertUToS, &source.id, 1);
+        return builtin_emit(call,
+                            from == MANGLED_SIGNED ? SpvOpSatConvertSToU : SpvOpSatConvertUToS,
+                            &source.id, 1);
     if (source.type == call->type)
         return source.id;
     SpvId result = builtin_emit(call, ops[from][to], &source.id, 1);
     if (saturates)
         module_decorate(call->module, result, OPERANDS(SpvDecorationSaturatedConversion));
     if (has_float && rounding_mode(call) >= 0)
-        module_decorate(call->module, result, OPERANDS(SpvDecorationFPRoundingMode, rounding_mode(call)));
+        module_decorate(call->module, result,
+                        OPERANDS(SpvDecorationFPRoundingMode, rounding_mode(call)));
     return result;
 }
 
 static SpvId bools_like(const BuiltinCall *call, unsigned index)
 {
-    return type_of_value(call->lowering, ir_int_shaped_like(LLVMTypeOf(builtin_argument(call, index)), 1));
+    return type_of_value(call->lowering,
+                         ir_int_shaped_like(LLVMTypeOf(builtin_argument(call, index)), 1));
 }
 
 static SpvId relation(const BuiltinCall *call)
 {
     g_auto(Words) operands = {0};
     builtin_push_operands(call, 0, &operands);
-    return builtin_truth(call, lower_emit(call->lowering, call->builtin->op, bools_like(call, 0), operands.data, operands.length));
+    return builtin_truth(call, lower_emit(call->lowering, call->builtin->op, bools_like(call, 0),
+                                          operands.data, operands.length));
 }
 
 /* any and all, which look at sign bits. */
 static SpvId test_signs(const BuiltinCall *call)
 {
     Value value = lower_value(call->lowering, builtin_argument(call, 0));
-    SpvId result = lower_emit(call->lowering, SpvOpSLessThan, bools_like(call, 0), OPERANDS(value.id, module_constant_bits(call->module, value.type, 0)));
+    SpvId result =
+        lower_emit(call->lowering, SpvOpSLessThan, bools_like(call, 0),
+                   OPERANDS(value.id, module_constant_bits(call->module, value.type, 0)));
     if (call->signature->parameters[0].lanes > 1)
-        result = lower_emit(call->lowering, call->builtin->op, module_type_bool(call->module), &result, 1);
+        result = lower_emit(call->lowering, call->builtin->op, module_type_bool(call->module),
+                            &result, 1);
     return builtin_truth(call, result);
 }
 
 static SpvId dot(const BuiltinCall *call)
 {
     if (call->signature->parameters[0].kind != MANGLED_FLOAT)
-        return diagnose(&call->lowering->diagnostics, call->instruction, "the dot product of integers needs an extension of SPIR-V");
+        return diagnose(&call->lowering->diagnostics, call->instruction,
+                        "the dot product of integers needs an extension of SPIR-V");
     return builtin_emit(call, call->signature->parameters[0].lanes > 1 ? SpvOpDot : SpvOpFMul,
                         OPERANDS(builtin_operand(call, 0), builtin_operand(call, 1)));
 }

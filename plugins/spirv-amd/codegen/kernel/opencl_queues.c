@@ -20,7 +20,8 @@ static SpvId build_range(const BuiltinCall *call)
     LLVMTypeRef size = kernel_size_type(lowering);
     LLVMTypeRef triple = LLVMArrayType2(size, 3);
     LLVMTypeRef members[] = {LLVMInt32TypeInContext(lowering->context), triple, triple, triple};
-    LLVMTypeRef range = LLVMStructTypeInContext(lowering->context, members, G_N_ELEMENTS(members), false);
+    LLVMTypeRef range =
+        LLVMStructTypeInContext(lowering->context, members, G_N_ELEMENTS(members), false);
     unsigned dimensions = g_ascii_digit_value(call->signature->name[strlen("ndrange_")]);
     LLVMTypeRef extent = dimensions == 1 ? size : LLVMArrayType2(size, dimensions);
 
@@ -32,10 +33,15 @@ static SpvId build_range(const BuiltinCall *call)
         else if (dimensions == 1)
             operands[i] = lower_id(lowering, builtin_argument(call, index));
         else
-            operands[i] = lower_emit(lowering, SpvOpLoad, type_of_value(lowering, extent), OPERANDS(kernel_pointer(lowering, builtin_argument(call, index), extent)));
+            operands[i] = lower_emit(
+                lowering, SpvOpLoad, type_of_value(lowering, extent),
+                OPERANDS(kernel_pointer(lowering, builtin_argument(call, index), extent)));
     }
-    SpvId built = lower_emit(lowering, SpvOpBuildNDRange, type_of_value(lowering, range), operands, 3);
-    return builtin_emit(call, SpvOpStore, OPERANDS(kernel_pointer(lowering, builtin_argument(call, 0), range), built));
+    SpvId built =
+        lower_emit(lowering, SpvOpBuildNDRange, type_of_value(lowering, range), operands, 3);
+    return builtin_emit(
+        call, SpvOpStore,
+        OPERANDS(kernel_pointer(lowering, builtin_argument(call, 0), range), built));
 }
 
 static LLVMValueRef strip_casts(LLVMValueRef pointer)
@@ -58,22 +64,28 @@ static void push_block(const BuiltinCall *call, unsigned index, Words *operands)
     SpvId word = module_type_int(call->module, 32);
     LLVMValueRef literal = builtin_argument(call, index + 1);
     LLVMValueRef storage = strip_casts(literal);
-    words_append(operands, OPERANDS(kernel_callee(lowering, function).id, lower_id(lowering, literal)));
+    words_append(operands,
+                 OPERANDS(kernel_callee(lowering, function).id, lower_id(lowering, literal)));
     if (LLVMIsAAllocaInst(storage) || LLVMIsAGlobalVariable(storage)) {
-        LLVMTypeRef type = LLVMIsAAllocaInst(storage) ? LLVMGetAllocatedType(storage) : LLVMGlobalGetValueType(storage);
-        words_push(operands, module_constant_u32(call->module, LLVMABISizeOfType(lowering->data_layout, type)));
+        LLVMTypeRef type = LLVMIsAAllocaInst(storage) ? LLVMGetAllocatedType(storage)
+                                                      : LLVMGlobalGetValueType(storage);
+        words_push(operands, module_constant_u32(call->module,
+                                                 LLVMABISizeOfType(lowering->data_layout, type)));
         words_push(operands, module_constant_u32(call->module, LLVMGetAlignment(storage)));
         return;
     }
-    SpvId header = kernel_pointer(lowering, literal, LLVMArrayType2(LLVMInt32TypeInContext(lowering->context), 2));
+    SpvId header = kernel_pointer(lowering, literal,
+                                  LLVMArrayType2(LLVMInt32TypeInContext(lowering->context), 2));
     header = lower_emit(lowering, SpvOpLoad, module_type_array(call->module, word, 2), &header, 1);
     for (uint32_t i = 0; i < 2; i++)
-        words_push(operands, lower_emit(lowering, SpvOpCompositeExtract, word, OPERANDS(header, i)));
+        words_push(operands,
+                   lower_emit(lowering, SpvOpCompositeExtract, word, OPERANDS(header, i)));
 }
 
 static SpvId event_pointer(const BuiltinCall *call, LLVMValueRef pointer)
 {
-    LLVMTypeRef event = LLVMTargetExtTypeInContext(call->lowering->context, "spirv.DeviceEvent", NULL, 0, NULL, 0);
+    LLVMTypeRef event =
+        LLVMTargetExtTypeInContext(call->lowering->context, "spirv.DeviceEvent", NULL, 0, NULL, 0);
     return kernel_pointer(call->lowering, pointer, event);
 }
 
@@ -85,18 +97,23 @@ static SpvId enqueue_kernel(const BuiltinCall *call)
     g_auto(Words) operands = {0};
     for (unsigned i = 0; i < 3; i++)
         words_push(&operands, builtin_operand(call, i));
-    words_push(&operands, has_events ? builtin_operand(call, 3) : module_constant_u32(call->module, 0));
+    words_push(&operands,
+               has_events ? builtin_operand(call, 3) : module_constant_u32(call->module, 0));
     for (unsigned i = 4; i < 6; i++)
-        words_push(&operands, event_pointer(call, has_events ? builtin_argument(call, i) : no_events));
+        words_push(&operands,
+                   event_pointer(call, has_events ? builtin_argument(call, i) : no_events));
     unsigned block = has_events ? 6 : 3;
     push_block(call, block, &operands);
 
-    /* The sizes of the block's local arguments, each by pointer as the Khronos translator has it. */
-    LLVMValueRef count = call->count > block + 2 ? LLVMIsAConstantInt(builtin_argument(call, block + 2)) : NULL;
+    /* The sizes of the block's local arguments, each by pointer as the Khronos translator has it.
+     */
+    LLVMValueRef count =
+        call->count > block + 2 ? LLVMIsAConstantInt(builtin_argument(call, block + 2)) : NULL;
     for (uint32_t i = 0; count && i < MIN(LLVMConstIntGetZExtValue(count), MAX_PARAMETERS); i++) {
         LLVMTypeRef size = kernel_size_type(lowering);
         SpvId sizes = kernel_pointer(lowering, builtin_argument(call, block + 3), size);
-        words_push(&operands, lower_emit(lowering, SpvOpPtrAccessChain, type_of_pointer(lowering, size, SpvStorageClassFunction),
+        words_push(&operands, lower_emit(lowering, SpvOpPtrAccessChain,
+                                         type_of_pointer(lowering, size, SpvStorageClassFunction),
                                          OPERANDS(sizes, module_constant_u32(call->module, i))));
     }
     return builtin_emit(call, SpvOpEnqueueKernel, operands.data, operands.length);
@@ -114,7 +131,8 @@ static SpvId query_block(const BuiltinCall *call)
 static SpvId enqueue_marker(const BuiltinCall *call)
 {
     return builtin_emit(call, SpvOpEnqueueMarker,
-                        OPERANDS(builtin_operand(call, 0), builtin_operand(call, 1), event_pointer(call, builtin_argument(call, 2)),
+                        OPERANDS(builtin_operand(call, 0), builtin_operand(call, 1),
+                                 event_pointer(call, builtin_argument(call, 2)),
                                  event_pointer(call, builtin_argument(call, 3))));
 }
 
@@ -140,10 +158,14 @@ const Builtin opencl_queue_builtins[] = {
     {"ndrange_3D", build_range, .capability = SpvCapabilityDeviceEnqueue},
     {"__enqueue_kernel_*", enqueue_kernel},
     {"enqueue_marker", enqueue_marker},
-    {"__get_kernel_work_group_size_impl", query_block, SpvOpGetKernelWorkGroupSize, .capability = SpvCapabilityDeviceEnqueue},
-    {"__get_kernel_preferred_work_group_size_multiple_impl", query_block, SpvOpGetKernelPreferredWorkGroupSizeMultiple, .capability = SpvCapabilityDeviceEnqueue},
-    {"__get_kernel_max_sub_group_size_for_ndrange_impl", query_block, SpvOpGetKernelNDrangeMaxSubGroupSize},
-    {"__get_kernel_sub_group_count_for_ndrange_impl", query_block, SpvOpGetKernelNDrangeSubGroupCount},
+    {"__get_kernel_work_group_size_impl", query_block, SpvOpGetKernelWorkGroupSize,
+     .capability = SpvCapabilityDeviceEnqueue},
+    {"__get_kernel_preferred_work_group_size_multiple_impl", query_block,
+     SpvOpGetKernelPreferredWorkGroupSizeMultiple, .capability = SpvCapabilityDeviceEnqueue},
+    {"__get_kernel_max_sub_group_size_for_ndrange_impl", query_block,
+     SpvOpGetKernelNDrangeMaxSubGroupSize},
+    {"__get_kernel_sub_group_count_for_ndrange_impl", query_block,
+     SpvOpGetKernelNDrangeSubGroupCount},
     {"get_default_queue", builtin_direct, SpvOpGetDefaultQueue},
     {"create_user_event", builtin_direct, SpvOpCreateUserEvent},
     {"retain_event", builtin_direct, SpvOpRetainEvent},

@@ -9,7 +9,8 @@ static SpvId load_input(const BuiltinCall *call, SpvId type)
     Kernel *kernel = kernel_of(call->lowering);
     SpvId variable = map_get(&kernel->builtins, call->builtin);
     if (!variable) {
-        variable = module_variable(call->module, module_type_pointer(call->module, SpvStorageClassInput, type), 0);
+        variable = module_variable(
+            call->module, module_type_pointer(call->module, SpvStorageClassInput, type), 0);
         module_decorate(call->module, variable, OPERANDS(SpvDecorationBuiltIn, call->builtin->op));
         module_decorate(call->module, variable, OPERANDS(SpvDecorationConstant));
         kernel_linkage(call->lowering, ir_callee(call->instruction), variable, call->builtin->name);
@@ -30,23 +31,31 @@ static SpvId input_in_dimension(const BuiltinCall *call)
 {
     Module *module = call->module;
     const char *name = call->builtin->name;
-    SpvId beyond = module_constant_bits(module, call->type, g_str_has_suffix(name, "_size") || g_str_has_suffix(name, "_groups"));
+    SpvId beyond = module_constant_bits(
+        module, call->type, g_str_has_suffix(name, "_size") || g_str_has_suffix(name, "_groups"));
     LLVMValueRef dimension = builtin_argument(call, 0);
     if (LLVMIsAConstantInt(dimension) && LLVMConstIntGetZExtValue(dimension) > 2)
         return beyond;
     SpvId vector = load_input(call, module_type_vector(module, call->type, 3));
     if (LLVMIsAConstantInt(dimension))
-        return builtin_emit(call, SpvOpCompositeExtract, OPERANDS(vector, LLVMConstIntGetZExtValue(dimension)));
+        return builtin_emit(call, SpvOpCompositeExtract,
+                            OPERANDS(vector, LLVMConstIntGetZExtValue(dimension)));
     SpvId result = beyond;
     for (uint32_t i = 0; i < 3; i++) {
-        SpvId is_this = lower_emit(call->lowering, SpvOpIEqual, module_type_bool(module), OPERANDS(builtin_operand(call, 0), module_constant_u32(module, i)));
-        result = builtin_emit(call, SpvOpSelect, OPERANDS(is_this, builtin_emit(call, SpvOpCompositeExtract, OPERANDS(vector, i)), result));
+        SpvId is_this =
+            lower_emit(call->lowering, SpvOpIEqual, module_type_bool(module),
+                       OPERANDS(builtin_operand(call, 0), module_constant_u32(module, i)));
+        result = builtin_emit(
+            call, SpvOpSelect,
+            OPERANDS(is_this, builtin_emit(call, SpvOpCompositeExtract, OPERANDS(vector, i)),
+                     result));
     }
     return result;
 }
 
 /* Drivers want these operands constant. One that is computed becomes the strongest, `unknown`. */
-static uint64_t enumerator(const BuiltinCall *call, unsigned index, uint64_t absent, uint64_t unknown)
+static uint64_t enumerator(const BuiltinCall *call, unsigned index, uint64_t absent,
+                           uint64_t unknown)
 {
     if (index >= call->count)
         return absent;
@@ -59,21 +68,29 @@ enum { ORDER_SEQUENTIAL = 5, ALL_FENCES = 7 };
 
 static SpvId memory_scope(const BuiltinCall *call, unsigned index, unsigned absent)
 {
-    static const SpvScope scopes[8] = {SpvScopeInvocation, SpvScopeWorkgroup, SpvScopeDevice, SpvScopeCrossDevice, SpvScopeSubgroup};
-    return module_constant_u32(call->module, scopes[enumerator(call, index, absent, SCOPE_ALL_DEVICES)]);
+    static const SpvScope scopes[8] = {SpvScopeInvocation, SpvScopeWorkgroup, SpvScopeDevice,
+                                       SpvScopeCrossDevice, SpvScopeSubgroup};
+    return module_constant_u32(call->module,
+                               scopes[enumerator(call, index, absent, SCOPE_ALL_DEVICES)]);
 }
 
 static uint32_t memory_order(const BuiltinCall *call, unsigned index)
 {
-    static const uint32_t orders[8] = {0, SpvMemorySemanticsAcquireMask, SpvMemorySemanticsAcquireMask, SpvMemorySemanticsReleaseMask,
-                                       SpvMemorySemanticsAcquireReleaseMask, SpvMemorySemanticsSequentiallyConsistentMask};
+    static const uint32_t orders[8] = {0,
+                                       SpvMemorySemanticsAcquireMask,
+                                       SpvMemorySemanticsAcquireMask,
+                                       SpvMemorySemanticsReleaseMask,
+                                       SpvMemorySemanticsAcquireReleaseMask,
+                                       SpvMemorySemanticsSequentiallyConsistentMask};
     return orders[enumerator(call, index, ORDER_SEQUENTIAL, ORDER_SEQUENTIAL)];
 }
 
 /* From the fence flags in the first argument. */
 static SpvId fence_semantics(const BuiltinCall *call, uint32_t order)
 {
-    static const uint32_t memories[] = {SpvMemorySemanticsWorkgroupMemoryMask, SpvMemorySemanticsCrossWorkgroupMemoryMask, SpvMemorySemanticsImageMemoryMask};
+    static const uint32_t memories[] = {SpvMemorySemanticsWorkgroupMemoryMask,
+                                        SpvMemorySemanticsCrossWorkgroupMemoryMask,
+                                        SpvMemorySemanticsImageMemoryMask};
     uint64_t flags = enumerator(call, 0, 0, ALL_FENCES);
     for (size_t i = 0; i < G_N_ELEMENTS(memories); i++)
         order |= flags >> i & 1 ? memories[i] : 0;
@@ -84,25 +101,30 @@ static SpvId barrier(const BuiltinCall *call)
 {
     SpvId scope = memory_scope(call, 1, call->builtin->op);
     SpvId semantics = fence_semantics(call, SpvMemorySemanticsSequentiallyConsistentMask);
-    return builtin_emit(call, SpvOpControlBarrier, OPERANDS(builtin_group_scope(call), scope, semantics));
+    return builtin_emit(call, SpvOpControlBarrier,
+                        OPERANDS(builtin_group_scope(call), scope, semantics));
 }
 
 static SpvId fence(const BuiltinCall *call)
 {
     SpvId scope = memory_scope(call, 2, SCOPE_WORK_GROUP);
-    SpvId semantics = fence_semantics(call, call->count > 1 ? memory_order(call, 1) : call->builtin->op);
+    SpvId semantics =
+        fence_semantics(call, call->count > 1 ? memory_order(call, 1) : call->builtin->op);
     return builtin_emit(call, SpvOpMemoryBarrier, OPERANDS(scope, semantics));
 }
 
 static SpvId atomic_semantics(const BuiltinCall *call, unsigned index)
 {
     /* The functions of OpenCL 1.x are relaxed; those of C11 take an _Atomic. */
-    uint32_t order = strstr(ir_name(ir_callee(call->instruction)), "_Atomic") ? memory_order(call, index) : 0;
-    uint32_t memory = SpvMemorySemanticsCrossWorkgroupMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask;
+    uint32_t order =
+        strstr(ir_name(ir_callee(call->instruction)), "_Atomic") ? memory_order(call, index) : 0;
+    uint32_t memory =
+        SpvMemorySemanticsCrossWorkgroupMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask;
     return module_constant_u32(call->module, order ? order | memory : 0);
 }
 
-static AtomicAccess atomic_access(const BuiltinCall *call, unsigned order_index, unsigned scope_index)
+static AtomicAccess atomic_access(const BuiltinCall *call, unsigned order_index,
+                                  unsigned scope_index)
 {
     LLVMValueRef pointer = builtin_argument(call, 0);
     SpvId scope = memory_scope(call, scope_index, SCOPE_DEVICE);
@@ -112,26 +134,31 @@ static AtomicAccess atomic_access(const BuiltinCall *call, unsigned order_index,
 /* The rows hold one more than the LLVMAtomicRMWBinOp. atomic_inc and atomic_dec have no operand. */
 static SpvId atomic_update(const BuiltinCall *call)
 {
-    SpvId operand = call->count > 1 ? builtin_operand(call, 1) : module_constant_bits(call->module, call->type, 1);
-    return kernel_atomic_update(call->lowering, atomic_access(call, 2, 3), builtin_op(call) - 1, LLVMTypeOf(call->instruction), operand);
+    SpvId operand = call->count > 1 ? builtin_operand(call, 1)
+                                    : module_constant_bits(call->module, call->type, 1);
+    return kernel_atomic_update(call->lowering, atomic_access(call, 2, 3), builtin_op(call) - 1,
+                                LLVMTypeOf(call->instruction), operand);
 }
 
 static SpvId atomic_read(const BuiltinCall *call)
 {
-    return kernel_atomic_load(call->lowering, atomic_access(call, 1, 2), LLVMTypeOf(call->instruction));
+    return kernel_atomic_load(call->lowering, atomic_access(call, 1, 2),
+                              LLVMTypeOf(call->instruction));
 }
 
 static SpvId atomic_write(const BuiltinCall *call)
 {
     SpvId value = builtin_operand(call, 1);
-    kernel_atomic_store(call->lowering, atomic_access(call, 2, 3), LLVMTypeOf(builtin_argument(call, 1)), value);
+    kernel_atomic_store(call->lowering, atomic_access(call, 2, 3),
+                        LLVMTypeOf(builtin_argument(call, 1)), value);
     return 0;
 }
 
 static SpvId atomic_flag_operation(const BuiltinCall *call)
 {
     AtomicAccess access = atomic_access(call, 1, 2);
-    return builtin_emit(call, call->builtin->op, OPERANDS(builtin_operand(call, 0), access.scope, access.semantics));
+    return builtin_emit(call, call->builtin->op,
+                        OPERANDS(builtin_operand(call, 0), access.scope, access.semantics));
 }
 
 /* OpenCL 1.x passes the expected value and returns the old one. C11 passes it by pointer, stores
@@ -141,10 +168,13 @@ static SpvId atomic_exchange_if(const BuiltinCall *call)
     bool by_pointer = ir_is_pointer(LLVMTypeOf(builtin_argument(call, 1)));
     Value desired = lower_value(call->lowering, builtin_argument(call, 2));
     SpvId second = builtin_operand(call, 1);
-    SpvId expected = by_pointer ? lower_emit(call->lowering, SpvOpLoad, desired.type, &second, 1) : second;
+    SpvId expected =
+        by_pointer ? lower_emit(call->lowering, SpvOpLoad, desired.type, &second, 1) : second;
     AtomicAccess access = atomic_access(call, 3, 5);
     SpvId exchanged;
-    SpvId old = kernel_atomic_exchange_if(call->lowering, access, atomic_semantics(call, 4), LLVMTypeOf(builtin_argument(call, 2)), expected, desired.id, &exchanged);
+    SpvId old = kernel_atomic_exchange_if(call->lowering, access, atomic_semantics(call, 4),
+                                          LLVMTypeOf(builtin_argument(call, 2)), expected,
+                                          desired.id, &exchanged);
     if (!by_pointer)
         return old;
     lower_emit_void(call->lowering, SpvOpStore, OPERANDS(second, old));
@@ -154,9 +184,10 @@ static SpvId atomic_exchange_if(const BuiltinCall *call)
 /* Starts the operands of a group instruction: its scope, and its GroupOperation if it has one. */
 static void begin_group_operands(const BuiltinCall *call, Words *operands)
 {
-    static const char *const operations[] = {
-        [SpvGroupOperationReduce] = "reduce_", [SpvGroupOperationInclusiveScan] = "inclusive_",
-        [SpvGroupOperationExclusiveScan] = "exclusive_", [SpvGroupOperationClusteredReduce] = "clustered_"};
+    static const char *const operations[] = {[SpvGroupOperationReduce] = "reduce_",
+                                             [SpvGroupOperationInclusiveScan] = "inclusive_",
+                                             [SpvGroupOperationExclusiveScan] = "exclusive_",
+                                             [SpvGroupOperationClusteredReduce] = "clustered_"};
     if (call->builtin->capability >= SpvCapabilityGroupNonUniform)
         module_require_version(call->module, SPIRV_VERSION(1, 3));
     words_push(operands, builtin_group_scope(call));
@@ -188,10 +219,13 @@ static SpvId group_vote(const BuiltinCall *call)
     size_t first = operands.length;
     builtin_push_operands(call, 0, &operands);
     if (call->count > 0 && op != SpvOpGroupNonUniformAllEqual)
-        operands.data[first] = lower_emit(call->lowering, SpvOpINotEqual, bool_type, OPERANDS(operands.data[first], module_constant_u32(call->module, 0)));
+        operands.data[first] =
+            lower_emit(call->lowering, SpvOpINotEqual, bool_type,
+                       OPERANDS(operands.data[first], module_constant_u32(call->module, 0)));
     if (op == SpvOpGroupNonUniformBallot)
         return builtin_emit(call, op, operands.data, operands.length);
-    return builtin_truth(call, lower_emit(call->lowering, op, bool_type, operands.data, operands.length));
+    return builtin_truth(call,
+                         lower_emit(call->lowering, op, bool_type, operands.data, operands.length));
 }
 
 static SpvId broadcast(const BuiltinCall *call)
@@ -201,8 +235,12 @@ static SpvId broadcast(const BuiltinCall *call)
     SpvId id = builtin_operand(call, 1);
     if (place.length > 1)
         id = lower_emit(call->lowering, SpvOpCompositeConstruct,
-                        module_type_vector(call->module, lower_type_of(call->lowering, builtin_argument(call, 1)), place.length), place.data, place.length);
-    return builtin_emit(call, SpvOpGroupBroadcast, OPERANDS(builtin_group_scope(call), builtin_operand(call, 0), id));
+                        module_type_vector(call->module,
+                                           lower_type_of(call->lowering, builtin_argument(call, 1)),
+                                           place.length),
+                        place.data, place.length);
+    return builtin_emit(call, SpvOpGroupBroadcast,
+                        OPERANDS(builtin_group_scope(call), builtin_operand(call, 0), id));
 }
 
 static SpvId async_copy(const BuiltinCall *call)
@@ -219,14 +257,18 @@ static SpvId async_copy(const BuiltinCall *call)
 
 static SpvId wait_for_events(const BuiltinCall *call)
 {
-    LLVMTypeRef event = LLVMTargetExtTypeInContext(call->lowering->context, "spirv.Event", NULL, 0, NULL, 0);
+    LLVMTypeRef event =
+        LLVMTargetExtTypeInContext(call->lowering->context, "spirv.Event", NULL, 0, NULL, 0);
     SpvId events = kernel_pointer(call->lowering, builtin_argument(call, 1), event);
-    return builtin_emit(call, SpvOpGroupWaitEvents, OPERANDS(builtin_group_scope(call), builtin_operand(call, 0), events));
+    return builtin_emit(call, SpvOpGroupWaitEvents,
+                        OPERANDS(builtin_group_scope(call), builtin_operand(call, 0), events));
 }
 
 static SpvId narrow_pointer(const BuiltinCall *call)
 {
-    return builtin_emit(call, SpvOpGenericCastToPtrExplicit, OPERANDS(builtin_operand(call, 0), module_pointer_storage(call->module, call->type)));
+    return builtin_emit(
+        call, SpvOpGenericCastToPtrExplicit,
+        OPERANDS(builtin_operand(call, 0), module_pointer_storage(call->module, call->type)));
 }
 
 /* The memory bits of MemorySemantics are the fence flags, shifted. */
@@ -237,8 +279,11 @@ static SpvId fence_flags(const BuiltinCall *call)
 }
 
 #define UPDATE(op) (LLVMAtomicRMWBinOp##op + 1)
-#define ARITHMETIC(op, unsigned_op, float_op) group_operation, SpvOpGroupNonUniform##op, SpvOpGroupNonUniform##unsigned_op, SpvOpGroupNonUniform##float_op, SpvCapabilityGroupNonUniformArithmetic
-#define NON_UNIFORM(lower, op, family) lower, SpvOpGroupNonUniform##op, .capability = SpvCapabilityGroupNonUniform##family
+#define ARITHMETIC(op, unsigned_op, float_op)                                                      \
+    group_operation, SpvOpGroupNonUniform##op, SpvOpGroupNonUniform##unsigned_op,                  \
+        SpvOpGroupNonUniform##float_op, SpvCapabilityGroupNonUniformArithmetic
+#define NON_UNIFORM(lower, op, family)                                                             \
+    lower, SpvOpGroupNonUniform##op, .capability = SpvCapabilityGroupNonUniform##family
 
 const Builtin opencl_work_builtins[] = {
     {"get_global_id", input_in_dimension, SpvBuiltInGlobalInvocationId},
@@ -286,7 +331,8 @@ const Builtin opencl_work_builtins[] = {
     {"atom*_or*", atomic_update, UPDATE(Or)},
     {"atom*_xor*", atomic_update, UPDATE(Xor)},
 
-    {"sub_group_elect", group_vote, SpvOpGroupNonUniformElect, .capability = SpvCapabilityGroupNonUniform},
+    {"sub_group_elect", group_vote, SpvOpGroupNonUniformElect,
+     .capability = SpvCapabilityGroupNonUniform},
     {"sub_group_non_uniform_all", NON_UNIFORM(group_vote, All, Vote)},
     {"sub_group_non_uniform_any", NON_UNIFORM(group_vote, Any, Vote)},
     {"sub_group_non_uniform_all_equal", NON_UNIFORM(group_vote, AllEqual, Vote)},
@@ -316,8 +362,10 @@ const Builtin opencl_work_builtins[] = {
     {"*_group_any", group_vote, SpvOpGroupAny, .capability = SpvCapabilityGroups},
     {"*_group_broadcast", broadcast, .capability = SpvCapabilityGroups},
     {"*_group_*_add", group_operation, SpvOpGroupIAdd, 0, SpvOpGroupFAdd, SpvCapabilityGroups},
-    {"*_group_*_min", group_operation, SpvOpGroupSMin, SpvOpGroupUMin, SpvOpGroupFMin, SpvCapabilityGroups},
-    {"*_group_*_max", group_operation, SpvOpGroupSMax, SpvOpGroupUMax, SpvOpGroupFMax, SpvCapabilityGroups},
+    {"*_group_*_min", group_operation, SpvOpGroupSMin, SpvOpGroupUMin, SpvOpGroupFMin,
+     SpvCapabilityGroups},
+    {"*_group_*_max", group_operation, SpvOpGroupSMax, SpvOpGroupUMax, SpvOpGroupFMax,
+     SpvCapabilityGroups},
 
     {"async_work_group_*copy", async_copy},
     {"wait_group_events", wait_for_events},

@@ -17,47 +17,61 @@ static Value function_pointer(Lowering *lowering, LLVMValueRef function)
         /* A block's literal points to its function, but clang calls that directly. */
         if (strstr(ir_name(function), "_block_invoke"))
             return lower_value(lowering, LLVMConstNull(LLVMTypeOf(function)));
-        diagnose(&lowering->diagnostics, NULL, "OpenCL has no function pointers, and '%s' is used as one", ir_name(function));
+        diagnose(&lowering->diagnostics, NULL,
+                 "OpenCL has no function pointers, and '%s' is used as one", ir_name(function));
         return (Value){0};
     }
     kernel_extension(lowering, SpvCapabilityFunctionPointersINTEL);
     SpvStorageClass storage = module_pointer_storage(module, lower_type_of(lowering, function));
     Value callee = kernel_callee(lowering, function);
-    Value pointer = {.type = module_type_pointer(module, SpvStorageClassCodeSectionINTEL, callee.type)};
-    pointer.id = module_constant(module, SpvOpConstantFunctionPointerINTEL, pointer.type, &callee.id, 1);
+    Value pointer = {.type =
+                         module_type_pointer(module, SpvStorageClassCodeSectionINTEL, callee.type)};
+    pointer.id =
+        module_constant(module, SpvOpConstantFunctionPointerINTEL, pointer.type, &callee.id, 1);
     return kernel_change_storage(lowering, pointer, storage);
 }
 
 static Value lower_expression(Lowering *lowering, LLVMValueRef expression)
 {
     static const SpvOp ops[] = {
-        [LLVMAdd] = SpvOpIAdd, [LLVMSub] = SpvOpISub, [LLVMXor] = SpvOpBitwiseXor,
-        [LLVMTrunc] = SpvOpUConvert, [LLVMPtrToInt] = SpvOpConvertPtrToU,
-        [LLVMIntToPtr] = SpvOpConvertUToPtr, [LLVMBitCast] = SpvOpBitcast,
+        [LLVMAdd] = SpvOpIAdd,
+        [LLVMSub] = SpvOpISub,
+        [LLVMXor] = SpvOpBitwiseXor,
+        [LLVMTrunc] = SpvOpUConvert,
+        [LLVMPtrToInt] = SpvOpConvertPtrToU,
+        [LLVMIntToPtr] = SpvOpConvertUToPtr,
+        [LLVMBitCast] = SpvOpBitcast,
     };
     size_t opcode = LLVMGetConstOpcode(expression);
     SpvId type = lower_type_of(lowering, expression);
     Value first = lower_initializer(lowering, LLVMGetOperand(expression, 0));
     bool is_plain = true;
     for (int i = 1; i < LLVMGetNumOperands(expression); i++)
-        is_plain &= LLVMIsAConstantInt(LLVMGetOperand(expression, i)) && ir_int_width(ir_operand_type(expression, i)) <= 64;
+        is_plain &= LLVMIsAConstantInt(LLVMGetOperand(expression, i)) &&
+                    ir_int_width(ir_operand_type(expression, i)) <= 64;
     if (opcode == LLVMGetElementPtr && is_plain)
         return kernel_offset_pointer(lowering, expression, first);
     if (opcode == LLVMAddrSpaceCast)
-        return kernel_change_storage(lowering, first, module_pointer_storage(lowering->module, type));
-    if (opcode >= G_N_ELEMENTS(ops) || !ops[opcode] || !type_is_storable(lowering, ir_operand_type(expression, 0))) {
+        return kernel_change_storage(lowering, first,
+                                     module_pointer_storage(lowering->module, type));
+    if (opcode >= G_N_ELEMENTS(ops) || !ops[opcode] ||
+        !type_is_storable(lowering, ir_operand_type(expression, 0))) {
         diagnose(&lowering->diagnostics, NULL, "SPIR-V cannot compute this initializer");
         return (Value){0};
     }
     int count = LLVMGetNumOperands(expression);
-    SpvId operands[] = {first.id, count > 1 ? lower_initializer(lowering, LLVMGetOperand(expression, 1)).id : 0};
+    SpvId operands[] = {
+        first.id, count > 1 ? lower_initializer(lowering, LLVMGetOperand(expression, 1)).id : 0};
     return (Value){kernel_compute(lowering, ops[opcode], type, operands, count), type};
 }
 
-static Value as_plain_pointer(Lowering *lowering, Value pointer, LLVMTypeRef type)
+/* A variable is no constant, so it is cast even if it has the type. */
+static Value as_plain_pointer(Lowering *lowering, Value pointer, LLVMValueRef constant)
 {
-    SpvId plain = type_of_value(lowering, type);
-    return pointer.type == plain ? pointer : (Value){kernel_compute(lowering, SpvOpBitcast, plain, &pointer.id, 1), plain};
+    SpvId plain = lower_type_of(lowering, constant);
+    return pointer.type == plain && !LLVMIsAGlobalValue(constant)
+               ? pointer
+               : (Value){kernel_compute(lowering, SpvOpBitcast, plain, &pointer.id, 1), plain};
 }
 
 static Value zeroes(Lowering *lowering, LLVMTypeRef type)
@@ -76,22 +90,27 @@ static Value join_parts(Lowering *lowering, const Value *parts, size_t count, Sp
         group *= MAX_PARTS;
     bool uniform = true;
     for (size_t i = 0; i < count; i += group) {
-        Value part = group > 1 ? join_parts(lowering, parts + i, MIN(group, count - i), 0) : parts[i];
+        Value part =
+            group > 1 ? join_parts(lowering, parts + i, MIN(group, count - i), 0) : parts[i];
         words_push(&ids, part.id);
         words_push(&types, part.type);
         uniform &= part.type == types.data[0];
     }
     if (!type || group > 1)
-        type = uniform && count > 0 ? module_type_array(lowering->module, types.data[0], types.length)
-                                    : type_packed_struct(lowering, types.data, types.length);
-    return (Value){module_constant(lowering->module, SpvOpConstantComposite, type, ids.data, ids.length), type};
+        type = uniform && count > 0
+                   ? module_type_array(lowering->module, types.data[0], types.length)
+                   : type_packed_struct(lowering, types.data, types.length);
+    return (Value){
+        module_constant(lowering->module, SpvOpConstantComposite, type, ids.data, ids.length),
+        type};
 }
 
 static void pad(Lowering *lowering, GArray *parts, uint64_t size)
 {
     if (size == 0)
         return;
-    Value padding = zeroes(lowering, LLVMArrayType2(LLVMInt8TypeInContext(lowering->context), size));
+    Value padding =
+        zeroes(lowering, LLVMArrayType2(LLVMInt8TypeInContext(lowering->context), size));
     g_array_append_val(parts, padding);
 }
 
@@ -103,16 +122,18 @@ static Value lower_members(Lowering *lowering, LLVMValueRef constant)
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(Value));
     bool keeps_type = type_is_storable(lowering, type);
     uint64_t end = 0;
-    for (uint64_t i = 0; i < ir_member_count(type) && !diagnostics_failed(&lowering->diagnostics); i++) {
+    for (uint64_t i = 0; i < ir_member_count(type) && !diagnostics_failed(&lowering->diagnostics);
+         i++) {
         LLVMTypeRef member_type = ir_member_type(type, i);
         Value member = lower_initializer(lowering, LLVMGetAggregateElement(constant, i));
         if (ir_is_pointer(member_type))
-            member = as_plain_pointer(lowering, member, member_type);
+            member = as_plain_pointer(lowering, member, LLVMGetAggregateElement(constant, i));
         keeps_type = keeps_type && member.type == type_of_value(lowering, member_type);
         g_array_append_val(members, member);
     }
     if (keeps_type || diagnostics_failed(&lowering->diagnostics))
-        return join_parts(lowering, (Value *)members->data, members->len, type_of_value(lowering, type));
+        return join_parts(lowering, (Value *)members->data, members->len,
+                          type_of_value(lowering, type));
     for (unsigned i = 0; i < members->len; i++) {
         uint64_t offset = ir_member_offset(layout, type, i);
         uint64_t size = LLVMABISizeOfType(layout, ir_member_type(type, i));
@@ -146,7 +167,8 @@ static Value lower_bytes(Lowering *lowering, LLVMValueRef constant)
         }
     }
     LLVMDisposeBuilder(folder);
-    return lower_initializer(lowering, LLVMConstStringInContext2(lowering->context, bytes, size, true));
+    return lower_initializer(lowering,
+                             LLVMConstStringInContext2(lowering->context, bytes, size, true));
 }
 
 /* A pointer comes back with whatever pointee it was made with. */
@@ -172,7 +194,8 @@ static Value contents(Lowering *lowering, LLVMValueRef variable, SpvStorageClass
     LLVMTypeRef type = LLVMGlobalGetValueType(variable);
     LLVMValueRef initializer = LLVMGetInitializer(variable);
     /* AMD's reader turns this length back into the 0 of `extern __shared__`. */
-    if (!initializer && kernel_of(lowering)->is_amd && LLVMGetTypeKind(type) == LLVMArrayTypeKind && ir_member_count(type) == 0)
+    if (!initializer && kernel_of(lowering)->is_amd && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
+        ir_member_count(type) == 0)
         type = LLVMArrayType2(kernel_stored_type(lowering, LLVMGetElementType(type)), UINT32_MAX);
     if (initializer && storage == SpvStorageClassWorkgroup && !LLVMIsUndef(initializer))
         diagnose(&lowering->diagnostics, variable, "local memory cannot have an initializer");
@@ -181,12 +204,14 @@ static Value contents(Lowering *lowering, LLVMValueRef variable, SpvStorageClass
 
     Map *initializing = &kernel_of(lowering)->initializing;
     if (map_get(initializing, variable)) {
-        diagnose(&lowering->diagnostics, variable, "SPIR-V cannot express an initializer that leads back to its own variable; set the pointer in a kernel");
+        diagnose(&lowering->diagnostics, variable,
+                 "SPIR-V cannot express an initializer that leads back to its own variable; set "
+                 "the pointer in a kernel");
         return (Value){0};
     }
     map_set(initializing, variable, true);
     Value value = lower_initializer(lowering, initializer);
-    return ir_is_pointer(type) ? as_plain_pointer(lowering, value, type) : value;
+    return ir_is_pointer(type) ? as_plain_pointer(lowering, value, initializer) : value;
 }
 
 /* The host writes `__constant__` and `__managed__` variables, so their initializers must not be
@@ -225,9 +250,12 @@ static void decorate_variable(Lowering *lowering, LLVMValueRef variable, SpvId i
 
 static Value lower_global_variable(Lowering *lowering, LLVMValueRef variable)
 {
-    SpvStorageClass storage = module_pointer_storage(lowering->module, lower_type_of(lowering, variable));
-    if (storage == SpvStorageClassFunction || storage == SpvStorageClassGeneric || LLVMIsThreadLocal(variable))
-        diagnose(&lowering->diagnostics, variable, "a global variable must be in global, constant or local memory");
+    SpvStorageClass storage =
+        module_pointer_storage(lowering->module, lower_type_of(lowering, variable));
+    if (storage == SpvStorageClassFunction || storage == SpvStorageClassGeneric ||
+        LLVMIsThreadLocal(variable))
+        diagnose(&lowering->diagnostics, variable,
+                 "a global variable must be in global, constant or local memory");
     Value initializer = contents(lowering, variable, storage);
     if (diagnostics_failed(&lowering->diagnostics))
         return (Value){0};
@@ -260,17 +288,20 @@ static bool must_keep(Lowering *lowering, LLVMValueRef variable)
 {
     const char *name = ir_name(variable);
     if (strcmp(name, "llvm.global_ctors") == 0 || strcmp(name, "llvm.global_dtors") == 0)
-        return diagnose(&lowering->diagnostics, variable, "SPIR-V has no constructors or destructors of variables");
+        return diagnose(&lowering->diagnostics, variable,
+                        "SPIR-V has no constructors or destructors of variables");
     if (g_str_has_prefix(name, "llvm."))
         return kernel_of(lowering)->is_amd &&
                (strcmp(name, "llvm.cmdline") == 0 || g_str_has_suffix(name, ".used"));
     LLVMLinkage linkage = LLVMGetLinkage(variable);
-    return !LLVMIsDeclaration(variable) && linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
+    return !LLVMIsDeclaration(variable) && linkage != LLVMInternalLinkage &&
+           linkage != LLVMPrivateLinkage;
 }
 
 void kernel_add_unused_variables(Lowering *lowering)
 {
-    for (LLVMValueRef variable = LLVMGetFirstGlobal(lowering->ir); variable; variable = LLVMGetNextGlobal(variable)) {
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(lowering->ir); variable;
+         variable = LLVMGetNextGlobal(variable)) {
         if (must_keep(lowering, variable))
             lower_value(lowering, variable);
     }

@@ -24,6 +24,7 @@ adapted_ocml = custom_target(
 codegen_sources += custom_target(
   input: [
     'library/common.cl',
+    'library/corrections.cl',
     'library/formats.cl',
     'library/groups.cl',
     'library/hardware.cl',

@@ -134,6 +134,15 @@ static LLVMValueRef build_sub_group_size(Call *call)
     return as_result(call, ir_build_intrinsic(builder, "llvm.umin", IR_VALUES(full, rest)));
 }
 
+/* Mesa 22's NumSubgroups leaves a short one out. */
+static LLVMValueRef build_sub_group_count(Call *call)
+{
+    LLVMBuilderRef builder = call->builder;
+    LLVMValueRef last = build_by(builder, thread_group_size(call), LLVMSub, 1);
+    last = build(builder, last, LLVMUDiv, widen(call, input(call, SpvBuiltInSubgroupSize, 0)));
+    return as_result(call, build_by(builder, last, LLVMAdd, 1));
+}
+
 static LLVMValueRef barrier(Call *call, SpvScope scope, LLVMValueRef flags)
 {
     return ir_call(call->program, "vulkan.barrier", LLVMVoidTypeInContext(call->program->context),
@@ -176,8 +185,8 @@ const Rule thread_rules[] = {
     RULE("get_local_linear_id", "", build_scalar_query, SpvBuiltInLocalInvocationIndex),
     RULE("get_sub_group_size", "", build_sub_group_size, 0),
     RULE("get_max_sub_group_size", "", build_scalar_query, SpvBuiltInSubgroupSize),
-    RULE("get_num_sub_groups", "", build_scalar_query, SpvBuiltInNumSubgroups),
-    RULE("get_enqueued_num_sub_groups", "", build_scalar_query, SpvBuiltInNumSubgroups),
+    RULE("get_num_sub_groups", "", build_sub_group_count, 0),
+    RULE("get_enqueued_num_sub_groups", "", build_sub_group_count, 0),
     RULE("get_sub_group_id", "", build_scalar_query, SpvBuiltInSubgroupId),
     RULE("get_sub_group_local_id", "", build_scalar_query, SpvBuiltInSubgroupLocalInvocationId),
     RULE("barrier", "i", build_barrier, SpvScopeWorkgroup),

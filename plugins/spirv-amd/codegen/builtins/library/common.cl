@@ -2,22 +2,22 @@
  * lacks. */
 #include "library.h"
 
-#define COMMON(T)                                                                              \
+#define COMMON(T)                                                                                  \
     SMALL T builtin_clamp_##T(T x, T low, T high)                                                  \
     {                                                                                              \
         return FMIN(FMAX(x, low), high);                                                           \
     }                                                                                              \
     SMALL T builtin_degrees_##T(T x)                                                               \
     {                                                                                              \
-        return x * (T)(180 / M_PI);                                                                  \
+        return x * (T)(180 / M_PI);                                                                \
     }                                                                                              \
     SMALL T builtin_radians_##T(T x)                                                               \
     {                                                                                              \
-        return x * (T)(M_PI / 180);                                                                  \
+        return x * (T)(M_PI / 180);                                                                \
     }                                                                                              \
     SMALL T builtin_mix_##T(T x, T y, T a)                                                         \
     {                                                                                              \
-        return x + (y - x) * a;                                     \
+        return x + (y - x) * a;                                                                    \
     }                                                                                              \
     SMALL T builtin_step_##T(T edge, T x)                                                          \
     {                                                                                              \

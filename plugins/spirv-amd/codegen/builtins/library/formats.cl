@@ -5,7 +5,8 @@
 HELPER ulong reformat(ulong bits, Format from, Format to, int rounding)
 {
     Unpacked value = unpack(bits, from);
-    ulong quiet = (bits & (sign_bit(from) - 1)) > infinity_bits(from) ? 1UL << (to.mantissa - 1) : 0;
+    ulong quiet =
+        (bits & (sign_bit(from) - 1)) > infinity_bits(from) ? 1UL << (to.mantissa - 1) : 0;
     return value.finite ? pack(value, to, rounding)
                         : infinity_bits(to) | quiet | (value.negative ? sign_bit(to) : 0);
 }

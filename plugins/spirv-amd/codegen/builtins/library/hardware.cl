@@ -72,6 +72,13 @@ INSTRUCTIONS(f64, u64, 0x1.fffffffffffffp-1)
         T product = a * b, sum = product + c;                                                      \
         T lost = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;      \
         return ABS(lost) > 0 & ABS(lost) < INFINITY ? sum + lost : sum;                            \
+    }                                                                                              \
+    /* fused(a, b, a), scaled so that the product is not flushed while the result is normal. */    \
+    SMALL T builtin_grow_##T(T a, T b)                                                             \
+    {                                                                                              \
+        bool tiny = ABS(a) < 0x1p-64f;                                                             \
+        a *= tiny ? 0x1p64f : 1;                                                                   \
+        return builtin_fused_##T(a, b, a) * (tiny ? 0x1p-64f : 1);                                 \
     }
 ARITHMETIC(f32, u32)
 ARITHMETIC(f64, u64)
@@ -132,8 +139,8 @@ float builtin_log_f32(float x)
 {
     const float ln2_high = 0x1.62e4p-1f, ln2_low = 1.4286068203e-6f;
     Logarithm l = logarithm(x);
-    return logarithm_or_special(x,
-                                l.exponent * ln2_high + (l.f + (l.exponent * ln2_low - l.correction)));
+    return logarithm_or_special(x, l.exponent * ln2_high +
+                                       (l.f + (l.exponent * ln2_low - l.correction)));
 }
 
 static constant ulong two_over_pi[] = {

@@ -98,5 +98,3 @@ HELPER ulong pack(Unpacked value, Format format, int rounding)
         bits = infinity_bits(format) - (rounding != TO_NEAREST && !away);
     return (magnitude ? bits : 0) | (value.negative ? sign_bit(format) : 0);
 }
-
-

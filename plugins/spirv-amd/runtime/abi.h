@@ -1,27 +1,45 @@
 /* What the code generator, the device library and the runtime agree on.
  *
  * An image is a Vulkan SPIR-V module whose OpStrings carry a manifest. The module's variables live
- * in one buffer, its data, which begins with a HipDataHeader. Each kernel gets the data's address
- * among its hidden arguments, and reaches the host through the channel that the header names.
+ * in one buffer, its data. Among its hidden arguments a kernel gets that buffer's address, and that
+ * of the channel by which it reaches the host.
  * This file compiles as C and as OpenCL C. */
 #pragma once
 
+#ifdef __OPENCL_C_VERSION__
+typedef uint uint32_t;
+typedef ulong uint64_t;
+#else
 #include <stdint.h>
+#endif
 
 #define HIP_WARP_SIZE 32
 #define HIP_MAX_BLOCK_SIZE 1024
+/* The shared words in which a block counts votes. */
+#define HIP_SUM_ROWS 3
+#define HIP_SUM_COLUMNS (HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE)
 #define HIP_PUSH_CONSTANT_BYTES 128
 /* The range of a uniform buffer that every device allows. */
 #define HIP_MAX_ARGUMENT_BYTES 16384
 
 /* The manifest is a GVariant in base64, cut into OpStrings that each begin with the prefix. */
 #define HIP_MANIFEST_PREFIX "gantry.hip:"
-/* Offset and size of each argument; offsets of the pointers among them; offset of the hidden
- * arguments; bytes of static shared memory; most threads a block; HipKernelFlags. */
-#define HIP_MANIFEST_KERNEL "(a(uu)auuuuu)"
-/* Size of the data; its first bytes, the rest being zero; offsets of the 64-bit words to which its
- * address is added; offset and size of each variable; the kernels. */
-#define HIP_MANIFEST_TYPE "(tayata{s(tt)}a{s" HIP_MANIFEST_KERNEL "})"
+/* A HipArgument for each argument; offsets of the pointers among them; bytes of all; bytes of
+ * static shared memory; most threads a block; HipKernelFlags. */
+#define HIP_MANIFEST_KERNEL "(a(uuu)auuuuu)"
+/* Offset, size and first value, which is empty when it is zero. */
+#define HIP_MANIFEST_VARIABLE "(ttay)"
+/* Size of the data; offsets of the 64-bit words to which its address is added; variables; kernels.
+ */
+#define HIP_MANIFEST_TYPE "(tata{s" HIP_MANIFEST_VARIABLE "}a{s" HIP_MANIFEST_KERNEL "})"
+
+#define HIP_NOT_HIDDEN 0xffffffffu
+
+typedef struct {
+    uint32_t offset;
+    uint32_t size;
+    uint32_t hidden_offset; /* in HipHiddenArguments, or HIP_NOT_HIDDEN */
+} HipArgument;
 
 enum HipKernelFlags {
     HIP_KERNEL_DYNAMIC_SHARED = 1 << 0,
@@ -32,25 +50,20 @@ enum HipKernelFlags {
 };
 
 /* Specialization constants, after 0 to 2 for the block's size. */
-enum HipConstant {
-    HIP_CONSTANT_DYNAMIC_SHARED_BYTES = 8,
-    HIP_CONSTANT_SHUFFLE_BYTES,
-    HIP_CONSTANT_NATIVE_WARPS,
-    HIP_CONSTANT_CHECK_LOOPS,
-    HIP_CONSTANT_END,
-};
+#define HIP_CONSTANT_DYNAMIC_SHARED_BYTES 3
+#define HIP_CONSTANT_SHUFFLE_BYTES 4
+#define HIP_CONSTANT_NATIVE_WARPS 5
+#define HIP_CONSTANT_CHECK_LOOPS 6
+#define HIP_CONSTANT_COUNT 7
 
 /* A grid beyond the device's limit runs as several dispatches, each told where it stands. */
 typedef struct {
     uint64_t data;
+    uint64_t channel;
+    uint64_t heap;
     uint32_t first_block[3];
     uint32_t other_blocks[3];
 } HipHiddenArguments;
-
-typedef struct {
-    uint64_t channel;
-    uint64_t heap;
-} HipDataHeader;
 
 enum HipFault { HIP_FAULT_NONE, HIP_FAULT_TRAP, HIP_FAULT_ASSERT, HIP_FAULT_LOOP_CUT };
 

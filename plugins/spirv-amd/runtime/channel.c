@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-#define CANARY_TRIPS 2
+/* More than a compiler peels off a loop. */
+#define CANARY_TRIPS 4
 
 typedef struct {
     uint64_t value;

@@ -246,6 +246,13 @@ bool device_has_warps(const Device *device)
            (device->v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
 }
 
+/* The oldest version that was seen to run long loops to their end. */
+bool device_may_cut_loops(const Device *device)
+{
+    return device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
+           device->properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0);
+}
+
 size_t device_memory_size(const Device *device)
 {
     if (device->shares_addresses)

@@ -140,3 +140,8 @@ uint64_t heap_device_address(const Allocation *allocation, const void *pointer)
     return allocation->block->address + allocation->offset +
            ((const char *)pointer - allocation->pointer);
 }
+
+uint64_t heap_start_address(const Allocation *allocation)
+{
+    return allocation ? heap_device_address(allocation, allocation->pointer) : 0;
+}

@@ -35,6 +35,15 @@ static hipError_t check_shape(const Device *device, const Kernel *kernel, dim3 g
     return hipSuccess;
 }
 
+/* A struct often carries a host pointer that the kernel never follows. */
+static bool is_whole_argument(const Kernel *kernel, uint32_t offset)
+{
+    for (gsize i = 0; i < kernel->argument_count; i++)
+        if (kernel->arguments[i].offset == offset)
+            return kernel->arguments[i].size == sizeof(void *);
+    return false;
+}
+
 /* On a device with addresses of its own, the program knows host memory by the host's address.
  * Arguments can be translated; a pointer that a kernel loads from memory cannot. */
 static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, char *arguments)
@@ -50,7 +59,10 @@ static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, cha
         /* The end of an allocation is a valid argument too. */
         const Allocation *allocation =
             heap_find(&runtime->heap, pointer) ?: heap_find(&runtime->heap, pointer - 1);
-        if (allocation ? !allocation->block : block_host_has_page(pointer))
+        if (allocation && !allocation->block)
+            allocation = NULL;
+        if (!allocation && is_whole_argument(kernel, kernel->pointer_offsets[i]) &&
+            block_host_has_page(pointer))
             return runtime_explain(hipErrorInvalidDevicePointer,
                                    "kernel '%s' was given host memory that %s cannot address; "
                                    "allocate it with hipMalloc or hipHostMalloc",
@@ -69,23 +81,38 @@ static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, cha
     return hipSuccess;
 }
 
+static hipError_t prepare_kernel_heap(Runtime *runtime)
+{
+    if (runtime->kernel_heap)
+        return hipSuccess;
+    RETURN_IF_FAILED(
+        heap_allocate_internal(runtime, sizeof(HipHeap), MEMORY_DEVICE, &runtime->kernel_heap));
+    return transfer_zero(runtime, runtime->kernel_heap->pointer, offsetof(HipHeap, granules));
+}
+
 static hipError_t dispatch_grid(Runtime *runtime, const Kernel *kernel, VkPipeline pipeline,
                                 dim3 grid, char *arguments)
 {
     const uint32_t *most = runtime->device.properties.limits.maxComputeWorkGroupCount;
     const uint32_t blocks[] = {grid.x, grid.y, grid.z};
-    const Allocation *data = kernel->module->data;
-    HipHiddenArguments hidden = {.data = heap_device_address(data, data->pointer)};
+    HipHiddenArguments hidden = {.data = heap_start_address(kernel->module->data),
+                                 .channel = heap_start_address(runtime->channel),
+                                 .heap = heap_start_address(runtime->kernel_heap)};
     for (int axis = 0; axis < 3;) {
         uint32_t counts[3];
         for (int i = 0; i < 3; i++) {
             counts[i] = MIN(blocks[i] - hidden.first_block[i], most[i]);
             hidden.other_blocks[i] = blocks[i] - counts[i];
         }
-        memcpy(arguments + kernel->hidden_offset, &hidden, sizeof hidden);
+        for (gsize i = 0; i < kernel->argument_count; i++) {
+            HipArgument argument = kernel->arguments[i];
+            if (argument.hidden_offset != HIP_NOT_HIDDEN)
+                memcpy(arguments + argument.offset, (char *)&hidden + argument.hidden_offset,
+                       argument.size);
+        }
         VkCommandBuffer commands;
         RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, pipeline, arguments,
-                                              kernel->hidden_offset + sizeof hidden, &commands));
+                                              kernel->argument_bytes, &commands));
         vkCmdDispatch(commands, counts[0], counts[1], counts[2]);
         RETURN_IF_FAILED(queue_end(runtime->queue));
         /* Step like an odometer. */
@@ -103,22 +130,28 @@ static hipError_t launch(Runtime *runtime, Kernel *kernel, Configuration configu
     RETURN_IF_FAILED(stream_check(runtime, configuration.stream));
     RETURN_IF_FAILED(
         check_shape(&runtime->device, kernel, configuration.grid, configuration.block));
-    REQUIRE_VALUE(values || packed || !kernel->argument_count);
     char arguments[HIP_MAX_ARGUMENT_BYTES];
-    REQUIRE(kernel->hidden_offset <= sizeof arguments - sizeof(HipHiddenArguments),
-            hipErrorInvalidImage);
-    memset(arguments, 0, kernel->hidden_offset);
+    REQUIRE(kernel->argument_bytes <= sizeof arguments, hipErrorInvalidImage);
+    memset(arguments, 0, kernel->argument_bytes);
     if (packed)
-        memcpy(arguments, packed, MIN(packed_size, kernel->hidden_offset));
-    for (gsize i = 0; values && i < kernel->argument_count; i++)
-        memcpy(arguments + kernel->arguments[i].offset, values[i], kernel->arguments[i].size);
+        memcpy(arguments, packed, MIN(packed_size, kernel->argument_bytes));
+    for (gsize i = 0; !packed && i < kernel->argument_count; i++) {
+        HipArgument argument = kernel->arguments[i];
+        if (argument.hidden_offset != HIP_NOT_HIDDEN)
+            break;
+        REQUIRE_VALUE(values && values[i]);
+        memcpy(arguments + argument.offset, values[i], argument.size);
+    }
     if (!runtime->device.shares_addresses)
         RETURN_IF_FAILED(translate_pointers(runtime, kernel, arguments));
 
     RETURN_IF_FAILED(module_prepare_data(runtime, kernel->module));
+    if (kernel->flags & HIP_KERNEL_USES_HEAP)
+        RETURN_IF_FAILED(prepare_kernel_heap(runtime));
     VkPipeline pipeline;
     RETURN_IF_FAILED(
         pipeline_get(runtime, kernel, configuration.block, configuration.shared_bytes, &pipeline));
+    runtime_drain_before_exit();
     return dispatch_grid(runtime, kernel, pipeline, configuration.grid, arguments);
 }
 

@@ -3,7 +3,7 @@
  * variables get their memory, when the program first uses one of them. */
 #include "runtime.h"
 
-enum { MANIFEST_SIZE, MANIFEST_BYTES, MANIFEST_RELOCATIONS, MANIFEST_VARIABLES, MANIFEST_KERNELS };
+enum { MANIFEST_SIZE, MANIFEST_RELOCATIONS, MANIFEST_VARIABLES, MANIFEST_KERNELS };
 
 typedef struct {
     uint32_t magic;
@@ -44,11 +44,11 @@ static Kernel *kernel_new(Module *module, GVariant *entry)
     g_autoptr(GVariant) arguments = NULL;
     g_autoptr(GVariant) pointers = NULL;
     g_variant_get(entry, "{s*}", &kernel->name, &kernel->description);
-    g_variant_get(kernel->description, "(**uuuu)", &arguments, &pointers, &kernel->hidden_offset,
+    g_variant_get(kernel->description, "(**uuuu)", &arguments, &pointers, &kernel->argument_bytes,
                   &kernel->shared_bytes, &kernel->max_threads, &kernel->flags);
     kernel->module = module;
     kernel->arguments =
-        g_variant_get_fixed_array(arguments, &kernel->argument_count, sizeof(KernelArgument));
+        g_variant_get_fixed_array(arguments, &kernel->argument_count, sizeof(HipArgument));
     kernel->pointer_offsets =
         g_variant_get_fixed_array(pointers, &kernel->pointer_count, sizeof(uint32_t));
     kernel->pipelines = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
@@ -66,7 +66,7 @@ static Module *module_new(Runtime *runtime)
 static void module_free(Runtime *runtime, Module *module)
 {
     /* Past the runtime's exit handler, the driver's own destructors may have run. */
-    if (module->data && !runtime->exiting) {
+    if ((module->data || module->cache) && !runtime->exiting) {
         queue_drain(runtime->queue);
         pipeline_save_cache(&runtime->device, module);
         pipeline_release_all(&runtime->device, module);
@@ -106,52 +106,7 @@ static hipError_t module_read(Module *module, const char *image, size_t size)
 static bool find_in_manifest(const Module *module, const char *name, size_t *offset, size_t *size)
 {
     g_autoptr(GVariant) variables = g_variant_get_child_value(module->manifest, MANIFEST_VARIABLES);
-    return g_variant_lookup(variables, name, "(tt)", offset, size);
-}
-
-static hipError_t prepare_kernel_heap(Runtime *runtime, const Module *module)
-{
-    GHashTableIter kernels;
-    g_hash_table_iter_init(&kernels, module->kernels);
-    for (Kernel *kernel; g_hash_table_iter_next(&kernels, NULL, (void **)&kernel);) {
-        if (runtime->kernel_heap || !(kernel->flags & HIP_KERNEL_USES_HEAP))
-            continue;
-        RETURN_IF_FAILED(
-            heap_allocate_internal(runtime, sizeof(HipHeap), MEMORY_DEVICE, &runtime->kernel_heap));
-        size_t size = offsetof(HipHeap, granules);
-        return transfer_fill(runtime, (Region){runtime->kernel_heap->pointer, size, 0}, 0,
-                             make_hipExtent(size, 1, 1));
-    }
-    return hipSuccess;
-}
-
-static hipError_t add_to_word(GByteArray *bytes, size_t offset, uint64_t addend)
-{
-    uint64_t word;
-    REQUIRE(offset < bytes->len && bytes->len - offset >= sizeof word, hipErrorInvalidImage);
-    memcpy(&word, bytes->data + offset, sizeof word);
-    word += addend;
-    memcpy(bytes->data + offset, &word, sizeof word);
-    return hipSuccess;
-}
-
-static uint64_t start_address(const Allocation *allocation)
-{
-    return allocation ? heap_device_address(allocation, allocation->pointer) : 0;
-}
-
-static hipError_t relocate(Runtime *runtime, const Module *module, GByteArray *bytes)
-{
-    RETURN_IF_FAILED(
-        add_to_word(bytes, offsetof(HipDataHeader, channel), start_address(runtime->channel)));
-    RETURN_IF_FAILED(
-        add_to_word(bytes, offsetof(HipDataHeader, heap), start_address(runtime->kernel_heap)));
-    g_autoptr(GVariant) list = g_variant_get_child_value(module->manifest, MANIFEST_RELOCATIONS);
-    gsize count;
-    const uint64_t *offsets = g_variant_get_fixed_array(list, &count, sizeof *offsets);
-    for (gsize i = 0; i < count; i++)
-        RETURN_IF_FAILED(add_to_word(bytes, offsets[i], start_address(module->data)));
-    return hipSuccess;
+    return g_variant_lookup(variables, name, "(tt*)", offset, size, NULL);
 }
 
 static hipError_t point_at_managed_variables(Runtime *runtime, const Module *module)
@@ -163,24 +118,53 @@ static hipError_t point_at_managed_variables(Runtime *runtime, const Module *mod
         if (symbol->module != module || !symbol->managed ||
             !find_in_manifest(module, symbol->name, &offset, &size))
             continue;
-        uint64_t address = start_address(symbol->managed);
-        RETURN_IF_FAILED(transfer_copy_bytes(runtime, module->data->pointer + offset, &address,
-                                             sizeof address, hipMemcpyHostToDevice));
+        uint64_t address = heap_start_address(symbol->managed);
+        RETURN_IF_FAILED(
+            transfer_upload(runtime, module->data->pointer + offset, &address, sizeof address));
+    }
+    return hipSuccess;
+}
+
+/* Returns the data as far as it is not zero. */
+static GArray *first_values(const Module *module)
+{
+    GArray *bytes = g_array_new(FALSE, TRUE, 1);
+    g_autoptr(GVariantIter) variables = NULL;
+    g_variant_get_child(module->manifest, MANIFEST_VARIABLES, "a{s*}", &variables);
+    guint64 offset;
+    for (GVariant *value;
+         g_variant_iter_loop(variables, "{s(tt*)}", NULL, &offset, NULL, &value);) {
+        gsize size = g_variant_get_size(value);
+        if (!size)
+            continue;
+        g_array_set_size(bytes, MAX(bytes->len, offset + size));
+        g_variant_store(value, bytes->data + offset);
+    }
+    return bytes;
+}
+
+static hipError_t relocate(const Module *module, GArray *bytes)
+{
+    g_autoptr(GVariant) list = g_variant_get_child_value(module->manifest, MANIFEST_RELOCATIONS);
+    gsize count;
+    const uint64_t *offsets = g_variant_get_fixed_array(list, &count, sizeof *offsets);
+    for (gsize i = 0; i < count; i++) {
+        uint64_t word;
+        REQUIRE(offsets[i] < bytes->len && bytes->len - offsets[i] >= sizeof word,
+                hipErrorInvalidImage);
+        memcpy(&word, bytes->data + offsets[i], sizeof word);
+        word += heap_start_address(module->data);
+        memcpy(bytes->data + offsets[i], &word, sizeof word);
     }
     return hipSuccess;
 }
 
 static hipError_t initialize_data(Runtime *runtime, const Module *module)
 {
-    g_autoptr(GVariant) first = g_variant_get_child_value(module->manifest, MANIFEST_BYTES);
-    g_autoptr(GByteArray) bytes = g_bytes_unref_to_array(g_variant_get_data_as_bytes(first));
-    RETURN_IF_FAILED(prepare_kernel_heap(runtime, module));
-    RETURN_IF_FAILED(relocate(runtime, module, bytes));
-    const Allocation *data = module->data;
-    RETURN_IF_FAILED(transfer_fill(runtime, (Region){data->pointer, data->size, 0}, 0,
-                                   make_hipExtent(data->size, 1, 1)));
-    RETURN_IF_FAILED(transfer_copy_bytes(runtime, data->pointer, bytes->data, bytes->len,
-                                         hipMemcpyHostToDevice));
+    g_autoptr(GArray) bytes = first_values(module);
+    RETURN_IF_FAILED(relocate(module, bytes));
+    RETURN_IF_FAILED(transfer_zero(runtime, module->data->pointer, module->data->size));
+    RETURN_IF_FAILED(transfer_upload(runtime, module->data->pointer, bytes->data, bytes->len));
     return point_at_managed_variables(runtime, module);
 }
 
@@ -191,7 +175,7 @@ hipError_t module_prepare_data(Runtime *runtime, Module *module)
     RETURN_IF_FAILED(module_read(module, module->bundle, SIZE_MAX));
     guint64 size;
     g_variant_get_child(module->manifest, MANIFEST_SIZE, "t", &size);
-    RETURN_IF_FAILED(heap_allocate_internal(runtime, size, MEMORY_DEVICE, &module->data));
+    RETURN_IF_FAILED(heap_allocate_internal(runtime, MAX(size, 1), MEMORY_DEVICE, &module->data));
     hipError_t code = initialize_data(runtime, module);
     if (code != hipSuccess)
         module_drop_data(runtime, module);

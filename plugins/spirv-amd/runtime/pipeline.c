@@ -168,17 +168,17 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
     if (!module->shader)
         RETURN_IF_FAILED(open_shader(device, kernel));
     bool native_warps = has_native_warps(device, kernel, block);
-    uint32_t constants[HIP_CONSTANT_END] = {
+    uint32_t constants[HIP_CONSTANT_COUNT] = {
         block.x,
         block.y,
         block.z,
         [HIP_CONSTANT_DYNAMIC_SHARED_BYTES] = MAX(dynamic_shared, SMALLEST_ARRAY),
         [HIP_CONSTANT_SHUFFLE_BYTES] = MAX(shuffle_bytes(device, kernel, block), SMALLEST_ARRAY),
         [HIP_CONSTANT_NATIVE_WARPS] = native_warps,
-        [HIP_CONSTANT_CHECK_LOOPS] = device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE,
+        [HIP_CONSTANT_CHECK_LOOPS] = device_may_cut_loops(device),
     };
-    VkSpecializationMapEntry entries[HIP_CONSTANT_END];
-    for (uint32_t id = 0; id < HIP_CONSTANT_END; id++)
+    VkSpecializationMapEntry entries[HIP_CONSTANT_COUNT];
+    for (uint32_t id = 0; id < HIP_CONSTANT_COUNT; id++)
         entries[id] = (VkSpecializationMapEntry){id, id * sizeof *constants, sizeof *constants};
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
@@ -194,8 +194,8 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module->shader,
                 .pName = kernel->name,
-                .pSpecializationInfo =
-                    &(VkSpecializationInfo){HIP_CONSTANT_END, entries, sizeof constants, constants},
+                .pSpecializationInfo = &(VkSpecializationInfo){HIP_CONSTANT_COUNT, entries,
+                                                               sizeof constants, constants},
             },
         .layout = runtime->pipeline_layout,
     };

@@ -37,6 +37,26 @@ static void finish_at_exit(void)
     runtime->exiting = true;
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the C++ ABI's hook, which glibc provides. */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static void drain_at_thread_exit(void *unused G_GNUC_UNUSED)
+{
+    g_autoptr(Runtime) runtime = runtime_lock();
+    queue_drain(runtime->queue);
+}
+
+/* A driver that compiles on its own thread registers destructors as it goes, which exit() would run
+ * before finish_at_exit and under a running kernel. A thread's own destructors come sooner. */
+void runtime_drain_before_exit(void)
+{
+    static _Thread_local bool is_registered;
+    if (!is_registered)
+        __cxa_thread_atexit_impl(drain_at_thread_exit, NULL, &singleton);
+    is_registered = true;
+}
+
 static hipError_t open_everything(Runtime *runtime)
 {
     RETURN_IF_FAILED(device_open(&runtime->device));

@@ -110,20 +110,15 @@ typedef struct Queue Queue;
 typedef struct ihipModule_t Module;
 typedef struct ihipModuleSymbol_t Kernel;
 
-typedef struct {
-    uint32_t offset;
-    uint32_t size;
-} KernelArgument;
-
 struct ihipModuleSymbol_t {
     Module *module;
     char *name;
     GVariant *description; /* owns the arrays below */
-    const KernelArgument *arguments;
+    const HipArgument *arguments;
     gsize argument_count;
     const uint32_t *pointer_offsets;
     gsize pointer_count;
-    uint32_t hidden_offset;
+    uint32_t argument_bytes;
     uint32_t shared_bytes;
     uint32_t max_threads;
     uint32_t flags;
@@ -175,6 +170,7 @@ Runtime *runtime_lock(void);
 void runtime_unlock(Runtime *runtime);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_unlock)
 hipError_t runtime_start(Runtime *runtime);
+void runtime_drain_before_exit(void);
 /* Sets the thread's last error, and returns it. */
 hipError_t runtime_fail(hipError_t code);
 /* The same, and prints the reason the first time that this code has one. */
@@ -186,6 +182,7 @@ hipError_t device_open(Device *device);
 /* The Vulkan feature that a SPIR-V capability needs and the device lacks, or NULL. */
 const char *device_missing_feature(const Device *device, uint32_t capability);
 bool device_has_warps(const Device *device);
+bool device_may_cut_loops(const Device *device);
 size_t device_memory_size(const Device *device);
 
 /* properties.c */
@@ -208,6 +205,8 @@ void heap_release(Runtime *runtime, Allocation *allocation);
 void heap_release_program_memory(Runtime *runtime);
 Allocation *heap_find(const Heap *heap, const void *pointer);
 uint64_t heap_device_address(const Allocation *allocation, const void *pointer);
+/* 0 for no allocation. */
+uint64_t heap_start_address(const Allocation *allocation);
 
 /* queue.c */
 typedef struct {
@@ -242,8 +241,8 @@ void channel_print(Runtime *runtime);
 /* transfer.c */
 hipError_t transfer_copy(Runtime *runtime, Region to, Region from, hipExtent extent,
                          hipMemcpyKind kind);
-hipError_t transfer_copy_bytes(Runtime *runtime, void *to, const void *from, size_t size,
-                               hipMemcpyKind kind);
+hipError_t transfer_upload(Runtime *runtime, void *to, const void *from, size_t size);
+hipError_t transfer_zero(Runtime *runtime, void *to, size_t size);
 /* The pattern is the element, repeated to fill 32 bits. */
 hipError_t transfer_fill(Runtime *runtime, Region to, uint32_t pattern, hipExtent extent);
 

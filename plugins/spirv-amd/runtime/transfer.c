@@ -155,11 +155,10 @@ hipError_t transfer_copy(Runtime *runtime, Region to, Region from, hipExtent ext
     return hipSuccess;
 }
 
-hipError_t transfer_copy_bytes(Runtime *runtime, void *to, const void *from, size_t size,
-                               hipMemcpyKind kind)
+hipError_t transfer_upload(Runtime *runtime, void *to, const void *from, size_t size)
 {
     return transfer_copy(runtime, (Region){to, size, 0}, (Region){(char *)from, size, 0},
-                         make_hipExtent(size, 1, 1), kind);
+                         make_hipExtent(size, 1, 1), hipMemcpyHostToDevice);
 }
 
 static void fill_host(char *row, uint32_t pattern, size_t size)
@@ -203,4 +202,9 @@ hipError_t transfer_fill(Runtime *runtime, Region to, uint32_t pattern, hipExten
     for (size_t row = 0; row < extent.height * extent.depth; row++)
         fill_host(row_start(to, extent, row), pattern, extent.width);
     return hipSuccess;
+}
+
+hipError_t transfer_zero(Runtime *runtime, void *to, size_t size)
+{
+    return transfer_fill(runtime, (Region){to, size, 0}, 0, make_hipExtent(size, 1, 1));
 }

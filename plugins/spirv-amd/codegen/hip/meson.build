@@ -1,0 +1,8 @@
+codegen_sources += files('divergence.c', 'lockstep.c', 'lower.c', 'manifest.c', 'prepare.c')
+
+codegen_sources += custom_target(
+  input: ['library/host.cl', 'library/integer.cl', 'library/sync.cl', 'library/threads.cl'],
+  output: 'hip-library.o',
+  depend_files: ['library/library.h', '../../runtime/abi.h'],
+  command: [bitcode_library, 'hip_library', '@OUTPUT@', '@INPUT@'],
+)

@@ -1,5 +1,6 @@
 /* The stages that rewrite the module, in order. What they leave is nearly SPIR-V already. */
 #include "builtins/builtins.h"
+#include "hip/hip.h"
 #include "legalize.h"
 #include "stages.h"
 
@@ -10,9 +11,10 @@ static bool legalize(VulkanProgram *program)
 }
 
 static bool (*const stages[])(VulkanProgram *) = {
-    vulkan_check_input,  builtins_link,          vulkan_merge_dynamic_memory, vulkan_optimize,
-    vulkan_check_calls,  vulkan_place_variables, vulkan_pass_arguments,       legalize,
-    vulkan_lower_memory, vulkan_structure,
+    vulkan_check_input,    hip_prepare, builtins_link,       vulkan_merge_dynamic_memory,
+    vulkan_optimize,       hip_lower,   vulkan_check_calls,  vulkan_place_variables,
+    vulkan_pass_arguments, legalize,    vulkan_lower_memory, hip_describe,
+    vulkan_structure,
 };
 
 void vulkan_prepare(Lowering *lowering)

@@ -1,0 +1,15 @@
+/* HIP's device side on Vulkan: three stages of the Vulkan flavour, which pass over any module that
+ * is not HIP's. */
+#ifndef GANTRY_CODEGEN_HIP_H
+#define GANTRY_CODEGEN_HIP_H
+
+#include "vulkan/vulkan.h"
+
+/* Before inlining: links our stand-ins for AMD's device library and intrinsics. */
+bool hip_prepare(VulkanProgram *program);
+/* After optimisation: gives warps and barriers their meaning. */
+bool hip_lower(VulkanProgram *program);
+/* Once memory is laid out: adds the manifest that the runtime reads. */
+bool hip_describe(VulkanProgram *program);
+
+#endif

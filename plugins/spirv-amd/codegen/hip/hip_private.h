@@ -1,0 +1,34 @@
+/* What the files of HIP's device side share. */
+#ifndef GANTRY_CODEGEN_HIP_PRIVATE_H
+#define GANTRY_CODEGEN_HIP_PRIVATE_H
+
+#include "../../runtime/abi.h"
+#include "builtins/library.h"
+#include "hip.h"
+#include "vulkan/cfg.h"
+#include "vulkan/edit.h"
+
+/* A kernel's HipKernelFlags pass from hip_lower to hip_describe in this attribute. */
+#define HIP_FLAGS_ATTRIBUTE "hip-flags"
+
+extern const BitcodeLibrary hip_library;
+
+/* A call that threads make together. */
+typedef struct {
+    const char *name;
+    const char *body;
+    bool spans_block; /* else a warp */
+    bool needs_sums;
+    uint32_t kernel_flags;
+} HipSync;
+
+bool hip_is_module(const VulkanProgram *program);
+/* NULL if the instruction is no such call. */
+const HipSync *hip_sync_of(LLVMValueRef instruction);
+
+/* The set of blocks that some threads of a block may run without the others. */
+GHashTable *hip_divergent_blocks(const Cfg *cfg, LLVMBasicBlockRef exit);
+/* Rewrites a kernel with one exit so that all threads make every HipSync call. */
+bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, LLVMBasicBlockRef exit);
+
+#endif

@@ -1,0 +1,212 @@
+/* Where a thread stands, and what it does with its warp and its block. */
+#include "library.h"
+
+#define FOR_EACH_AXIS(macro) macro(x, 0) macro(y, 1) macro(z, 2)
+
+#define DECLARE_HIDDEN(name, axis)                                                                 \
+    uint first_block_##name(void) __asm__("vulkan.hidden.first_block_" #name);                     \
+    uint other_blocks_##name(void) __asm__("vulkan.hidden.other_blocks_" #name);
+FOR_EACH_AXIS(DECLARE_HIDDEN)
+#define ON_AXIS(name, axis) ((axis) == 0 ? name##_x() : (axis) == 1 ? name##_y() : name##_z())
+
+ulong vulkan_read_clock(uint scope) __asm__("vulkan.op.5056.5055.v.u64");
+uint vulkan_memory_kind(const void *pointer) __asm__("vulkan.memory_kind");
+
+ulong hip_ockl_get_local_id(uint axis)
+{
+    return vulkan_local_id(axis);
+}
+
+ulong hip_ockl_get_local_size(uint axis)
+{
+    return vulkan_group_size(axis);
+}
+
+ulong hip_ockl_get_group_id(uint axis)
+{
+    return vulkan_group_id(axis) + ON_AXIS(first_block, axis);
+}
+
+ulong hip_ockl_get_num_groups(uint axis)
+{
+    return vulkan_group_count(axis) + ON_AXIS(other_blocks, axis);
+}
+
+ulong hip_ockl_get_global_size(uint axis)
+{
+    return hip_ockl_get_num_groups(axis) * vulkan_group_size(axis);
+}
+
+ulong hip_ockl_get_global_id(uint axis)
+{
+    return hip_ockl_get_group_id(axis) * vulkan_group_size(axis) + vulkan_local_id(axis);
+}
+
+#define DEFINE_IDS(name, axis)                                                                     \
+    uint hip_amdgcn_workitem_id_##name(void)                                                       \
+    {                                                                                              \
+        return vulkan_local_id(axis);                                                              \
+    }                                                                                              \
+    uint hip_amdgcn_workgroup_id_##name(void)                                                      \
+    {                                                                                              \
+        return hip_ockl_get_group_id(axis);                                                        \
+    }
+FOR_EACH_AXIS(DEFINE_IDS)
+
+uint hip_ockl_lane_u32(void)
+{
+    uint row = vulkan_local_id(2) * vulkan_group_size(1) + vulkan_local_id(1);
+    return (row * vulkan_group_size(0) + vulkan_local_id(0)) % HIP_WARP_SIZE;
+}
+
+uint hip_amdgcn_wavefrontsize(void)
+{
+    return HIP_WARP_SIZE;
+}
+
+uint hip_amdgcn_mbcnt_lo(uint mask, uint addend)
+{
+    uint lane = hip_ockl_lane_u32();
+    return addend + (mask == ~0u ? lane : __builtin_popcount(mask & ((1u << lane) - 1)));
+}
+
+uint hip_amdgcn_mbcnt_hi(uint mask, uint addend)
+{
+    return addend;
+}
+
+uint hip_ockl_activelane_u32(void)
+{
+    return hip_amdgcn_mbcnt_lo(hip_sync_ballot(1), 0);
+}
+
+uint hip_amdgcn_ds_bpermute(uint address, uint value)
+{
+    return hip_sync_shuffle(value, address / sizeof value % HIP_WARP_SIZE);
+}
+
+/* The pattern permutes each four lanes if its top bit is set, and else holds three masks. */
+uint hip_amdgcn_ds_swizzle(uint value, uint pattern)
+{
+    uint lane = hip_ockl_lane_u32();
+    uint in_quad = lane & ~3u | pattern >> lane % 4 * 2 & 3;
+    uint by_masks = (lane & pattern | pattern >> 5) ^ pattern >> 10;
+    return hip_sync_shuffle(value, (pattern & 0x8000 ? in_quad : by_masks) % HIP_WARP_SIZE);
+}
+
+uint hip_amdgcn_readlane_i32(uint value, uint lane)
+{
+    return hip_sync_shuffle(value, lane % HIP_WARP_SIZE);
+}
+
+uint hip_amdgcn_readfirstlane_i32(uint value)
+{
+    return hip_sync_shuffle(value, __builtin_ctz(hip_sync_ballot(1)));
+}
+
+uint hip_amdgcn_ballot_i32(bool predicate)
+{
+    return hip_sync_ballot(predicate);
+}
+
+ulong hip_amdgcn_ballot_i64(bool predicate)
+{
+    return hip_sync_ballot(predicate);
+}
+
+/* The comparison is an LLVMIntPredicate. */
+ulong hip_amdgcn_icmp_i64_i32(uint left, uint right, uint comparison)
+{
+    bool holds[] = {left == right,
+                    left != right,
+                    left > right,
+                    left >= right,
+                    left<right, left <= right, (int)left>(int) right,
+                    (int)left >= (int)right,
+                    (int)left < (int)right,
+                    (int)left <= (int)right};
+    return hip_sync_ballot(holds[comparison - 32]);
+}
+
+bool hip_ockl_wfany_i32(int predicate)
+{
+    return hip_sync_ballot(predicate != 0) != 0;
+}
+
+bool hip_ockl_wfall_i32(int predicate)
+{
+    return hip_sync_ballot(predicate == 0) == 0;
+}
+
+int hip_ockl_wgred_add_i32(int value)
+{
+    return hip_sync_block_sum(value);
+}
+
+/* HIP passes these two only 0 and 1. */
+int hip_ockl_wgred_or_i32(int predicate)
+{
+    return hip_sync_block_sum(predicate) != 0;
+}
+
+int hip_ockl_wgred_and_i32(int predicate)
+{
+    return hip_sync_block_sum(!predicate) == 0;
+}
+
+void hip_amdgcn_s_barrier(void)
+{
+    hip_sync_block();
+}
+
+void hip_amdgcn_wave_barrier(void)
+{
+    hip_sync_warp();
+}
+
+/* __syncthreads passes flags, and its barrier orders memory already. Code for AMD's warps, which
+ * run in lockstep, uses __threadfence_block where CUDA has __syncwarp. */
+void hip_atomic_work_item_fence(uint flags, uint order, uint scope)
+{
+    if (scope != __OPENCL_MEMORY_SCOPE_WORK_GROUP) {
+        __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
+    } else if (!flags) {
+        __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_WRKGRP);
+        hip_sync_warp();
+    }
+}
+
+void hip_ockl_atomic_add_noret_f32(float *address, float value)
+{
+    DEVICE_ATOMIC(fetch_add, address, value);
+}
+
+bool hip_amdgcn_is_shared(const void *pointer)
+{
+    return vulkan_memory_kind(pointer) == 3;
+}
+
+bool hip_amdgcn_is_private(const void *pointer)
+{
+    return vulkan_memory_kind(pointer) == 0;
+}
+
+ulong hip_readcyclecounter(void)
+{
+    return vulkan_read_clock(3);
+}
+
+ulong hip_amdgcn_s_memtime(void)
+{
+    return hip_readcyclecounter();
+}
+
+ulong hip_amdgcn_s_memrealtime(void)
+{
+    return hip_readcyclecounter();
+}
+
+/* Only a hint to the scheduler. */
+void hip_amdgcn_s_sleep(uint duration)
+{
+}

@@ -1,0 +1,140 @@
+/* Writes what the runtime must know of a module into its OpStrings; abi.h has the format. */
+#include "hip_private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* An instruction has at most 65,535 words. */
+enum { STRING_BYTES = 200 * 1000 };
+
+#define HIDDEN(name, member) {name, offsetof(HipHiddenArguments, member)}
+
+static const struct {
+    const char *name;
+    uint32_t offset;
+} hidden_arguments[] = {
+    HIDDEN("data", data),
+    HIDDEN("channel", channel),
+    HIDDEN("heap", heap),
+    HIDDEN("first_block_x", first_block[0]),
+    HIDDEN("first_block_y", first_block[1]),
+    HIDDEN("first_block_z", first_block[2]),
+    HIDDEN("other_blocks_x", other_blocks[0]),
+    HIDDEN("other_blocks_y", other_blocks[1]),
+    HIDDEN("other_blocks_z", other_blocks[2]),
+};
+
+static uint32_t hidden_offset(const VulkanArgument *argument)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(hidden_arguments); i++)
+        if (argument->kind == VULKAN_ARGUMENT_HIDDEN &&
+            strcmp(argument->name, hidden_arguments[i].name) == 0)
+            return hidden_arguments[i].offset;
+    return HIP_NOT_HIDDEN;
+}
+
+static void add_pointers(const VulkanProgram *program, GVariantBuilder *offsets, LLVMTypeRef type,
+                         uint64_t offset)
+{
+    if (ir_is_pointer(type))
+        g_variant_builder_add(offsets, "u", (uint32_t)offset);
+    for (uint64_t i = 0; ir_is_aggregate(type) && i < ir_member_count(type); i++)
+        add_pointers(program, offsets, ir_member_type(type, i),
+                     offset + ir_offset(program, type, i));
+}
+
+static LLVMTypeRef parameter_type(LLVMValueRef kernel, unsigned index)
+{
+    LLVMAttributeRef indirect = ir_attribute(kernel, index + 1, "byref");
+    return indirect ? LLVMGetTypeAttributeValue(indirect) : LLVMTypeOf(LLVMGetParam(kernel, index));
+}
+
+static uint32_t kernel_flags(const VulkanKernel *kernel)
+{
+    LLVMAttributeRef attribute =
+        LLVMGetStringAttributeAtIndex(kernel->function, LLVMAttributeFunctionIndex,
+                                      HIP_FLAGS_ATTRIBUTE, strlen(HIP_FLAGS_ATTRIBUTE));
+    uint32_t flags = strtoul(LLVMGetStringAttributeValue(attribute, &(unsigned){0}), NULL, 10);
+    return flags | (kernel->has_dynamic_workgroup_memory ? HIP_KERNEL_DYNAMIC_SHARED : 0);
+}
+
+/* From __launch_bounds__. */
+static uint32_t most_threads(LLVMValueRef kernel)
+{
+    LLVMValueRef bounds = ir_metadata(kernel, "max_work_group_size");
+    LLVMValueRef bound = bounds && LLVMGetNumOperands(bounds) ? LLVMGetOperand(bounds, 0) : NULL;
+    if (!LLVMIsAConstantInt(bound))
+        return HIP_MAX_BLOCK_SIZE;
+    return MIN(LLVMConstIntGetZExtValue(bound), HIP_MAX_BLOCK_SIZE);
+}
+
+static GVariant *describe_kernel(VulkanProgram *program, const VulkanKernel *kernel)
+{
+    GVariantBuilder arguments, pointers;
+    g_variant_builder_init(&arguments, G_VARIANT_TYPE("a(uuu)"));
+    g_variant_builder_init(&pointers, G_VARIANT_TYPE("au"));
+    uint32_t flags = kernel_flags(kernel);
+    for (unsigned i = 0; i < kernel->arguments->len; i++) {
+        const VulkanArgument *argument = &g_array_index(kernel->arguments, VulkanArgument, i);
+        uint32_t hidden = hidden_offset(argument);
+        g_variant_builder_add(&arguments, "(uuu)", (uint32_t)argument->offset,
+                              (uint32_t)argument->size, hidden);
+        if (hidden == offsetof(HipHiddenArguments, heap))
+            flags |= HIP_KERNEL_USES_HEAP;
+        if (argument->kind != VULKAN_ARGUMENT_HIDDEN)
+            add_pointers(program, &pointers, parameter_type(kernel->function, i), argument->offset);
+    }
+    return g_variant_new(HIP_MANIFEST_KERNEL, &arguments, &pointers, (uint32_t)kernel->block_size,
+                         (uint32_t)MIN(kernel->workgroup_memory, UINT32_MAX),
+                         most_threads(kernel->function), flags);
+}
+
+static GVariant *describe_variable(const VulkanVariable *variable)
+{
+    gsize size = 0;
+    const void *bytes = variable->initial ? g_bytes_get_data(variable->initial, &size) : NULL;
+    return g_variant_new("(tt@ay)", variable->offset, variable->size,
+                         g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes, size, 1));
+}
+
+static GVariant *describe_module(VulkanProgram *program)
+{
+    GVariantBuilder variables, kernels;
+    g_variant_builder_init(&variables, G_VARIANT_TYPE("a{s" HIP_MANIFEST_VARIABLE "}"));
+    g_variant_builder_init(&kernels, G_VARIANT_TYPE("a{s" HIP_MANIFEST_KERNEL "}"));
+    for (unsigned i = 0; i < program->variables->len; i++) {
+        const VulkanVariable *variable = &g_array_index(program->variables, VulkanVariable, i);
+        g_variant_builder_add(&variables, "{s*}", variable->name, describe_variable(variable));
+    }
+    for (unsigned i = 0; i < program->kernels->len; i++) {
+        const VulkanKernel *kernel = program->kernels->pdata[i];
+        g_variant_builder_add(&kernels, "{s*}", kernel->name, describe_kernel(program, kernel));
+    }
+    GVariant *relocations =
+        g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, program->relocations->data,
+                                  program->relocations->len, sizeof(uint64_t));
+    return g_variant_new("(t***)", program->data_size, relocations,
+                         g_variant_builder_end(&variables), g_variant_builder_end(&kernels));
+}
+
+bool hip_describe(VulkanProgram *program)
+{
+    if (!hip_is_module(program))
+        return true;
+    for (unsigned i = 0; i < program->kernels->len; i++) {
+        const VulkanKernel *kernel = program->kernels->pdata[i];
+        if (kernel->block_size > HIP_MAX_ARGUMENT_BYTES)
+            return diagnose(program->diagnostics, kernel->function,
+                            "the arguments take %" G_GUINT64_FORMAT " bytes, and Vulkan allows %d; "
+                            "pass the largest by pointer",
+                            kernel->block_size, HIP_MAX_ARGUMENT_BYTES);
+    }
+    g_autoptr(GVariant) manifest = g_variant_ref_sink(describe_module(program));
+    g_autofree char *text =
+        g_base64_encode(g_variant_get_data(manifest), g_variant_get_size(manifest));
+    size_t length = strlen(text);
+    for (size_t done = 0; done < length; done += STRING_BYTES)
+        g_ptr_array_add(program->strings,
+                        g_strdup_printf(HIP_MANIFEST_PREFIX "%.*s", STRING_BYTES, text + done));
+    return true;
+}

@@ -1,0 +1,75 @@
+/* Points calls of AMD's device library and intrinsics at our stand-ins: __ockl_lane_u32 becomes
+ * hip_ockl_lane_u32, and llvm.amdgcn.s.barrier hip_amdgcn_s_barrier. Math is left to the built-ins
+ * stage. Any other such call is an error that names it, if a kernel turns out to reach it. */
+#include "hip_private.h"
+
+#include <string.h>
+
+bool hip_is_module(const VulkanProgram *program)
+{
+    return g_str_has_suffix(LLVMGetTarget(program->module), "-amdhsa");
+}
+
+static char *stand_in_name(const char *name)
+{
+    size_t prefix = g_str_has_prefix(name, "llvm.") ? strlen("llvm.") : strspn(name, "_");
+    return prefix ? g_strdelimit(g_strconcat("hip_", name + prefix, NULL), ".", '_') : NULL;
+}
+
+static void redirect(VulkanProgram *program, LLVMValueRef function, const char *name)
+{
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    FOR_EACH_USE (use, function)
+        if (LLVMIsACallInst(LLVMGetUser(use)) && LLVMGetCalledValue(LLVMGetUser(use)) == function)
+            g_ptr_array_add(calls, LLVMGetUser(use));
+    unsigned count = LLVMCountParams(function);
+    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count);
+    for (unsigned i = 0; i < calls->len; i++) {
+        LLVMValueRef call = calls->pdata[i];
+        for (unsigned j = 0; j < count; j++)
+            arguments[j] = LLVMGetOperand(call, j);
+        ir_build_before(program, call);
+        ir_replace(call, ir_call(program, name, LLVMTypeOf(call), arguments, count));
+    }
+}
+
+/* AMD's triple puts functions in the generic address space, and the libraries do not. */
+static void drop_program_address_space(LLVMModuleRef module)
+{
+    g_autoptr(GString) layout = g_string_new(LLVMGetDataLayoutStr(module));
+    g_string_replace(layout, "-P4", "", 1);
+    LLVMSetDataLayout(module, layout->str);
+    /* Both sides declare intrinsics, and the linker would join those by a cast. */
+    for (LLVMValueRef old = LLVMGetLastFunction(module), previous; old; old = previous) {
+        previous = LLVMGetPreviousFunction(old);
+        if (!LLVMGetIntrinsicID(old))
+            continue;
+        g_autofree char *name = g_strdup(ir_name(old));
+        LLVMSetValueName2(old, "", 0);
+        LLVMValueRef moved = LLVMAddFunction(module, name, LLVMGlobalGetValueType(old));
+        for (LLVMUseRef use; (use = LLVMGetFirstUse(old));)
+            LLVMSetOperand(LLVMGetUser(use), LLVMGetNumOperands(LLVMGetUser(use)) - 1, moved);
+        LLVMDeleteFunction(old);
+    }
+}
+
+bool hip_prepare(VulkanProgram *program)
+{
+    if (!hip_is_module(program))
+        return true;
+    /* Clang leaves all optimisation to whoever loads the code. */
+    program->optimize = true;
+    program->private_constant_limit = 0;
+    drop_program_address_space(program->module);
+    LLVMModuleRef library = library_open(program, &hip_library);
+    if (!library)
+        return false;
+    FOR_EACH_FUNCTION (function, program->module) {
+        g_autofree char *name =
+            LLVMIsDeclaration(function) ? stand_in_name(ir_name(function)) : NULL;
+        LLVMValueRef stand_in = name ? LLVMGetNamedFunction(library, name) : NULL;
+        if (stand_in && LLVMGlobalGetValueType(stand_in) == LLVMGlobalGetValueType(function))
+            redirect(program, function, name);
+    }
+    return library_link(program, library);
+}

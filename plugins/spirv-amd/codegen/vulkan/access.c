@@ -226,7 +226,9 @@ static bool agrees(VulkanProgram *program, const Place *place, LLVMTypeRef type,
     Walk walk = begin_walk(program, place, type, &path);
     walk.is_trial = true;
     /* To cut a number into bytes at a variable offset is to treat the array as something else. */
-    if (is_half && walk.size < 4 && place->offset.count)
+    bool is_flat = LLVMGetTypeKind(place->object->type) == LLVMArrayTypeKind &&
+                   !ir_is_aggregate(LLVMGetElementType(place->object->type));
+    if (is_half && walk.size < 4 && place->offset.count && is_flat)
         return false;
     switch (walk.size ? walk_object(&walk, place->object, type) : FOUND_OUTSIDE) {
     case FOUND_WHOLE:

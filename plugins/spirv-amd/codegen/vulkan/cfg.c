@@ -108,12 +108,16 @@ Cfg *cfg_new(LLVMValueRef function)
     *cfg = (Cfg){g_new0(CfgNode, order->len), order->len, g_hash_table_new(NULL, NULL)};
     for (unsigned i = 0; i < cfg->count; i++) {
         cfg->nodes[i] =
-            (CfgNode){order->pdata[cfg->count - 1 - i], i, .predecessors = g_ptr_array_new()};
+            (CfgNode){order->pdata[cfg->count - 1 - i], i, .predecessors = g_ptr_array_new(),
+                      .successors = g_ptr_array_new()};
         g_hash_table_insert(cfg->by_block, cfg->nodes[i].block, &cfg->nodes[i]);
     }
     for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
-        for (unsigned i = 0; i < successor_count(node->block); i++)
-            g_ptr_array_add(cfg_node(cfg, successor(node->block, i))->predecessors, node);
+        for (unsigned i = 0; i < successor_count(node->block); i++) {
+            CfgNode *next = cfg_node(cfg, successor(node->block, i));
+            g_ptr_array_add(node->successors, next);
+            g_ptr_array_add(next->predecessors, node);
+        }
     find_dominators(cfg);
     number_dominator_tree(cfg);
     g_autoptr(GPtrArray) work = g_ptr_array_new();
@@ -124,8 +128,10 @@ Cfg *cfg_new(LLVMValueRef function)
 
 void cfg_free(Cfg *cfg)
 {
-    for (unsigned i = 0; i < cfg->count; i++)
+    for (unsigned i = 0; i < cfg->count; i++) {
         g_ptr_array_unref(cfg->nodes[i].predecessors);
+        g_ptr_array_unref(cfg->nodes[i].successors);
+    }
     g_hash_table_unref(cfg->by_block);
     g_free(cfg->nodes);
     g_free(cfg);

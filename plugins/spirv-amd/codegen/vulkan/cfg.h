@@ -13,10 +13,11 @@ struct CfgNode {
     LLVMBasicBlockRef block;
     unsigned index;          /* In reverse post-order. */
     GPtrArray *predecessors; /* One for each edge. */
-    CfgNode *dominator;      /* The immediate one; NULL for the entry. */
-    CfgNode *loop;           /* The header of the innermost loop; a header is its own. */
-    CfgNode *outer_loop;     /* Of a header: that of the loop around its own. */
-    unsigned first, last;    /* The span of its subtree in a walk of the dominator tree. */
+    GPtrArray *successors;
+    CfgNode *dominator;   /* The immediate one; NULL for the entry. */
+    CfgNode *loop;        /* The header of the innermost loop; a header is its own. */
+    CfgNode *outer_loop;  /* Of a header: that of the loop around its own. */
+    unsigned first, last; /* The span of its subtree in a walk of the dominator tree. */
 };
 
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_BYTES_AT_ONCE = 256 };
+enum { MAX_PIECES_AT_ONCE = 16, MAX_BYTES_AT_ONCE = 16 * MAX_PIECES_AT_ONCE };
 
 typedef struct {
     VulkanProgram *program;
@@ -46,8 +46,22 @@ static LLVMTypeRef part_of_shape(VulkanProgram *program, LLVMTypeRef type, int64
     return type;
 }
 
-static LLVMTypeRef declared_type(VulkanProgram *program, LLVMValueRef pointer, uint64_t size)
+static uint64_t copy_alignment(const Copy *copy)
 {
+    return ir_alignment_at(16, copy->target_alignment | copy->source_alignment);
+}
+
+static bool is_short(const Copy *copy, uint64_t size)
+{
+    return size <= MAX_PIECES_AT_ONCE * copy_alignment(copy);
+}
+
+static LLVMTypeRef declared_type(const Copy *copy, LLVMValueRef pointer, uint64_t size)
+{
+    VulkanProgram *program = copy->program;
+    bool moves_words = ir_alignment_at(copy_alignment(copy), size) >= 4;
+    if (!moves_words && !is_short(copy, size))
+        return NULL;
     int64_t offset = 0;
     for (; LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer);
          pointer = LLVMGetOperand(pointer, 0))
@@ -57,14 +71,13 @@ static LLVMTypeRef declared_type(VulkanProgram *program, LLVMValueRef pointer, u
         return NULL;
     LLVMTypeRef type = LLVMIsAAllocaInst(pointer) ? LLVMGetAllocatedType(pointer)
                                                   : LLVMGlobalGetValueType(pointer);
-    type = shape_of(program, type, vulkan_resource_of(program, pointer) != NULL);
+    type = shape_of(program, type, moves_words);
     return type ? part_of_shape(program, type, offset, size) : NULL;
 }
 
 static LLVMTypeRef chunk_type(const Copy *copy, uint64_t multiple)
 {
-    uint64_t size = ir_alignment_at(ir_alignment_at(copy->target_alignment, copy->source_alignment),
-                                    multiple | 16);
+    uint64_t size = ir_alignment_at(copy_alignment(copy), multiple);
     return size > 4 ? LLVMVectorType(ir_int_type(copy->program, 32), size / 4)
                     : ir_int_type(copy->program, 8 * size);
 }
@@ -158,7 +171,7 @@ static void move_in_loop(const Copy *copy, LLVMTypeRef element, LLVMValueRef cou
 static void move(const Copy *copy, LLVMTypeRef type)
 {
     VulkanProgram *program = copy->program;
-    if (ir_size(program, type) <= MAX_BYTES_AT_ONCE) {
+    if (is_short(copy, ir_size(program, type)) || !ir_is_aggregate(type)) {
         move_at_once(copy, type);
     } else if (LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
         uint64_t count = ir_member_count(type);
@@ -217,9 +230,9 @@ static void expand_copy(VulkanProgram *program, LLVMValueRef call)
     LLVMTypeRef type = NULL;
     if (!size)
         return;
-    if (!LLVMIsAMemMoveInst(call) || size <= MAX_BYTES_AT_ONCE) {
-        type = declared_type(program, copy.target, size);
-        type = type || is_fill ? type : declared_type(program, copy.source, size);
+    if (!LLVMIsAMemMoveInst(call) || is_short(&copy, size)) {
+        type = declared_type(&copy, copy.target, size);
+        type = type || is_fill ? type : declared_type(&copy, copy.source, size);
     }
     move(&copy, type ? type : LLVMArrayType2(chunk, size / ir_size(program, chunk)));
 }

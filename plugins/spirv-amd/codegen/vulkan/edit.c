@@ -92,6 +92,12 @@ void ir_build_at_entry(VulkanProgram *program, LLVMValueRef function)
     ir_build_before(program, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
 }
 
+LLVMValueRef ir_add_variable(VulkanProgram *program, LLVMValueRef function, LLVMTypeRef type)
+{
+    ir_build_at_entry(program, function);
+    return LLVMBuildAlloca(program->builder, type, "");
+}
+
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block)
 {
     LLVMValueRef instruction = LLVMGetFirstInstruction(block);

@@ -49,6 +49,8 @@ GPtrArray *ir_instructions(LLVMValueRef function);
 /* Sends the builder's output before the instruction, with its source line. */
 void ir_build_before(VulkanProgram *program, LLVMValueRef instruction);
 void ir_build_at_entry(VulkanProgram *program, LLVMValueRef function);
+/* An alloca. The builder is left at the entry. */
+LLVMValueRef ir_add_variable(VulkanProgram *program, LLVMValueRef function, LLVMTypeRef type);
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
 /* Erases the instruction; its users get `value`, which is NULL if it has none. */
 void ir_replace(LLVMValueRef instruction, LLVMValueRef value);

@@ -183,8 +183,11 @@ static Value emit_pointer(VulkanProgram *program, LLVMValueRef call, const Vulka
         operands[count++] = module_constant_u32(lowering->module, 0);
     for (unsigned i = 0; i < access->path_length; i++)
         operands[count++] = lower_operand(lowering, call, 1 + i);
-    return (Value){count == 1 ? operands[0]
-                              : lower_emit(lowering, SpvOpAccessChain, type, operands, count),
+    /* The validation layer of Debian 12 follows each OpAccessChain into the module's first push
+     * constant block, whichever it is meant for, and crashes. It leaves this twin alone. */
+    SpvOp op = object->storage == SpvStorageClassPushConstant ? SpvOpInBoundsAccessChain
+                                                              : SpvOpAccessChain;
+    return (Value){count == 1 ? operands[0] : lower_emit(lowering, op, type, operands, count),
                    type};
 }
 
@@ -279,8 +282,7 @@ static void emit_length(VulkanProgram *program, LLVMValueRef call, VulkanObject 
 
 void vulkan_emit_access(VulkanProgram *program, LLVMValueRef call)
 {
-    const VulkanAccess *access = &g_array_index(program->internals->accesses, VulkanAccess,
-                                                LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0)));
+    const VulkanAccess *access = vulkan_access_of(program, call);
     bool is_plain = access->op == SpvOpLoad || access->op == SpvOpStore;
     if (access->object && access->object->storage == SpvStorageClassUniformConstant &&
         (is_plain || access->op == SpvOpArrayLength)) {

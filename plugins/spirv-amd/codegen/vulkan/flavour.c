@@ -64,8 +64,8 @@ static bool instruction(Lowering *lowering, LLVMValueRef value)
 {
     VulkanProgram *program = vulkan_program(lowering);
     LLVMOpcode opcode = lower_opcode(value);
-    if (opcode != LLVMBitCast && strcmp(ir_callee_name(value), VULKAN_ACCESS) != 0 &&
-        LLVMGetNumOperands(value))
+    bool is_access = vulkan_access_of(program, value) != NULL;
+    if (opcode != LLVMBitCast && !is_access && LLVMGetNumOperands(value))
         program->internals->float_widths |=
             ir_float_width(LLVMTypeOf(value)) | ir_float_width(ir_operand_type(value, 0));
     if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul || opcode == LLVMFDiv)
@@ -76,7 +76,7 @@ static bool instruction(Lowering *lowering, LLVMValueRef value)
         diagnose(&lowering->diagnostics, value, "Vulkan has no exact remainder; call fmod");
     else if (opcode == LLVMFence)
         vulkan_emit_fence(program, value);
-    else if (strcmp(ir_callee_name(value), VULKAN_ACCESS) == 0)
+    else if (is_access)
         vulkan_emit_access(program, value);
     else if (g_str_has_prefix(ir_callee_name(value), "vulkan."))
         vulkan_emit_primitive(program, value);

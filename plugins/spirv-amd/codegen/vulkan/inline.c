@@ -205,8 +205,9 @@ bool vulkan_optimize(VulkanProgram *program)
 
 static bool is_undefined_call(LLVMValueRef instruction)
 {
+    const char *name = ir_callee_name(instruction);
     return LLVMIsACallInst(instruction) && !LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) &&
-           !g_str_has_prefix(ir_callee_name(instruction), "vulkan.");
+           (!g_str_has_prefix(name, "vulkan.") || strcmp(name, VULKAN_ACCESS) == 0);
 }
 
 static bool is_unsupported_jump(LLVMValueRef instruction)

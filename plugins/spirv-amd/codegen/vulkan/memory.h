@@ -4,7 +4,6 @@
 #ifndef GANTRY_CODEGEN_VULKAN_MEMORY_H
 #define GANTRY_CODEGEN_VULKAN_MEMORY_H
 
-#include "cfg.h"
 #include "stages.h"
 
 /* value * scale bytes. The value is an i32. */

@@ -11,10 +11,13 @@ static bool legalize(VulkanProgram *program)
 }
 
 static bool (*const stages[])(VulkanProgram *) = {
-    vulkan_check_input,    hip_prepare, builtins_link,       vulkan_merge_dynamic_memory,
-    vulkan_optimize,       hip_lower,   vulkan_check_calls,  vulkan_place_variables,
-    vulkan_pass_arguments, legalize,    vulkan_lower_memory, hip_describe,
-    vulkan_structure,
+    vulkan_check_input,    hip_prepare,
+    builtins_link,         vulkan_merge_dynamic_memory,
+    vulkan_optimize,       hip_lower,
+    vulkan_check_calls,    vulkan_place_variables,
+    vulkan_pass_arguments, legalize,
+    vulkan_lower_memory,   hip_describe,
+    vulkan_structure,      vulkan_guard_idle_loads,
 };
 
 void vulkan_prepare(Lowering *lowering)

@@ -72,6 +72,14 @@ uint32_t vulkan_spec_id_of(LLVMValueRef global)
     return g_ascii_strtoull(ir_name(global) + strlen(DYNAMIC_MEMORY_PREFIX), NULL, 10);
 }
 
+const VulkanAccess *vulkan_access_of(const VulkanProgram *program, LLVMValueRef instruction)
+{
+    if (strcmp(ir_callee_name(instruction), VULKAN_ACCESS) != 0)
+        return NULL;
+    return &g_array_index(program->internals->accesses, VulkanAccess,
+                          LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)));
+}
+
 static void free_kernel(gpointer data)
 {
     VulkanKernel *kernel = data;

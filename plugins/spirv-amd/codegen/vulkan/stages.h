@@ -3,6 +3,7 @@
 #ifndef GANTRY_CODEGEN_VULKAN_STAGES_H
 #define GANTRY_CODEGEN_VULKAN_STAGES_H
 
+#include "cfg.h"
 #include "edit.h"
 
 /* Its arguments: the index of a VulkanAccess, the path, then the values that the operation takes.
@@ -67,6 +68,8 @@ bool vulkan_resource_is_read_only(const VulkanResource *resource);
 bool vulkan_resource_is_texels(const VulkanResource *resource);
 /* The constant that sizes a variable from vulkan_dynamic_workgroup_memory(), else 0. */
 uint32_t vulkan_spec_id_of(LLVMValueRef global);
+/* NULL if the instruction is no call of VULKAN_ACCESS. */
+const VulkanAccess *vulkan_access_of(const VulkanProgram *program, LLVMValueRef instruction);
 unsigned vulkan_minor_version(const VulkanProgram *program);
 
 /* pipeline.c runs the stages, which follow in order. */
@@ -79,6 +82,7 @@ bool vulkan_place_variables(VulkanProgram *program);
 bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
+bool vulkan_guard_idle_loads(VulkanProgram *program);
 
 /* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
 typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
@@ -86,6 +90,9 @@ typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
 /* Whether memory is only read through the pointer, and its address kept nowhere. The user `except`
  * is overlooked. */
 bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef except);
+
+/* irreducible.c. Returns whether it changed the graph, which may then need another round. */
+bool vulkan_reduce_loops(VulkanProgram *program, const Cfg *cfg);
 
 /* primitives.c */
 void vulkan_describe_primitives(VulkanProgram *program);

@@ -1,14 +1,13 @@
 /* Structured control flow from any graph, with no block duplicated.
  *
- * LLVM first turns switches into branches, and gives each irreducible loop one header that chooses
- * by a selector. Then the blocks are laid out along the dominator tree. A block with one way in is
- * nested in the branch that leads to it. Any other jump sets a `next` variable and falls out of its
- * constructs, and the target comes later, under `if (next == target)`; that test is left out when
- * no other jump is pending, as is usual. Threads therefore meet again at the end of every branch
- * and loop, which is what a barrier needs, and a continue block is always empty.
+ * Switches first become branches, and each loop is given a single entry (irreducible.c). Then the
+ * blocks are laid out along the dominator tree. A block with one way in is nested in the branch
+ * that leads to it. Any other jump sets a `next` variable and falls out of its constructs, and the
+ * target comes later, under `if (next == target)`; that test is left out when no other jump is
+ * pending, as is usual. Threads therefore meet again at the end of every branch and loop, which is
+ * what a barrier needs, and a continue block is always empty.
  *
  * While blocks move, phis live in variables. So do values that stop dominating their uses. */
-#include "cfg.h"
 #include "stages.h"
 
 /* SPIR-V allows 1023 levels, and drivers recurse on them. Deeper branches are laid out flat. */
@@ -44,12 +43,6 @@ typedef struct {
     unsigned depth;
 } Structurer;
 
-static LLVMValueRef add_variable(VulkanProgram *program, LLVMValueRef function, LLVMTypeRef type)
-{
-    ir_build_at_entry(program, function);
-    return LLVMBuildAlloca(program->builder, type, "");
-}
-
 /* Ends a variable's life above this instruction, so that no loop around it carries the value. */
 static void forget_before(VulkanProgram *program, LLVMValueRef variable, LLVMValueRef instruction)
 {
@@ -62,7 +55,7 @@ static void forget_before(VulkanProgram *program, LLVMValueRef variable, LLVMVal
 static void demote_phi(VulkanProgram *program, CfgNode *node, LLVMValueRef phi, LLVMValueRef top)
 {
     LLVMValueRef variable =
-        add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(phi));
+        ir_add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(phi));
     forget_before(program, variable, ir_first_non_phi(node->dominator->block));
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         ir_build_before(program, LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i)));
@@ -102,7 +95,7 @@ static void demote_if_needed(VulkanProgram *program, const Cfg *cfg, CfgNode *no
     if (!users->len)
         return;
     LLVMValueRef variable =
-        add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(value));
+        ir_add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(value));
     forget_before(program, variable, LLVMGetBasicBlockTerminator(common->block));
     ir_build_before(program, LLVMGetNextInstruction(value));
     LLVMBuildStore(program->builder, value, variable);
@@ -368,12 +361,16 @@ static bool check_loop_depth(VulkanProgram *program, const Cfg *cfg)
 static bool structure_function(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
+    demote_phis(program, cfg);
+    while (vulkan_reduce_loops(program, cfg)) {
+        cfg_free(cfg);
+        cfg = cfg_new(function);
+    }
     if (!check_loop_depth(program, cfg))
         return false;
     g_autofree Placement *placements = g_new0(Placement, cfg->count);
     Structurer s = {program, program->builder, function, cfg, placements, .next = NULL};
-    demote_phis(program, cfg);
-    s.next = add_variable(program, function, ir_int_type(program, 32));
+    s.next = ir_add_variable(program, function, ir_int_type(program, 32));
     plan_placements(&s);
 
     g_autoptr(GHashTable) pending = g_hash_table_new(NULL, NULL);
@@ -392,7 +389,7 @@ static bool structure_function(VulkanProgram *program, LLVMValueRef function)
 
 bool vulkan_structure(VulkanProgram *program)
 {
-    if (!vulkan_run_passes(program, "function(lower-switch,unreachableblockelim,fix-irreducible)"))
+    if (!vulkan_run_passes(program, "function(lower-switch,unreachableblockelim)"))
         return false;
     for (unsigned i = 0; i < program->kernels->len; i++)
         if (!structure_function(program, ((VulkanKernel *)program->kernels->pdata[i])->function))

@@ -1,0 +1,73 @@
+// RUN: %vulkan-script expect.py %s %t
+
+// A loop with two entries, taken through each.
+// LAUNCH: --entry=two_entries --size=4 0*4 --print=0
+// EXPECT: 0 = 45 22 45 22
+kernel void two_entries(global int *out) {
+    int t = get_local_id(0), value = 1, rounds = 2;
+    if (t & 1)
+        goto triple;
+    do {
+        value += 2;
+    triple:
+        value = 3 * value + 1;
+    } while (--rounds);
+    out[t] = value + (t & 1 ? 3 : 8);
+}
+
+// The inner loop's exit is the outer loop's back edge.
+// LAUNCH: --entry=tight_nest 3,5,0 --print=0
+// EXPECT: 0 = 3 5 30
+kernel void tight_nest(global int *data) {
+    int row = 0;
+    do {
+        int column = 0;
+        do
+            data[2] += column;
+        while (++column < data[1]);
+    } while (++row < data[0]);
+}
+
+// LAUNCH: --entry=leave_three_loops --size=4 0,7,26,99 --print=0
+// EXPECT: 0 = 0 21 222 -1
+kernel void leave_three_loops(global int *data) {
+    int wanted = data[get_local_id(0)], i, j, k, result = -1;
+    for (i = 0; i < 3; i++)
+        for (j = 0; j < 3; j++)
+            for (k = 0; k < 3; k++)
+                if (wanted-- == 0)
+                    goto found;
+    goto done;
+found:
+    result = 100 * i + 10 * j + k;
+done:
+    data[get_local_id(0)] = result;
+}
+
+// Threads that part in a loop, a short-circuit and a switch must all be back at each barrier. There
+// are more of them than a subgroup holds.
+// LAUNCH: --entry=meet_at_barriers --size=32 0*3 3 --print=0
+// EXPECT: 0 = 150 182 214
+kernel void meet_at_barriers(global int *sums, int rounds) {
+    local int values[32];
+    int t = get_local_id(0);
+    for (int round = 0; round < rounds; round++) {
+        int value = round;
+        for (int i = 0; i < t % 4; i++)
+            value += 2;
+        if (t > 7 && (t < 10 || t == 31))
+            value += 10;
+        switch (t % 8) {
+        case 0:
+            value += 2;
+        case 1:
+            value += 2;
+        }
+        values[t] = value;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (t == 31 - round)
+            for (int i = 0; i < 32; i++)
+                sums[round] += values[i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}

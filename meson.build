@@ -23,5 +23,11 @@ llvm_major = '22'
 # Each plugin installs into plugin_root/NAME, laid out as its folder of the build tree is.
 plugin_root = get_option('libdir') / 'gantry'
 
+add_project_arguments('-DGANTRY_LLVM_MAJOR="@0@"'.format(llvm_major), language: 'c')
+
+subdir('api')
+subdir('core')
+subdir('plugins/host-elf')
+subdir('plugins/amdgpu')
 subdir('plugins/spirv-amd')
 subdir('tests')

@@ -1,0 +1,267 @@
+/* Gantry's plugin ABI: all that a toolchain plugin sees of the driver.
+ *
+ * A plugin is a shared object and an INI manifest beside it (docs/plugins.md). The object exports
+ * one constant, `gantry_plugin_entry`, which lists its toolchains. A toolchain is a table of slots.
+ * The driver calls them while it plans, on one thread, each time with a `gantry_call` that says
+ * which target is meant. Slots describe commands; they run none and write no file.
+ *
+ * Memory: nothing allocated on one side is freed on the other. A plugin hands results to lists,
+ * which copy them. Whatever the driver hands out stays valid until the driver exits.
+ *
+ * Errors: a slot reports one with `error` and returns. The driver then stops and ignores the rest.
+ *
+ * Growth: structs start with their size and grow only at the end, and enums only gain values. The
+ * driver takes the slots past a toolchain's `size` as empty. A plugin that uses a member newer than
+ * ABI 1.0 states that minor version in its manifest. */
+#ifndef GANTRY_PLUGIN_H
+#define GANTRY_PLUGIN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GANTRY_ABI_MAJOR 1
+#define GANTRY_ABI_MINOR 0
+
+#define GANTRY_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+/* A list of names that ends in NULL, as `last_arg` and `add_all` take. C only. */
+#define GANTRY_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Every fat binary starts with an empty entry of this name, whatever the host is. */
+#define GANTRY_EMPTY_HOST_ID "host-x86_64-unknown-linux-gnu-"
+
+/* How source code reaches a target. */
+typedef enum gantry_model {
+    GANTRY_MODEL_HOST,   /* the host's side of any program */
+    GANTRY_MODEL_DIRECT, /* --target= names the device; there is no host code */
+    GANTRY_MODEL_HIP,
+    GANTRY_MODEL_CUDA,
+    GANTRY_MODEL_OPENMP,
+} gantry_model;
+
+typedef enum gantry_phase {
+    GANTRY_PHASE_PREPROCESS,
+    GANTRY_PHASE_COMPILE,
+    GANTRY_PHASE_BACKEND,
+    GANTRY_PHASE_ASSEMBLE,
+    GANTRY_PHASE_LINK,
+    GANTRY_PHASE_ARCHIVE, /* objects to a static library */
+    GANTRY_PHASE_PACK,    /* every arch's image to one fat binary */
+} gantry_phase;
+
+/* What a file holds. */
+typedef enum gantry_type {
+    GANTRY_TYPE_NONE,
+    GANTRY_TYPE_SOURCE, /* `language` says which */
+    GANTRY_TYPE_PREPROCESSED,
+    GANTRY_TYPE_BITCODE,
+    GANTRY_TYPE_IR_TEXT,
+    GANTRY_TYPE_ASSEMBLY,
+    GANTRY_TYPE_OBJECT, /* or anything else that a linker reads */
+    GANTRY_TYPE_IMAGE,
+    GANTRY_TYPE_FAT_BINARY,
+} gantry_type;
+
+typedef enum gantry_lto { GANTRY_LTO_NONE, GANTRY_LTO_FULL, GANTRY_LTO_THIN } gantry_lto;
+
+typedef enum gantry_float {
+    GANTRY_FLOAT_SINGLE,
+    GANTRY_FLOAT_OTHER, /* half and double */
+} gantry_float;
+
+typedef enum gantry_denormals { GANTRY_DENORMALS_KEEP, GANTRY_DENORMALS_FLUSH } gantry_denormals;
+
+typedef enum gantry_report {
+    GANTRY_REPORT_VERBOSE, /* -v: lines for standard error */
+    GANTRY_REPORT_DOCTOR,  /* --doctor: what was found; each thing missing, with its fix */
+} gantry_report;
+
+typedef struct gantry_list gantry_list; /* strings that the driver collects */
+typedef struct gantry_call gantry_call;
+typedef struct gantry_toolchain gantry_toolchain;
+
+/* One argument of the command line, with response files and -Xarch_ resolved. */
+typedef struct gantry_arg {
+    size_t size;
+    /* The usual spelling, without the value: "-O", "-mllvm", "--rocm-path=". An option that no
+     * table lists is named up to its first '=', or whole. An input file's name is "". */
+    const char *name;
+    const char *value;        /* "" when it has none */
+    const char *const *words; /* as the user wrote it; ends in NULL */
+} gantry_arg;
+
+typedef struct gantry_file {
+    size_t size;
+    const char *path; /* NULL for no file: no output, or a linker's option, which is `arg` */
+    gantry_type type;
+    const char *language;      /* of the source that it came from, as -x spells it, or "" */
+    const gantry_call *target; /* the target that it was made for */
+    const gantry_arg *arg;     /* the first input that it came from */
+} gantry_file;
+
+/* Consecutive phases that one tool serves. */
+typedef struct gantry_step {
+    size_t size;
+    gantry_phase last_phase;
+    const gantry_file *const *inputs; /* ends in NULL */
+    const gantry_file *output;
+} gantry_step;
+
+typedef struct gantry_tool {
+    size_t size;
+    const char *name; /* for -ccc-print-bindings */
+    /* Adds the step's commands, which run in order, with `command`. */
+    void (*build)(const gantry_call *call, const gantry_step *step);
+} gantry_tool;
+
+/* What the driver does for plugins. */
+typedef struct gantry_services {
+    size_t size;
+
+    void (*error)(const gantry_call *call, const char *format, ...) GANTRY_PRINTF(2, 3);
+    /* Printed once, however many targets raise it. -w hides it. */
+    void (*warning)(const gantry_call *call, const char *format, ...) GANTRY_PRINTF(2, 3);
+
+    const char *(*format)(const gantry_call *call, const char *format, ...)GANTRY_PRINTF(2, 3);
+    /* Zeroed memory, the same for the same key throughout the run: a place to keep what is costly
+     * to find out. Start the key with the plugin's name. */
+    void *(*memory)(const gantry_call *call, const char *key, size_t size);
+    void (*add)(gantry_list *list, const char *text);
+    void (*add_format)(gantry_list *list, const char *format, ...) GANTRY_PRINTF(2, 3);
+    void (*add_all)(gantry_list *list, const char *const *texts);
+    /* Adds the words of `text`, which may be NULL, quoted as in a response file. `name` says in an
+     * error where it came from. */
+    void (*split)(const gantry_call *call, const char *name, const char *text, gantry_list *words);
+    gantry_list *(*new_list)(const gantry_call *call);
+    /* The list as it is now; ends in NULL. */
+    const char *const *(*items)(const gantry_list *list);
+
+    /* The last argument that has one of these names, or NULL. */
+    const gantry_arg *(*last_arg)(const gantry_call *call, const char *const *names);
+    /* The last argument called `name`: its value, or NULL. */
+    const char *(*value)(const gantry_call *call, const char *name);
+    /* 1 or 0 as `on` or `off` comes last; `otherwise` when neither is there. */
+    int (*flag)(const gantry_call *call, const char *on, const char *off, int otherwise);
+    /* Keeps an argument from clang's compiles for this target. */
+    void (*drop_arg)(const gantry_call *call, const gantry_arg *arg);
+
+    /* A program that goes with the compiler ("clang" is the compiler itself), else one on PATH.
+     * Reports an error and gives NULL when there is none. */
+    const char *(*program)(const gantry_call *call, const char *name);
+    /* A path under the folder that holds the manifest of the named toolchain. */
+    const char *(*plugin_file)(const gantry_call *call, const char *toolchain, const char *path);
+    /* Runs a quick program that reports on the system, and adds the lines that it prints.
+     * Gives 0 when it fails. */
+    int (*probe)(const gantry_call *call, const char *const *argv, gantry_list *lines);
+
+    /* The slots of the toolchain that the named one extends, none of them empty. */
+    const gantry_toolchain *(*base)(const gantry_call *call, const char *toolchain);
+
+    /* For a tool's `build`: starts a command. Add its arguments to the list. */
+    gantry_list *(*command)(const gantry_call *call, const char *program);
+    /* Sets a variable for the command that was started last. */
+    void (*set_environment)(const gantry_call *call, const char *name, const char *value);
+    /* A path for a file that only this run needs. */
+    const char *(*temporary)(const gantry_call *call, const char *extension);
+    /* For a further file that the user asked for: the path to write it to. It moves to `path` when
+     * the step has succeeded, and is cached with the step's output. */
+    const char *(*side_output)(const gantry_call *call, const char *path);
+
+    /* Clang, for one target, from preprocessing to assembling. It gets the user's arguments,
+     * `translate_args`, `device_libs`, `lto_mode` and `denormal_mode`. */
+    const gantry_tool *clang;
+    /* Packs images into an uncompressed offload bundle, each under its `bundle_id`. */
+    const gantry_tool *bundler;
+    /* For the host's link: adds the user's arguments with `step`'s inputs in their places, and then
+     * the devices' `link_args`. Gives 1 if the C++ library is needed. */
+    int (*add_link_args)(const gantry_call *call, const gantry_step *step, gantry_list *args);
+} gantry_services;
+
+/* One target of one run of the driver. A toolchain may hand its base a copy with another `arch`. */
+struct gantry_call {
+    size_t size;
+    const gantry_services *core;
+    void *handle; /* the driver's */
+    /* The most derived toolchain's slots, none of them empty. A slot that needs another calls it
+     * through here, so that a toolchain which extends this one can answer. */
+    const gantry_toolchain *toolchain;
+    gantry_model model;
+    const char *triple;
+    const char *host_triple;
+    const char *arch;      /* canonical, with its features; "" when there is none */
+    const char *processor; /* `arch` up to its first ':' */
+    int32_t relocatable;   /* -fgpu-rdc */
+    gantry_lto lto;        /* what `lto_mode` answered */
+    /* The arguments that reach this target, in order; ends in NULL. */
+    const gantry_arg *const *args;
+};
+
+/* Any slot may be NULL. It is then the base's (`extends` in the manifest), or else the default,
+ * which adds nothing unless said. */
+struct gantry_toolchain {
+    size_t size;
+    const char *name; /* as in the manifest */
+
+    /* The tool for a phase. Default: clang up to assembling, the bundler for packing. */
+    const gantry_tool *(*select_tool)(const gantry_call *call, gantry_phase phase);
+    /* Clang's arguments for this target and `language`, starting with those that select it. They go
+     * before the user's. */
+    void (*translate_args)(const gantry_call *call, const char *language, gantry_list *args);
+    /* Bitcode files to link into code in `language`, in order. What the code uses of those in
+     * `internal` is copied in; those in `whole` keep all their symbols. */
+    void (*device_libs)(const gantry_call *call, const char *language, gantry_list *internal,
+                        gantry_list *whole);
+    /* The mode to use. `asked` is NULL when no flag chooses one. Default: that one, or none. */
+    gantry_lto (*lto_mode)(const gantry_call *call, const gantry_lto *asked);
+    /* Default: keep. */
+    gantry_denormals (*denormal_mode)(const gantry_call *call, gantry_float type);
+
+    /* The phase whose output a device can load: GANTRY_PHASE_LINK (the default), _ASSEMBLE, or
+     * _BACKEND. Relocatable code goes through _LINK in any case. */
+    gantry_phase (*image_phase)(const gantry_call *call);
+    /* The name of this target's image in a bundle. Default: MODEL-TRIPLE--ARCH. */
+    const char *(*bundle_id)(const gantry_call *call);
+
+    /* The canonical spelling of an arch, or NULL if it is unknown, for which the driver suggests
+     * the nearest of `known_archs`. Default: those of `known_archs`. */
+    const char *(*parse_arch)(const gantry_call *call, const char *text);
+    /* Default: the manifest's `archs` that have no wildcard. */
+    void (*known_archs)(const gantry_call *call, gantry_list *archs);
+    /* The archs of this machine's devices, for `native`. */
+    void (*system_archs)(const gantry_call *call, gantry_list *archs);
+    /* Reports archs that cannot go together. They are canonical and sorted, and end in NULL. */
+    void (*check_archs)(const gantry_call *call, const char *const *archs);
+
+    /* What the host's compile needs to go with this device's code. Asked of one arch only, so the
+     * answer should not depend on it. `call->args` are the host's. */
+    void (*host_args)(const gantry_call *call, gantry_list *args);
+    /* What the host's link needs: the runtime library. As for `host_args`. */
+    void (*link_args)(const gantry_call *call, gantry_list *args);
+
+    /* The path of clang, or NULL. The host's toolchain is asked first. */
+    const char *(*find_compiler)(const gantry_call *call);
+    /* For a program name that the manifest claims with `personality`: the command line to use in
+     * place of `call->args`. Lines added to `banner` are printed first. */
+    void (*rewrite_command)(const gantry_call *call, gantry_list *words, gantry_list *banner);
+    void (*describe)(const gantry_call *call, gantry_report report, gantry_list *lines);
+};
+
+typedef struct gantry_plugin {
+    size_t size;
+    uint32_t abi_major;                        /* GANTRY_ABI_MAJOR */
+    uint32_t abi_minor;                        /* GANTRY_ABI_MINOR */
+    const gantry_toolchain *const *toolchains; /* ends in NULL */
+} gantry_plugin;
+
+/* The one symbol that a plugin defines. */
+__attribute__((visibility("default"))) extern const gantry_plugin gantry_plugin_entry;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,149 @@
+#include "args/args.h"
+
+#include "support/error.h"
+
+#include <string.h>
+
+static size_t following_words(const Option *option, const char *word)
+{
+    switch (option->form) {
+    case FORM_FLAG:
+    case FORM_JOINED:
+        return 0;
+    case FORM_JOINED_OR_SEPARATE:
+        return g_str_equal(word, option->name);
+    case FORM_SEPARATE:
+    case FORM_JOINED_AND_SEPARATE:
+        return 1;
+    case FORM_TWO_VALUES:
+        return 2;
+    case FORM_THREE_VALUES:
+        return 3;
+    }
+    return 0;
+}
+
+static Arg *new_arg(Arena *arena, Words words, size_t count, const char *name, const char *value)
+{
+    /* One block holds the argument and its words. */
+    Arg *arg = arena_take(arena, g_malloc0(sizeof(Arg) + (count + 1) * sizeof(char *)));
+    memcpy(arg + 1, (const void *)words, count * sizeof(char *));
+    arg->as = (gantry_arg){sizeof(gantry_arg), name, value, (Words)(arg + 1)};
+    return arg;
+}
+
+static Arg *parse_unlisted(Arena *arena, Words words)
+{
+    const char *equals = strchr(*words, '=');
+    if (!equals)
+        return new_arg(arena, words, 1, *words, "");
+    const char *name = arena_copy_length(arena, *words, (size_t)(equals + 1 - *words));
+    return new_arg(arena, words, 1, name, equals + 1);
+}
+
+static Arg *parse_one(Arena *arena, const OptionTable *table, Words words, GError **error)
+{
+    const char *word = *words;
+    if (word[0] != '-' || !word[1])
+        return new_arg(arena, words, 1, "", word);
+    const Option *option = option_table_match(table, word);
+    if (!option)
+        return parse_unlisted(arena, words);
+
+    size_t following = following_words(option, word);
+    for (size_t i = 1; i <= following; i++) {
+        if (!words[i]) {
+            fail(error, "argument to '%s' is missing (expected %zu value%s)", word, following,
+                 following > 1 ? "s" : "");
+            return NULL;
+        }
+    }
+    bool separate = following && option->form != FORM_JOINED_AND_SEPARATE;
+    const char *name = option->alias_of ? option->alias_of : option->name;
+    Arg *arg = new_arg(arena, words, 1 + following, name,
+                       separate ? words[1] : word + strlen(option->name));
+    const Option *usual = option_table_find(table, name);
+    arg->flags = option->flags | (usual ? usual->flags : 0);
+    return arg;
+}
+
+static bool parse_inner(Arena *arena, const OptionTable *table, Arg *arg, GError **error)
+{
+    Words words = arg->as.words;
+    arg->inner = parse_one(arena, table, words + 1, NULL);
+    if (!arg->inner)
+        return fail(error, "'%s %s' lacks a value: %s takes one word, so join the value to it",
+                    words[0], words[1], words[0]);
+    if (arg_is_input(arg->inner))
+        return fail(error, "'%s %s': %s takes an option, not a file", words[0], words[1], words[0]);
+    return true;
+}
+
+GPtrArray *args_parse(Arena *arena, const OptionTable *table, Words words, GError **error)
+{
+    GPtrArray *args = arena_list(arena);
+    bool only_inputs = false;
+    while (*words) {
+        /* Clang passes over empty arguments too. */
+        if (!**words || (!only_inputs && g_str_equal(*words, "--"))) {
+            only_inputs |= **words != '\0';
+            words++;
+            continue;
+        }
+        Arg *arg;
+        if (only_inputs) {
+            bool like_option = **words == '-' && (*words)[1];
+            const char *path = like_option ? arena_format(arena, "./%s", *words) : *words;
+            arg = new_arg(arena, &path, 1, "", path);
+        } else {
+            arg = parse_one(arena, table, words, error);
+        }
+        if (!arg || (arg_is(arg, "-Xarch_") && !parse_inner(arena, table, arg, error)))
+            return NULL;
+        g_ptr_array_add(args, arg);
+        words += g_strv_length((char **)arg->as.words);
+    }
+    return args;
+}
+
+bool arg_is(const Arg *arg, const char *name)
+{
+    return arg && g_str_equal(arg->as.name, name);
+}
+
+bool arg_is_input(const Arg *arg)
+{
+    return !*arg->as.name;
+}
+
+const Arg *args_last(const GPtrArray *args, Words names)
+{
+    for (guint i = args->len; i-- > 0;) {
+        const Arg *arg = args->pdata[i];
+        if (words_contain(names, arg->as.name))
+            return arg;
+    }
+    return NULL;
+}
+
+const Arg *args_last_with_flag(const GPtrArray *args, OptionFlags flag)
+{
+    for (guint i = args->len; i-- > 0;) {
+        const Arg *arg = args->pdata[i];
+        if (arg->flags & flag)
+            return arg;
+    }
+    return NULL;
+}
+
+const char *args_value(const GPtrArray *args, const char *name)
+{
+    const Arg *arg = args_last(args, WORDS(name));
+    return arg ? arg->as.value : NULL;
+}
+
+bool args_flag(const GPtrArray *args, const char *on, const char *off, bool otherwise)
+{
+    const Arg *arg = args_last(args, WORDS(on, off));
+    return arg ? arg_is(arg, on) : otherwise;
+}

@@ -1,0 +1,57 @@
+/* The options that the driver has an opinion on, and those that it must know to split a command
+ * line. Any other goes to clang as one word. */
+#ifndef GANTRY_ARGS_OPTIONS_H
+#define GANTRY_ARGS_OPTIONS_H
+
+#include "support/words.h"
+
+typedef enum {
+    FORM_FLAG,                /* -c */
+    FORM_JOINED,              /* -O2, --name=value */
+    FORM_SEPARATE,            /* -mllvm value */
+    FORM_JOINED_OR_SEPARATE,  /* -ofile, -o file */
+    FORM_JOINED_AND_SEPARATE, /* -Xarch_host -O2 */
+    FORM_TWO_VALUES,
+    FORM_THREE_VALUES,
+} OptionForm;
+
+typedef enum {
+    /* The driver acts on it, so no compile gets it as it is. */
+    OPTION_DRIVER = 1 << 0,
+    /* Clang does not know it, so not even a plain call passes it on. */
+    OPTION_OURS = 1 << 1,
+    /* It shapes the pipeline, which -Xarch_ cannot. */
+    OPTION_PIPELINE = 1 << 2,
+    OPTION_LINK_ONLY = 1 << 3,
+    /* It leaves the code alone, so the compilation unit's ID ignores it. */
+    OPTION_NEUTRAL = 1 << 4,
+    /* The compile writes a further file, named after its output. */
+    OPTION_SIDE_OUTPUT = 1 << 5,
+    /* Clang answers it and compiles nothing. */
+    OPTION_QUERY = 1 << 6,
+    /* It concerns offloading only, so the host's link does not get it. */
+    OPTION_OFFLOAD = 1 << 7,
+    /* It is meant for host code, and a device gets it only through -Xarch_. */
+    OPTION_HOST_ONLY = 1 << 8,
+} OptionFlags;
+
+typedef struct {
+    const char *name;
+    OptionForm form;
+    unsigned flags;
+    const char *alias_of; /* the usual spelling, whose flags apply */
+    const char *help;
+} Option;
+
+typedef struct OptionTable OptionTable;
+
+OptionTable *option_table_new(Arena *arena);
+/* An option that is there already stays as it is. */
+void option_table_add(OptionTable *table, const Option *option);
+/* The option that `word` starts with, or NULL. */
+const Option *option_table_match(const OptionTable *table, const char *word);
+const Option *option_table_find(const OptionTable *table, const char *name);
+/* Every Option, in the order added. */
+const GPtrArray *option_table_all(const OptionTable *table);
+
+#endif

@@ -1,0 +1,50 @@
+#include "cache/entry.h"
+
+/* Change the version with the format, or with the meaning of any field. */
+#define MAGIC "gantry\0\1"
+#define MAGIC_LENGTH 8
+
+typedef struct {
+    uint64_t size;
+    Digest digest;
+} FieldHeader;
+
+static uint64_t padded(uint64_t size)
+{
+    return (size + 8) & ~(uint64_t)7;
+}
+
+Span entry_encode(Arena *arena, const Span *fields, size_t count)
+{
+    size_t size = MAGIC_LENGTH;
+    for (size_t i = 0; i < count; i++)
+        size += sizeof(FieldHeader) + padded(fields[i].size);
+    char *start = arena_take(arena, g_malloc0(size));
+    char *end = mempcpy(start, MAGIC, MAGIC_LENGTH);
+    for (size_t i = 0; i < count; i++) {
+        FieldHeader header = {fields[i].size, digest_span(fields[i])};
+        end = mempcpy(end, &header, sizeof header);
+        memcpy(end, fields[i].data, fields[i].size);
+        end += padded(fields[i].size);
+    }
+    return (Span){start, size};
+}
+
+bool entry_field(Span file, size_t index, Span *field)
+{
+    if (file.size < MAGIC_LENGTH || memcmp(file.data, MAGIC, MAGIC_LENGTH) != 0)
+        return false;
+    FieldHeader header;
+    Span bytes;
+    for (uint64_t offset = MAGIC_LENGTH; span_slice(file, offset, sizeof header, &bytes); index--) {
+        memcpy(&header, bytes.data, sizeof header);
+        offset += sizeof header;
+        if (header.size >= file.size - offset)
+            return false;
+        *field = (Span){file.data + offset, header.size};
+        if (!index)
+            return !field->data[field->size] && digest_equal(digest_span(*field), header.digest);
+        offset += padded(header.size);
+    }
+    return false;
+}

@@ -1,0 +1,159 @@
+#include "cache/includes.h"
+
+#include "support/words.h"
+
+#define DIRECTIVE_LIMIT 1000
+
+typedef struct {
+    const char *at;
+    const char *end;
+    unsigned line;
+} Scanner;
+
+static bool starts(const Scanner *scanner, const char *text)
+{
+    size_t length = strlen(text);
+    return (size_t)(scanner->end - scanner->at) >= length && memcmp(scanner->at, text, length) == 0;
+}
+
+static bool take(Scanner *scanner, const char *text)
+{
+    if (!starts(scanner, text))
+        return false;
+    scanner->at += strlen(text);
+    scanner->line += g_str_has_suffix(text, "\n");
+    return true;
+}
+
+static bool take_newline(Scanner *scanner)
+{
+    return take(scanner, "\n") || take(scanner, "\r\n");
+}
+
+/* Whether the lexer may read this place otherwise than we do: a lone CR, a NUL, a trigraph for a
+ * backslash, or a backslash that joins lines. */
+static bool is_tricky(const Scanner *scanner)
+{
+    const char *next = scanner->at + 1;
+    if (*scanner->at != '\\')
+        return !*scanner->at || starts(scanner, "?\?/") ||
+               (*scanner->at == '\r' && !starts(scanner, "\r\n"));
+    while (next < scanner->end && (*next == ' ' || *next == '\t'))
+        next++;
+    return next == scanner->end || *next == '\n' || *next == '\r';
+}
+
+static bool skip_comment(Scanner *scanner, bool block)
+{
+    while (scanner->at < scanner->end) {
+        if (block ? take(scanner, "*/") : starts(scanner, "\n") || starts(scanner, "\r\n"))
+            return true;
+        /* Within a block, joined lines matter only between the star and the slash. */
+        if (is_tricky(scanner) && (!block || *scanner->at != '\\' || scanner->at[-1] == '*'))
+            return false;
+        if (!take_newline(scanner))
+            scanner->at++;
+    }
+    return false;
+}
+
+static bool copy_quoted(Scanner *scanner, GString *text, char closing)
+{
+    g_string_append_c(text, *scanner->at++);
+    while (scanner->at < scanner->end && *scanner->at != '\n' && *scanner->at != '\\' &&
+           !is_tricky(scanner)) {
+        g_string_append_c(text, *scanner->at);
+        if (*scanner->at++ == closing)
+            return true;
+    }
+    return false;
+}
+
+/* Reads one logical line. Gives false if it is unusual, or does not end in a newline. */
+static bool read_line(Scanner *scanner, GString *text)
+{
+    while (!take_newline(scanner)) {
+        if (scanner->at == scanner->end || starts(scanner, "R\""))
+            return false;
+        char c = *scanner->at;
+        bool block = take(scanner, "/*");
+        bool ok = true;
+        if (block || take(scanner, "//")) {
+            ok = skip_comment(scanner, block);
+            g_string_append_c(text, ' ');
+        } else if (c == '\\') {
+            /* Only a join between two tokens. */
+            bool after_space = text->len && g_ascii_isspace(text->str[text->len - 1]);
+            ok = after_space && (take(scanner, "\\\n") || take(scanner, "\\\r\n"));
+        } else if (c == '"' || c == '\'' || (c == '<' && strstr(text->str, "include"))) {
+            ok = copy_quoted(scanner, text, c == '<' ? '>' : c);
+        } else {
+            ok = !is_tricky(scanner) && (*text->str || c == '#' || g_ascii_isspace(c));
+            if (text->len || !g_ascii_isspace(c))
+                g_string_append_c(text, c);
+            scanner->at++;
+        }
+        if (text->len == 1 && *text->str == ' ')
+            g_string_truncate(text, 0);
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+/* Gives false for a directive that a preamble cannot hold. */
+static bool interpret(Arena *arena, char *line, Directive *directive, int *depth)
+{
+    if (*line != '#')
+        return false;
+    char *name = g_strstrip(line + 1);
+    size_t length = strspn(name, G_CSET_a_2_z "_");
+    const char *keyword = arena_copy_length(arena, name, length);
+    const char *rest = name + length + strspn(name + length, " \t");
+    directive->text = arena_format(arena, "#%s %s", keyword, rest);
+    if (g_ascii_isalnum(name[length]))
+        return false;
+    if (words_contain(WORDS("define", "undef"), keyword))
+        return true;
+    /* These would have other values in the preamble's file. */
+    if (strstr(rest, "__LINE__") || strstr(rest, "FILE_"))
+        return false;
+    if (g_str_equal(keyword, "include"))
+        directive->header =
+            *rest == '<' ? arena_copy_length(arena, rest + 1, strcspn(rest + 1, ">")) : "";
+    else if (words_contain(WORDS("if", "ifdef", "ifndef"), keyword))
+        ++*depth;
+    else if (g_str_equal(keyword, "endif"))
+        return --*depth >= 0;
+    else
+        return *depth > 0 && words_contain(WORDS("else", "elif"), keyword);
+    return true;
+}
+
+GPtrArray *includes_scan(Arena *arena, Span source)
+{
+    GPtrArray *directives = arena_list(arena);
+    Scanner scanner = {span_skip_byte_order_mark(source).data, source.data + source.size, 1};
+    g_autoptr(GString) text = g_string_new(NULL);
+    guint usable = 0;
+    int depth = 0;
+    bool included = false;
+    while (directives->len < DIRECTIVE_LIMIT && read_line(&scanner, g_string_truncate(text, 0))) {
+        if (!text->len)
+            continue;
+        Directive *directive = ARENA_NEW(arena, Directive);
+        *directive =
+            (Directive){.line = scanner.line - 1, .end = (size_t)(scanner.at - source.data)};
+        if (!interpret(arena, text->str, directive, &depth))
+            break;
+        g_ptr_array_add(directives, directive);
+        included |= directive->header != NULL;
+        if (included && !depth) {
+            directive->ends_preamble = true;
+            included = false;
+            usable = directives->len;
+        }
+    }
+    g_ptr_array_set_size(directives, (gint)usable);
+    return directives;
+}

@@ -1,0 +1,22 @@
+/* A source's leading includes, precompiled for one pass and one set of options. */
+#ifndef GANTRY_CACHE_PREAMBLE_H
+#define GANTRY_CACHE_PREAMBLE_H
+
+#include "cache/layer.h"
+
+typedef struct {
+    const FrontEnd *front_end;
+    const Layer *layer;
+    GPtrArray *directives;
+    Span skipped; /* the start of the source that it stands for */
+} Preamble;
+
+/* Finds the best one, or builds one if that is likely to pay. May give NULL. `source_changed` says
+ * that the last compile is out of date because of the source itself, and not a header. */
+const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed);
+void preamble_add_words(Task *task, const Preamble *preamble, GPtrArray *argv);
+/* Makes a compile's messages and depfile what they would be without the preamble, and adds its
+ * facts. Gives false if that cannot be done. */
+bool preamble_settle(Task *task, const Preamble *preamble, Facts *facts, Outcome *outcome);
+
+#endif

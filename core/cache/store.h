@@ -1,0 +1,47 @@
+/* The cache's folder. Any number of drivers share it: files appear by renaming and are checked when
+ * read, so whatever goes wrong with it is a miss. With the cache off, every call finds nothing and
+ * stores nothing. */
+#ifndef GANTRY_CACHE_STORE_H
+#define GANTRY_CACHE_STORE_H
+
+#include "cache/facts.h"
+
+/* What a file is taken to occupy at least. */
+#define CACHE_BLOCK 4096
+
+typedef struct Cache {
+    const char *root;
+    const char *folder; /* NULL when the cache is off or cannot be used */
+    const char *why_off;
+    uint64_t size_limit;
+    Witness *witness;
+    gssize added; /* bytes, by this run */
+} Cache;
+
+/* Gives NULL only for a bad setting. */
+Cache *cache_open(Arena *arena, GError **error);
+
+/* Finds the entry for `key` whose facts, its first field, still hold. Otherwise `change` says how
+ * the newest one is out of date, or is NULL if there is none. */
+bool cache_find(Cache *cache, Arena *arena, Digest key, Span *fields, size_t count,
+                const char **change);
+void cache_store(Cache *cache, Arena *arena, Digest key, const Span *fields, size_t count);
+/* Moves a file into the cache, and gives its new path; NULL leaves it where it is. */
+const char *cache_adopt(Cache *cache, Arena *arena, Digest key, const char *path);
+void cache_mark_used(const char *path);
+
+/* A mark is one bit of memory between runs. */
+bool cache_is_marked(const Cache *cache, Arena *arena, Digest key);
+void cache_mark(Cache *cache, Arena *arena, Digest key);
+
+/* Keeps other drivers from doing the same work. Gives a descriptor to close, or -1 if `*cancelled`
+ * was set, the holder takes too long, or there is nothing to lock. */
+int cache_lock(const Cache *cache, Digest key, const gint *cancelled);
+
+/* upkeep.c */
+/* Counts a run, and evicts what was used longest ago if the cache has outgrown its limit. */
+void cache_finish(Cache *cache, unsigned hits, unsigned misses);
+void cache_format_statistics(const Cache *cache, GString *text);
+void cache_clear(const Cache *cache);
+
+#endif

@@ -1,0 +1,24 @@
+/* Clang's offload bundles: code for several targets in one file, each under an ID of the form
+ * KIND-TRIPLE-ARCH. */
+#ifndef GANTRY_FORMATS_BUNDLE_H
+#define GANTRY_FORMATS_BUNDLE_H
+
+#include "support/files.h"
+
+typedef struct {
+    const char *id;
+    Span contents;
+} BundleEntry;
+
+/* The BundleEntries of a binary bundle, or of an object that has them as sections; none for any
+ * other file. */
+GPtrArray *bundle_entries(Arena *arena, Span file);
+bool bundle_is_binary(Span file);
+Span bundle_write_binary(Arena *arena, const GPtrArray *entries, size_t alignment);
+/* The textual form, with each entry between two lines that start with `comment`. */
+Span bundle_write_text(Arena *arena, const GPtrArray *entries, const char *comment);
+
+bool bundle_id_is_host(const char *id);
+const char *bundle_id_arch(const char *id);
+
+#endif

@@ -1,0 +1,219 @@
+/* Builds the call of clang for one target. The toolchain's words come first and the user's after
+ * them; device libraries, denormals and LTO are always said outright. */
+#include "plan/bind.h"
+
+#include <unistd.h>
+
+static bool has_precompiled_twin(Arena *arena, const char *header)
+{
+    return access(arena_format(arena, "%s.pch", header), F_OK) == 0 ||
+           access(arena_format(arena, "%s.gch", header), F_OK) == 0;
+}
+
+static bool is_included(const GPtrArray *args, const char *header)
+{
+    FOR_EACH (const Arg, arg, args)
+        if ((arg_is(arg, "-include") || arg_is(arg, "-Xclang")) &&
+            g_str_equal(arg->as.value, header))
+            return true;
+    return false;
+}
+
+/* A precompiled header fits one target only, so each pass takes the header's text instead. That
+ * goes into the pass's own preamble, and loses no speed. */
+static void replace_precompiled(const Target *target, const char *precompiled, GPtrArray *words)
+{
+    Planner *planner = target->planner;
+    const char *header = path_without_extension(planner->arena, precompiled);
+    if (is_included(target->args, header))
+        return;
+    if (access(header, F_OK) != 0)
+        fail(&planner->error,
+             "'%s' is precompiled for one target and cannot serve both host and devices; pass "
+             "-include with its header instead",
+             precompiled);
+    WORDS_ADD(words, "-Xclang", "-include", "-Xclang", header);
+}
+
+static void add_user_words(const Target *target, bool offloaded, GPtrArray *words)
+{
+    for (const Arg *const *at = (const Arg *const *)target->args->pdata; *at; at++) {
+        const Arg *arg = *at;
+        if (arg_is_input(arg) || arg->flags & (OPTION_DRIVER | OPTION_OURS | OPTION_LINK_ONLY) ||
+            g_hash_table_contains(target->dropped, arg))
+            continue;
+        if (offloaded && arg_is(arg, "-include-pch"))
+            replace_precompiled(target, arg->as.value, words);
+        else if (offloaded && arg_is(arg, "-Xclang") && arg_is(at[1], "-Xclang") &&
+                 g_str_equal(arg->as.value, "-include-pch"))
+            replace_precompiled(target, (*++at)->as.value, words);
+        else if (offloaded && arg_is(arg, "-include") &&
+                 has_precompiled_twin(target->planner->arena, arg->as.value))
+            WORDS_ADD(words, "-Xclang", "-include", "-Xclang", arg->as.value);
+        else
+            words_add_all(words, arg->as.words);
+    }
+}
+
+static void add_denormal_words(const Target *target, GPtrArray *words)
+{
+    static const char *const modes[] = {"ieee,ieee", "preserve-sign,preserve-sign"};
+    static const char *const options[] = {[GANTRY_FLOAT_SINGLE] = "-fdenormal-fp-math-f32=",
+                                          [GANTRY_FLOAT_OTHER] = "-fdenormal-fp-math="};
+    if (ARGS_HAVE(target->args, options[0], options[1]))
+        return;
+    for (int type = GANTRY_FLOAT_OTHER; type >= GANTRY_FLOAT_SINGLE; type--) {
+        bool flush = target->call.toolchain->denormal_mode(&target->call, (gantry_float)type) ==
+                     GANTRY_DENORMALS_FLUSH;
+        WORDS_ADD(words, "-Xclang",
+                  arena_format(target->planner->arena, "%s%s", options[type], modes[flush]));
+    }
+}
+
+static void add_device_words(const Target *target, const char *language, GPtrArray *words)
+{
+    static const char *const lto_words[2][3] = {
+        {"-fno-lto", "-flto=full", "-flto=thin"},
+        {"-fno-offload-lto", "-foffload-lto=full", "-foffload-lto=thin"},
+    };
+    Planner *planner = target->planner;
+    add_denormal_words(target, words);
+    words_add(words, lto_words[target_is_device(target)][target->call.lto]);
+    GPtrArray *internal = arena_list(planner->arena), *whole = arena_list(planner->arena);
+    if (planner->request.last_phase > GANTRY_PHASE_COMPILE && !ARGS_HAVE(target->args, "-nogpulib"))
+        target->call.toolchain->device_libs(&target->call, language, collector(planner, internal),
+                                            collector(planner, whole));
+    FOR_EACH (const char, library, whole)
+        WORDS_ADD(words, "-Xclang", "-mlink-bitcode-file", "-Xclang", library);
+    FOR_EACH (const char, library, internal)
+        WORDS_ADD(words, "-Xclang", "-mlink-builtin-bitcode", "-Xclang", library);
+}
+
+static GPtrArray *make_common_words(Target *target, const Input *source)
+{
+    Planner *planner = target->planner;
+    const gantry_call *call = &target->call;
+    bool offloaded = planner_claims(planner, source);
+    GPtrArray *words = arena_list(planner->arena);
+    const char *host_triple = args_value(planner->args, "--target=");
+    if (host_triple && call->model != GANTRY_MODEL_DIRECT)
+        words_add(words, arena_format(planner->arena, "--target=%s", host_triple));
+    if (offloaded)
+        planner->model->add_clang_words(target, words);
+    call->toolchain->translate_args(call, source->language->name, collector(planner, words));
+    if (offloaded && !target_is_device(target)) {
+        const gantry_call *device = &target_with_host_args(planner)->call;
+        device->toolchain->host_args(device, collector(planner, words));
+    }
+    if (planner->colour)
+        words_add(words, "-fcolor-diagnostics");
+    add_user_words(target, offloaded, words);
+    /* What one side has no use for, the other may need. */
+    words_add(words, "-Qunused-arguments");
+    if (offloaded || call->model == GANTRY_MODEL_DIRECT)
+        words_add(words, "-nogpulib");
+    if (call->model != GANTRY_MODEL_HOST && source->language->type != GANTRY_TYPE_ASSEMBLY)
+        add_device_words(target, source->language->name, words);
+    if (planner->request.verbose)
+        words_add(words, "-v");
+    return words;
+}
+
+static Command *start_command(Target *target, const Input *source, Words launcher)
+{
+    Planner *planner = target->planner;
+    GPtrArray *common = g_hash_table_lookup(target->clang_words, source->language->name);
+    if (!common) {
+        common = make_common_words(target, source);
+        g_hash_table_insert(target->clang_words, (void *)source->language->name, common);
+    }
+    const char *clang = planner_program(planner, "clang") ?: "";
+    Command *command = planner_add_command(planner, *launcher ?: clang);
+    if (*launcher) {
+        words_add_all(command->argv, launcher + 1);
+        words_add(command->argv, clang);
+    }
+    words_add_all(command->argv, words_of(common));
+    if (source->unit_id)
+        words_add(command->argv, arena_format(planner->arena, "-cuid=%s", source->unit_id));
+    else if (planner_claims(planner, source))
+        words_add(command->argv, "-fuse-cuid=none");
+    return command;
+}
+
+static void add_input(Command *command, const File *input)
+{
+    const Input *source = input->source;
+    if (!input->producer &&
+        (source->language_given || source->language->model != GANTRY_MODEL_HOST))
+        WORDS_ADD(command->argv, "-x", source->language->name);
+    words_add(command->argv, input->as.path);
+    command->reads_stdin = g_str_equal(input->as.path, "-");
+}
+
+static Words mode_words(const Request *request, gantry_type type, bool lto)
+{
+    static const char *const list_only[] = {"-E", "-w", "-o", "/dev/null", NULL};
+    static const char *const check[] = {"-fsyntax-only", NULL}, *const preprocess[] = {"-E", NULL};
+    static const char *const bitcode[] = {"-c", "-emit-llvm", NULL}, *const object[] = {"-c", NULL};
+    static const char *const ir[] = {"-S", "-emit-llvm", NULL}, *const assembly[] = {"-S", NULL};
+    if (request->last_phase == GANTRY_PHASE_PREPROCESS)
+        return request->dependencies_only ? list_only : preprocess;
+    switch (type) {
+    case GANTRY_TYPE_NONE:
+        return check;
+    case GANTRY_TYPE_BITCODE:
+        return lto ? object : bitcode;
+    case GANTRY_TYPE_IR_TEXT:
+        return lto ? assembly : ir;
+    case GANTRY_TYPE_ASSEMBLY:
+        return assembly;
+    default:
+        return object;
+    }
+}
+
+/* A launcher may answer without running clang here, and knows nothing of our depfile. */
+static void list_dependencies_apart(Target *target, const File *input)
+{
+    Command *command = start_command(target, input->source, WORDS(NULL));
+    WORDS_ADD(command->argv, "-E", "-w", "-o", "/dev/null");
+    dependencies_request(target->planner, input->source, command);
+    add_input(command, input);
+}
+
+static void build_clang(const gantry_call *call, const gantry_step *step)
+{
+    Target *target = target_of(call);
+    Planner *planner = target->planner;
+    const Request *request = &planner->request;
+    const File *input = (const File *)step->inputs[0];
+    const Input *source = input->source;
+    Command *command = start_command(target, source, words_of(request->launcher));
+
+    bool lto =
+        target->call.lto != GANTRY_LTO_NONE && !target_is_device(target) && !request->emit_llvm;
+    words_add_all(command->argv, mode_words(request, step->output->type, lto));
+    if (planner_claims(planner, source))
+        planner->model->add_step_words(target, step, command->argv);
+    if (request->save_temps)
+        words_add(command->argv, *request->save_temps ? "-save-temps=obj" : "-save-temps");
+    bool lists = request->dependencies && !input->producer && source->language->preprocessed;
+    if (lists && !request->launcher->len)
+        dependencies_request(planner, source, command);
+    if (step->output->path)
+        WORDS_ADD(command->argv, "-o", step->output->path);
+    add_input(command, input);
+    if (lists && request->launcher->len)
+        list_dependencies_apart(target, input);
+
+    planner->job->cacheable &= !command->reads_stdin && !request->launcher->len;
+    if (input->as.type == GANTRY_TYPE_SOURCE && request->last_phase > GANTRY_PHASE_PREPROCESS &&
+        !command->reads_stdin && !request->launcher->len && !request->save_temps &&
+        !request->side_outputs && !request->verbose) {
+        command->source = input->as.path;
+        command->output = step->output->path;
+    }
+}
+
+const gantry_tool clang_tool = {sizeof(gantry_tool), "clang", build_clang};

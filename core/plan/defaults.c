@@ -1,0 +1,101 @@
+/* What a slot does when neither a toolchain nor its bases fill it. */
+#include "plan/bind.h"
+
+static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
+{
+    if (phase <= GANTRY_PHASE_ASSEMBLE)
+        return call->core->clang;
+    return phase == GANTRY_PHASE_PACK ? call->core->bundler : NULL;
+}
+
+static void add_nothing(const gantry_call *call, gantry_list *list)
+{
+    (void)call, (void)list;
+}
+
+static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
+{
+    (void)call, (void)language, (void)args;
+}
+
+static void device_libs(const gantry_call *call, const char *language, gantry_list *internal,
+                        gantry_list *whole)
+{
+    (void)call, (void)language, (void)internal, (void)whole;
+}
+
+static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
+{
+    (void)call;
+    return asked ? *asked : GANTRY_LTO_NONE;
+}
+
+static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
+{
+    (void)call, (void)type;
+    return GANTRY_DENORMALS_KEEP;
+}
+
+static gantry_phase image_phase(const gantry_call *call)
+{
+    (void)call;
+    return GANTRY_PHASE_LINK;
+}
+
+static void known_archs(const gantry_call *call, gantry_list *archs)
+{
+    FOR_EACH (const char, pattern, target_of(call)->toolchain->entry->archs)
+        if (!strpbrk(pattern, "*?["))
+            call->core->add(archs, pattern);
+}
+
+static const char *parse_arch(const gantry_call *call, const char *text)
+{
+    gantry_list *known = call->core->new_list(call);
+    call->toolchain->known_archs(call, known);
+    return words_contain(call->core->items(known), text) ? text : NULL;
+}
+
+static void check_archs(const gantry_call *call, Words archs)
+{
+    (void)call, (void)archs;
+}
+
+static const char *find_compiler(const gantry_call *call)
+{
+    (void)call;
+    return NULL;
+}
+
+static void rewrite_command(const gantry_call *call, gantry_list *words, gantry_list *banner)
+{
+    (void)banner;
+    for (const gantry_arg *const *arg = call->args; *arg; arg++)
+        call->core->add_all(words, (*arg)->words);
+}
+
+static void describe(const gantry_call *call, gantry_report report, gantry_list *lines)
+{
+    (void)call, (void)report, (void)lines;
+}
+
+const gantry_toolchain default_slots = {
+    .size = sizeof(gantry_toolchain),
+    .name = "default",
+    .select_tool = select_tool,
+    .translate_args = translate_args,
+    .device_libs = device_libs,
+    .lto_mode = lto_mode,
+    .denormal_mode = denormal_mode,
+    .image_phase = image_phase,
+    .bundle_id = bundle_default_id,
+    .parse_arch = parse_arch,
+    .known_archs = known_archs,
+    .system_archs = add_nothing,
+    .check_archs = check_archs,
+    .host_args = add_nothing,
+    .link_args = add_nothing,
+    .find_compiler = find_compiler,
+    .rewrite_command = rewrite_command,
+    .describe = describe,
+};

@@ -1,0 +1,163 @@
+/* Looks into the objects and static libraries of a link for device code. A file that cannot be read
+ * is passed over: the linker will report it. */
+#include "plan/planner.h"
+
+#include "args/response.h"
+#include "formats/archive.h"
+#include "formats/bundle.h"
+#include "formats/elf.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    Planner *planner;
+    GPtrArray *folders;
+    GHashTable *seen;
+    bool only_static;
+} Scan;
+
+static void scan_object(Planner *planner, Arena *arena, Span object, LinkedCode code)
+{
+    GPtrArray *entries = bundle_entries(arena, object);
+    if (entries->len) {
+        code.ids = arena_list(planner->arena);
+        code.name = arena_copy(planner->arena, code.name);
+        code.needs_unwrapping = bundle_is_binary(object);
+        FOR_EACH (const BundleEntry, entry, entries)
+            words_add(code.ids, arena_copy(planner->arena, entry->id));
+        g_ptr_array_add(planner->linked_code,
+                        arena_take(planner->arena, g_memdup2(&code, sizeof code)));
+    }
+    GArray *sections = elf_sections(arena, object);
+    for (guint i = 0; i < sections->len && !planner->linked_arch; i++) {
+        const ElfSection *section = &g_array_index(sections, ElfSection, i);
+        if (!g_str_equal(section->name, hip_model.fat_binary_section))
+            continue;
+        FOR_EACH (const BundleEntry, entry, bundle_entries(arena, section->contents))
+            if (!bundle_id_is_host(entry->id))
+                planner->linked_arch = arena_copy(planner->arena, bundle_id_arch(entry->id));
+    }
+}
+
+static void scan_file(Scan *scan, const char *path, bool libraries)
+{
+    Planner *planner = scan->planner;
+    g_autoptr(Arena) arena = arena_new();
+    struct stat status;
+    Span file;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !file_map(arena, path, &file, NULL))
+        return;
+    if (!archive_recognize(file)) {
+        scan_object(planner, arena, file, (LinkedCode){.path = path, .name = path});
+        return;
+    }
+    /* Build systems repeat libraries, but their device code may be linked only once. */
+    const char *identity =
+        arena_format(planner->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    if (!libraries || !g_hash_table_add(scan->seen, (void *)identity))
+        return;
+    GPtrArray *members = archive_members(arena, file);
+    for (guint i = 0; i < members->len; i++) {
+        const ArchiveMember *member = members->pdata[i];
+        Span object;
+        if (archive_member_contents(arena, path, member, &object, NULL))
+            scan_object(planner, arena, object,
+                        (LinkedCode){.path = path,
+                                     .member = i,
+                                     .name = arena_format(arena, "%s(%s)", path, member->name),
+                                     .in_library = true});
+    }
+}
+
+/* As the linker does, takes the first folder that has the library in either form. */
+static void scan_library(Scan *scan, const char *name)
+{
+    Arena *arena = scan->planner->arena;
+    FOR_EACH (const char, folder, scan->folders) {
+        const char *shared = arena_format(arena, "%s/lib%s.so", folder, name);
+        const char *path = *name == ':' ? arena_format(arena, "%s/%s", folder, name + 1)
+                                        : arena_format(arena, "%s/lib%s.a", folder, name);
+        if (!scan->only_static && g_file_test(shared, G_FILE_TEST_EXISTS))
+            return;
+        if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+            scan_file(scan, path, true);
+            return;
+        }
+    }
+}
+
+/* What the linker gets through -l, -L, -Wl, and -Xlinker, in order, its response files expanded. */
+static GPtrArray *linker_words(Planner *planner, const Arg *arg)
+{
+    Arena *arena = planner->arena;
+    GPtrArray *words = arena_list(arena);
+    if (arg_is(arg, "-l") || arg_is(arg, "-L"))
+        words_add(words, arena_format(arena, "%s%s", arg->as.name, arg->as.value));
+    else if (arg_is(arg, "-Xlinker"))
+        words_add(words, arg->as.value);
+    else if (arg_is(arg, "-Wl,"))
+        words = words_split(arena, arg->as.value, ",");
+    return response_expand(arena, words_of(words), NULL) ?: words;
+}
+
+static void scan_linker_word(Scan *scan, const char *word)
+{
+    if (g_str_has_prefix(word, "-l"))
+        scan_library(scan, word + 2);
+    else if (words_contain(WORDS("-Bstatic", "-static", "-dn", "-Bdynamic", "-dy"), word))
+        scan->only_static = !words_contain(WORDS("-Bdynamic", "-dy"), word);
+    else if (g_str_has_suffix(word, ".a"))
+        scan_file(scan, word, true);
+}
+
+void linked_code_scan(Planner *planner, bool libraries)
+{
+    Arena *arena = planner->arena;
+    Scan scan = {planner, arena_list(arena), arena_table(arena),
+                 ARGS_HAVE(planner->args, "-static")};
+    if (libraries) {
+        FOR_EACH (const Arg, arg, planner->args)
+            if (arg->flags & OPTION_LINK_ONLY)
+                FOR_EACH (const char, word, linker_words(planner, arg))
+                    if (g_str_has_prefix(word, "-L") && word[2])
+                        words_add(scan.folders, word + 2);
+        words_add_all(scan.folders, words_of(words_split(arena, g_getenv("LIBRARY_PATH"), ":")));
+        WORDS_ADD(scan.folders, "/usr/local/lib", "/usr/lib");
+    }
+    FOR_EACH (const Input, input, planner->request.inputs) {
+        if (input->path && input->language->type == GANTRY_TYPE_OBJECT)
+            scan_file(&scan, input->path, libraries);
+        else if (!input->path && libraries)
+            FOR_EACH (const char, word, linker_words(planner, input->arg))
+                scan_linker_word(&scan, word);
+    }
+}
+
+/* Code that leaves a feature open serves a target that sets it either way. */
+static bool serves(Arena *arena, const char *arch, const Target *target)
+{
+    GPtrArray *wanted = words_split(arena, target->call.arch, ":");
+    FOR_EACH (const char, part, words_split(arena, arch, ":"))
+        if (!words_contain(words_of(wanted), part))
+            return false;
+    return *arch;
+}
+
+const char *linked_code_id(const LinkedCode *code, const Target *target)
+{
+    Planner *planner = target->planner;
+    GPtrArray *archs = arena_list(planner->arena);
+    FOR_EACH (const char, id, code->ids) {
+        if (bundle_id_is_host(id))
+            continue;
+        if (serves(planner->arena, bundle_id_arch(id), target))
+            return id;
+        words_add(archs, bundle_id_arch(id));
+    }
+    fail(&planner->error,
+         "'%s' has no device code for %s, only for %s; compile it with --offload-arch=%s, or link "
+         "without that arch",
+         code->name, target->call.arch, words_join(planner->arena, ", ", words_of(archs)),
+         target->call.arch);
+    return NULL;
+}

@@ -1,0 +1,127 @@
+/* Reads the mode and the inputs from the arguments. */
+#include "plan/planner.h"
+
+#include "args/response.h"
+
+#include <unistd.h>
+
+static gantry_phase last_phase(const GPtrArray *args)
+{
+    if (ARGS_HAVE(args, "-E", "-M", "-MM"))
+        return GANTRY_PHASE_PREPROCESS;
+    if (ARGS_HAVE(args, "-fsyntax-only"))
+        return GANTRY_PHASE_COMPILE;
+    if (ARGS_HAVE(args, "-S"))
+        return GANTRY_PHASE_BACKEND;
+    return ARGS_HAVE(args, "-c") ? GANTRY_PHASE_ASSEMBLE : GANTRY_PHASE_LINK;
+}
+
+static GPtrArray *read_inputs(Planner *planner, bool linking)
+{
+    GPtrArray *inputs = arena_list(planner->arena);
+    const Language *given = NULL;
+    FOR_EACH (const Arg, arg, planner->args) {
+        if (arg_is(arg, "-x"))
+            given = g_str_equal(arg->as.value, "none")
+                        ? NULL
+                        : language_named(planner->arena, arg->as.value);
+        bool for_linker = arg_is(arg, "-l") || arg_is(arg, "-Wl,") || arg_is(arg, "-Xlinker");
+        if (!arg_is_input(arg) && !(linking && for_linker))
+            continue;
+        Input *input = ARENA_NEW(planner->arena, Input);
+        input->arg = arg;
+        input->path = for_linker ? NULL : arg->as.value;
+        input->language = language_of_file(input->path ?: "");
+        /* An object or a library after -x is never source code, whatever clang makes of it. */
+        bool binary = words_contain(WORDS("o", "a", "so"), path_extension(arg->as.value));
+        if (given && input->path && !binary) {
+            input->language = given;
+            input->language_given = true;
+        }
+        g_ptr_array_add(inputs, input);
+    }
+    return inputs;
+}
+
+static const char *save_temps_prefix(Planner *planner, const char *output)
+{
+    const Arg *arg = args_last(planner->args, WORDS("-save-temps", "-save-temps="));
+    if (!arg)
+        return NULL;
+    if (!words_contain(WORDS("", "cwd", "obj"), arg->as.value))
+        fail(&planner->error, "invalid value in '%s'; use cwd or obj", arg->as.words[0]);
+    if (!g_str_equal(arg->as.value, "obj") || !output)
+        return "";
+    return arena_copy_length(planner->arena, output, (size_t)(path_base(output) - output));
+}
+
+/* A precompiled header fits one target only, and the build system expects one file. */
+static bool writes_precompiled_header(const GPtrArray *args)
+{
+    FOR_EACH (const Arg, arg, args)
+        if (arg_is(arg, "-Xclang") && g_str_equal(arg->as.value, "-emit-pch"))
+            return true;
+    return false;
+}
+
+bool request_read(Planner *planner)
+{
+    const GPtrArray *args = planner->args;
+    const Arg *side = args_last(
+        args, WORDS("--offload-host-only", "--offload-device-only", "--offload-host-device"));
+    const Arg *only_dependencies = args_last(args, WORDS("-M", "-MM"));
+    Request *request = &planner->request;
+    *request = (Request){
+        .last_phase = last_phase(args),
+        .output = args_value(args, "-o"),
+        .dependencies =
+            only_dependencies ?: args_last(args, WORDS("-MD", "-MMD", "-Wp,-MD,", "-Wp,-MMD,")),
+        .dependencies_only = only_dependencies,
+        .emit_llvm = ARGS_HAVE(args, "-emit-llvm"),
+        .host_only = arg_is(side, "--offload-host-only") || writes_precompiled_header(args),
+        .device_only = arg_is(side, "--offload-device-only"),
+        .relocatable = args_flag(args, "-fgpu-rdc", "-fno-gpu-rdc", false),
+        .new_driver = args_flag(args, "--offload-new-driver", "--no-offload-new-driver", false),
+        .static_library = ARGS_HAVE(args, "--emit-static-lib"),
+        .verbose = ARGS_HAVE(args, "-v"),
+        .side_outputs = writes_precompiled_header(args),
+        .launcher = arena_list(planner->arena),
+    };
+    FOR_EACH (const Arg, arg, args)
+        request->side_outputs |= ((arg->inner ?: arg)->flags & OPTION_SIDE_OUTPUT) != 0;
+    request->save_temps = save_temps_prefix(planner, request->output);
+    request->inputs = read_inputs(planner, request->last_phase == GANTRY_PHASE_LINK);
+    return !planner->error;
+}
+
+static void read_launcher(Planner *planner)
+{
+    const char *text = g_getenv("GANTRY_LAUNCHER");
+    if (text)
+        response_split(planner->arena, "GANTRY_LAUNCHER", span_of(text), planner->request.launcher,
+                       &planner->error);
+}
+
+/* What only matters when the call does not go to clang as it is. */
+bool request_check(Planner *planner)
+{
+    const Request *request = &planner->request;
+    FOR_EACH (const Input, input, request->inputs) {
+        if (!input->path)
+            continue;
+        if (g_str_equal(input->path, "-")) {
+            if (!input->language_given)
+                return fail(&planner->error, "-x is needed when the input is standard input");
+        } else if (access(input->path, R_OK) != 0) {
+            return fail_errno(&planner->error, "cannot read '%s'", input->path);
+        } else if (g_file_test(input->path, G_FILE_TEST_IS_DIR)) {
+            return fail(&planner->error, "'%s' is a folder; name the files in it", input->path);
+        }
+    }
+    if (request->emit_llvm && request->last_phase == GANTRY_PHASE_LINK && !request->device_only)
+        return fail(&planner->error, "-emit-llvm cannot be used when linking; add -c or -S");
+    if (request->output && !*request->output)
+        return fail(&planner->error, "the output's name is empty");
+    read_launcher(planner);
+    return !planner->error;
+}

@@ -1,0 +1,87 @@
+/* Decides which arguments reach a target. -Xarch_ only selects among jobs, so it may not carry an
+ * option that decides which jobs there are. */
+#include "plan/planner.h"
+
+const char *triple_arch(Arena *arena, const char *triple)
+{
+    return arena_copy_length(arena, triple, strcspn(triple, "-"));
+}
+
+static bool names_a_toolchain(const Planner *planner, const char *selector)
+{
+    FOR_EACH (const ToolchainEntry, entry, planner->registry->toolchains)
+        if (entry->triples->len &&
+            g_str_equal(triple_arch(planner->arena, entry->triples->pdata[0]), selector))
+            return true;
+    return false;
+}
+
+static bool check_one(Planner *planner, const Arg *arg)
+{
+    const Arg *inner = arg->inner;
+    const char *selector = arg->as.value, *option = inner->as.words[0];
+    if (arg_is(inner, "--offload-arch=") || arg_is(inner, "--no-offload-arch=")) {
+        if (names_a_toolchain(planner, selector))
+            return true;
+        const ToolchainEntry *entry = registry_for_arch(planner->registry, ~0U, inner->as.value);
+        const char *right = entry ? triple_arch(planner->arena, entry->triples->pdata[0]) : "ARCH";
+        return fail(&planner->error,
+                    "'-Xarch_%s %s' cannot choose archs, since '%s' only selects among jobs; write "
+                    "'%s', or '-Xarch_%s %s'",
+                    selector, option, selector, option, right, option);
+    }
+    bool device_lto =
+        g_str_has_prefix(option, "-flto") && planner->model && !g_str_equal(selector, "host") &&
+        !g_str_equal(selector, triple_arch(planner->arena, planner->host->call.triple));
+    if (inner->flags & (OPTION_PIPELINE | OPTION_DRIVER) || device_lto)
+        return fail(&planner->error,
+                    "'-Xarch_%s %s' would change the pipeline, but -Xarch_ only selects jobs; "
+                    "write '%s' by itself",
+                    selector, option, device_lto ? "-foffload-lto" : option);
+    return true;
+}
+
+bool selectors_check(Planner *planner)
+{
+    FOR_EACH (const Arg, arg, planner->args)
+        if (arg->inner && !check_one(planner, arg))
+            return false;
+    return true;
+}
+
+static bool same_features(Arena *arena, const char *left, const char *right)
+{
+    GPtrArray *these = words_split(arena, left, ":"), *those = words_split(arena, right, ":");
+    words_sort(these);
+    words_sort(those);
+    return g_strv_equal(words_of(these), words_of(those));
+}
+
+static bool selects(const Target *target, const char *selector)
+{
+    const gantry_call *call = &target->call;
+    Arena *arena = target->planner->arena;
+    if (g_str_equal(selector, call->model == GANTRY_MODEL_HOST ? "host" : "device") ||
+        g_str_equal(selector, triple_arch(arena, call->triple)))
+        return true;
+    return *call->arch &&
+           (g_str_equal(selector, call->processor) || same_features(arena, selector, call->arch));
+}
+
+/* -Xoffload-linker-TRIPLE narrows it to one toolchain. */
+static bool reaches_unselected(const Target *target, const Arg *arg)
+{
+    if (arg_is(arg, "-Xoffload-linker"))
+        return target_is_device(target) &&
+               (!*arg->as.value || g_str_has_prefix(target->call.triple, arg->as.value + 1));
+    return !target_is_device(target) || !(arg->flags & (OPTION_LINK_ONLY | OPTION_HOST_ONLY));
+}
+
+GPtrArray *selectors_apply(Target *target)
+{
+    GPtrArray *args = arena_list(target->planner->arena);
+    FOR_EACH (const Arg, arg, target->planner->args)
+        if (arg->inner ? selects(target, arg->as.value) : reaches_unselected(target, arg))
+            g_ptr_array_add(args, (void *)(arg->inner ?: arg));
+    return args;
+}

@@ -1,0 +1,44 @@
+/* A plugin's INI manifest. docs/plugins.md gives the format. */
+#ifndef GANTRY_PLUGINS_MANIFEST_H
+#define GANTRY_PLUGINS_MANIFEST_H
+
+#include "args/options.h"
+#include "support/files.h"
+
+#include <gantry/plugin.h>
+
+#define MANIFEST_BYTE_LIMIT ((size_t)1 << 20)
+
+typedef struct Manifest Manifest;
+
+typedef struct {
+    const Manifest *manifest;
+    const char *name;
+    const char *extends;
+    const char *default_arch;
+    const char *runtime; /* archs can share a program only if they share this */
+    const char *personality;
+    unsigned models;    /* a bit for each gantry_model */
+    GPtrArray *triples; /* patterns; the first is the toolchain's own triple */
+    GPtrArray *archs;   /* patterns */
+} ToolchainEntry;
+
+struct Manifest {
+    const char *path;
+    const char *name;
+    const char *module;
+    const char *description;
+    unsigned abi_major;
+    unsigned abi_minor;
+    GPtrArray *toolchains; /* ToolchainEntry */
+    GPtrArray *options;    /* Option */
+    /* Why the plugin cannot be used, or NULL. The other members hold what was read until then. */
+    const char *problem;
+};
+
+Manifest *manifest_parse(Arena *arena, const char *path, Span text);
+Manifest *manifest_read(Arena *arena, const char *path);
+
+const char *model_name(gantry_model model);
+
+#endif

@@ -1,0 +1,99 @@
+#include "run/execute.h"
+
+#include "cache/compile.h"
+#include "cache/memo.h"
+#include "run/builtins.h"
+
+#include <sys/wait.h>
+
+static bool show_error(Task *task, const char *message)
+{
+    message_append(task->err, task->workshop->colour, "error", message);
+    return false;
+}
+
+static void explain_failure(Task *task, const Command *command, const Outcome *outcome)
+{
+    const char *program = path_base(command->argv->pdata[0]);
+    /* Clang's driver, and a shell script, turn a child's signal into a status above 128. */
+    bool crashed = WIFSIGNALED(outcome->status) || WEXITSTATUS(outcome->status) > 128 ||
+                   span_contains(outcome->err, "PLEASE submit a bug report");
+    if (!crashed) {
+        if (!span_contains(outcome->err, "error"))
+            show_error(task, arena_format(task->arena, "%s: %s failed with status %d",
+                                          task->job->label, program, WEXITSTATUS(outcome->status)));
+        return;
+    }
+    const char *how =
+        WIFSIGNALED(outcome->status)
+            ? arena_format(task->arena, "was killed (%s)", g_strsignal(WTERMSIG(outcome->status)))
+            : "crashed";
+    show_error(task, arena_format(task->arena, "%s: %s %s. This command reproduces it%s:",
+                                  task->job->label, program, how,
+                                  task->job->needs->len ? ", after a build with -save-temps" : ""));
+    g_autoptr(GString) line = g_string_new(NULL);
+    job_format(line, task->job, command);
+    g_string_replace(line, arena_format(task->arena, "%s/", task->workshop->scratch), "", 0);
+    g_string_append(task->err, line->str);
+}
+
+static bool run_command(Task *task, const Command *command)
+{
+    if (command->builtin) {
+        g_autoptr(GError) error = NULL;
+        return builtin_run(task->arena, words_of(command->argv) + 1, &error) ||
+               show_error(task, error->message);
+    }
+    Invocation invocation = {
+        .activity = "run",
+        .argv = words_of(command->argv),
+        .environment = words_of(command->environment),
+        .stdin_path = command->reads_stdin ? task->workshop->stdin_path : NULL,
+        .stdout_path = command->stdout_path,
+    };
+    Outcome outcome;
+    bool succeeded = command->source        ? compile_run(task, command, &outcome)
+                     : task->job->cacheable ? memo_run_command(task, &invocation, &outcome)
+                                            : task_spawn(task, &invocation, &outcome);
+    task_show(task, &outcome);
+    if (!succeeded && !task_is_cancelled(task))
+        explain_failure(task, command, &outcome);
+    return succeeded;
+}
+
+static bool deliver(Task *task)
+{
+    const Job *job = task->job;
+    g_autoptr(GError) error = NULL;
+    /* Some options make clang print something in place of compiling. */
+    if (!job->destination || !g_file_test(job->output, G_FILE_TEST_EXISTS))
+        return true;
+    if (!g_str_equal(job->destination, "-"))
+        return file_install(job->output, job->destination, &error) ||
+               show_error(task, error->message);
+    Outcome printed = OUTCOME_QUIET;
+    if (!file_map(task->arena, job->output, &printed.out, &error))
+        return show_error(task, error->message);
+    task_show(task, &printed);
+    return true;
+}
+
+bool task_execute(Task *task, bool verbose)
+{
+    const Job *job = task->job;
+    const Janitor *janitor = &task->workshop->janitor;
+    bool in_place = job->output && !g_str_has_prefix(job->output, task->workshop->scratch);
+    if (task_is_cancelled(task))
+        return false;
+    if (in_place)
+        janitor_watch(janitor, job->output);
+    FOR_EACH (const Command, command, job->commands) {
+        if (verbose)
+            job_format(task->err, job, command);
+        if (!run_command(task, command))
+            return false;
+    }
+    if (in_place && job->keep_output)
+        janitor_spare(janitor, job->output);
+    return !task_is_cancelled(task) && deliver(task);
+}

@@ -1,0 +1,317 @@
+/* A job counts its unfinished needs and goes to the thread pool at zero. The main thread alone
+ * takes signals, starts jobs and prints. When a job fails, those after it in the plan are stopped
+ * and those before it finish, so the error shown is always the one that a serial build would show.
+ */
+#include "run/runner.h"
+
+#include "cache/store.h"
+#include "run/execute.h"
+#include "run/explain.h"
+#include "run/repeats.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+/* More tasks than slots are under way, so that cache hits and waits for a lock hold up nothing. */
+#define THREADS_PER_SLOT 4
+#define TICK_MILLISECONDS 250
+#define PROGRESS_AFTER (2 * G_TIME_SPAN_SECOND)
+#define KILL_AFTER (2 * G_TIME_SPAN_SECOND)
+
+typedef struct Entry {
+    Task task;
+    unsigned waiting;
+    GSList *dependents;
+    bool started;
+    bool ended;
+    bool succeeded;
+} Entry;
+
+typedef struct {
+    Arena *arena;
+    const RunOptions *options;
+    Workshop workshop;
+    Entry *entries;
+    unsigned count;
+    unsigned active;
+    unsigned ended;
+    unsigned printed;
+    unsigned stop_at; /* the first job that failed, or `count` */
+    GThreadPool *pool;
+    GAsyncQueue *finished;
+    int wake;
+    int signals;
+    int signal;
+    gint64 start;
+    gint64 stopped;
+    GHashTable *seen_by_unit;
+    bool progress_shown;
+} Runner;
+
+static void work(void *data, void *shared)
+{
+    Entry *entry = data;
+    Runner *runner = shared;
+    entry->task.arena = arena_new();
+    entry->task.start = g_get_monotonic_time();
+    entry->succeeded = task_execute(&entry->task, runner->options->verbose);
+    entry->task.end = g_get_monotonic_time();
+    g_clear_pointer(&entry->task.arena, arena_free);
+    g_async_queue_push(runner->finished, entry);
+    eventfd_write(runner->wake, 1);
+}
+
+static int earlier_first(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return (left > right) - (left < right);
+}
+
+static void start_if_ready(Runner *runner, Entry *entry)
+{
+    if (entry->waiting || task_is_cancelled(&entry->task))
+        return;
+    entry->started = true;
+    runner->active++;
+    g_thread_pool_push(runner->pool, entry, NULL);
+}
+
+static void stop_from(Runner *runner, unsigned first, int signal)
+{
+    for (unsigned i = first; i < runner->count; i++) {
+        Entry *entry = &runner->entries[i];
+        if (entry->started && !entry->ended)
+            runner->stopped = g_get_monotonic_time();
+        task_cancel(&entry->task, signal);
+    }
+}
+
+static void clear_progress(Runner *runner)
+{
+    if (runner->progress_shown)
+        fputs("\r\033[K", stderr);
+    runner->progress_shown = false;
+}
+
+static void show_progress(Runner *runner)
+{
+    gint64 elapsed = g_get_monotonic_time() - runner->start;
+    if (elapsed < PROGRESS_AFTER || runner->printed >= runner->count || !isatty(STDERR_FILENO) ||
+        g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return;
+    fprintf(stderr, "\r\033[Kgantry: %u of %u jobs, %d s: %.44s", runner->ended, runner->count,
+            (int)(elapsed / G_TIME_SPAN_SECOND), runner->entries[runner->printed].task.job->label);
+    runner->progress_shown = true;
+}
+
+static void print_task(Runner *runner, Entry *entry)
+{
+    Task *task = &entry->task;
+    if (task->err->len || task->out->len)
+        clear_progress(runner);
+    if (task->err->len) {
+        GHashTable *seen = g_hash_table_lookup(runner->seen_by_unit, task->job->unit);
+        if (!seen) {
+            seen = arena_table(runner->arena);
+            g_hash_table_insert(runner->seen_by_unit, (void *)task->job->unit, seen);
+        }
+        g_autoptr(GString) shown = g_string_new(NULL);
+        repeats_filter(runner->arena, seen, (Span){task->err->str, task->err->len}, shown);
+        file_write_descriptor(STDERR_FILENO, (Span){shown->str, shown->len});
+    }
+    if (!file_write_descriptor(STDOUT_FILENO, (Span){task->out->str, task->out->len})) {
+        message_print(runner->options->colour, "error", "cannot write to standard output");
+        runner->stop_at = MIN(runner->stop_at, task->job->index);
+        stop_from(runner, runner->stop_at + 1, SIGTERM);
+    }
+}
+
+static void take_finished(Runner *runner)
+{
+    for (Entry *entry; (entry = g_async_queue_try_pop(runner->finished));) {
+        unsigned index = entry->task.job->index;
+        entry->ended = true;
+        runner->active--;
+        runner->ended++;
+        if (!entry->succeeded && index < runner->stop_at) {
+            runner->stop_at = index;
+            stop_from(runner, index + 1, SIGTERM);
+        }
+        for (GSList *link = entry->dependents; link && entry->succeeded; link = link->next) {
+            ((Entry *)link->data)->waiting--;
+            start_if_ready(runner, link->data);
+        }
+    }
+    while (!runner->signal && runner->printed < runner->count &&
+           runner->printed <= runner->stop_at && runner->entries[runner->printed].ended)
+        print_task(runner, &runner->entries[runner->printed++]);
+}
+
+static void wait_for_jobs(Runner *runner)
+{
+    while (runner->active) {
+        struct pollfd events[] = {{runner->wake, POLLIN, 0}, {runner->signals, POLLIN, 0}};
+        struct signalfd_siginfo received;
+        eventfd_t count;
+        poll(events, G_N_ELEMENTS(events), TICK_MILLISECONDS);
+        eventfd_read(runner->wake, &count);
+        if (read(runner->signals, &received, sizeof received) == sizeof received) {
+            runner->signal = (int)received.ssi_signo;
+            stop_from(runner, 0, SIGTERM);
+            kill(-runner->workshop.janitor.group, SIGTERM);
+        }
+        if (runner->stopped && g_get_monotonic_time() - runner->stopped > KILL_AFTER)
+            stop_from(runner, runner->signal ? 0 : runner->stop_at + 1, SIGKILL);
+        take_finished(runner);
+        show_progress(runner);
+    }
+    clear_progress(runner);
+}
+
+static void make_entries(Runner *runner, const Plan *plan)
+{
+    runner->entries = arena_take(runner->arena, g_new0(Entry, runner->count));
+    FOR_EACH (const Job, job, plan->jobs) {
+        Entry *entry = &runner->entries[job->index];
+        entry->task = (Task){
+            .workshop = &runner->workshop,
+            .job = job,
+            .out = g_string_new(NULL),
+            .err = g_string_new(NULL),
+            .notes = g_string_new(NULL),
+            .activities = g_array_new(FALSE, FALSE, sizeof(Activity)),
+        };
+        entry->waiting = job->needs->len;
+        FOR_EACH (const Job, need, job->needs) {
+            GSList **dependents = &runner->entries[need->index].dependents;
+            *dependents = g_slist_prepend(*dependents, entry);
+        }
+    }
+}
+
+static void free_entries(Runner *runner)
+{
+    for (Entry *entry = runner->entries; entry < runner->entries + runner->count; entry++) {
+        g_string_free(entry->task.out, TRUE);
+        g_string_free(entry->task.err, TRUE);
+        g_string_free(entry->task.notes, TRUE);
+        g_array_unref(entry->task.activities);
+        g_slist_free(entry->dependents);
+    }
+}
+
+static void run_jobs(Runner *runner)
+{
+    /* A signal that the caller ignores, as under nohup, stays ignored. */
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t taken, before;
+    sigemptyset(&taken);
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&taken, endings[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &taken, &before);
+    runner->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    runner->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    runner->finished = g_async_queue_new();
+    unsigned threads = THREADS_PER_SLOT * slots_ceiling(runner->workshop.slots);
+    runner->pool = g_thread_pool_new(work, runner, (int)MIN(threads, runner->count), TRUE, NULL);
+    g_thread_pool_set_sort_function(runner->pool, earlier_first, NULL);
+
+    for (unsigned i = 0; i < runner->count; i++)
+        start_if_ready(runner, &runner->entries[i]);
+    wait_for_jobs(runner);
+
+    g_thread_pool_free(runner->pool, FALSE, TRUE);
+    g_async_queue_unref(runner->finished);
+    close(runner->wake);
+    close(runner->signals);
+    janitor_finish(&runner->workshop.janitor, runner->stopped != 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* Every pass needs the same text, and it can be read only once. */
+static bool keep_stdin(Runner *runner, const Plan *plan, GError **error)
+{
+    bool needed = false;
+    FOR_EACH (const Job, job, plan->jobs)
+        FOR_EACH (const Command, command, job->commands)
+            needed |= command->reads_stdin;
+    if (!needed)
+        return true;
+    Span text;
+    runner->workshop.stdin_path = arena_format(runner->arena, "%s/stdin", plan->scratch);
+    if (!file_read_descriptor(runner->arena, STDIN_FILENO, SIZE_MAX, &text))
+        return fail_errno(error, "cannot read standard input");
+    return file_write(runner->workshop.stdin_path, text, error);
+}
+
+/* LD_PRELOAD has no way to quote, so an awkward path is reached through a descriptor. */
+static const char *preloadable(Arena *arena, const char *path)
+{
+    if (access(path, R_OK) != 0)
+        return NULL;
+    if (!strpbrk(path, " :$"))
+        return path;
+    return arena_format(arena, "/proc/%d/fd/%d", getpid(), open(path, O_RDONLY | O_CLOEXEC));
+}
+
+static bool report(Runner *runner, GError **error)
+{
+    GPtrArray *tasks = arena_list(runner->arena);
+    unsigned hits = 0, misses = 0;
+    for (Entry *entry = runner->entries; entry < runner->entries + runner->count; entry++) {
+        if (entry->ended)
+            g_ptr_array_add(tasks, &entry->task);
+        hits += entry->task.verdict == VERDICT_HIT;
+        misses += entry->task.verdict == VERDICT_MISS;
+    }
+    cache_finish(runner->workshop.cache, hits, misses);
+    if (runner->options->explain)
+        explain_print(tasks, runner->start);
+    return !runner->options->trace_path ||
+           explain_write_trace(tasks, runner->start, runner->options->trace_path, error);
+}
+
+bool runner_run(const Plan *plan, const RunOptions *options, int *ending_signal, GError **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Runner runner = {
+        .arena = arena,
+        .options = options,
+        .workshop = {.scratch = plan->scratch,
+                     .folder = arena_take(arena, g_get_current_dir()),
+                     .slots = slots_new(arena, options->jobs),
+                     .tracer = preloadable(arena, options->tracer),
+                     .cache = cache_open(arena, error),
+                     .colour = options->colour},
+        .count = plan->jobs->len,
+        .stop_at = plan->jobs->len,
+        .start = g_get_monotonic_time(),
+        .seen_by_unit =
+            arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+    };
+    if (!runner.workshop.cache || !runner.count)
+        return runner.workshop.cache;
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    if (!janitor_start(&runner.workshop.janitor, plan->scratch, error))
+        return false;
+    if (!keep_stdin(&runner, plan, error)) {
+        janitor_finish(&runner.workshop.janitor, false);
+        return false;
+    }
+    make_entries(&runner, plan);
+    run_jobs(&runner);
+    *ending_signal = runner.signal;
+    bool succeeded = !runner.signal && report(&runner, error) && runner.stop_at == runner.count;
+    free_entries(&runner);
+    return succeeded;
+}

@@ -1,0 +1,37 @@
+/* Memory that lives as long as its arena, so that plans can share strings freely. An arena belongs
+ * to one thread. */
+#ifndef GANTRY_SUPPORT_ARENA_H
+#define GANTRY_SUPPORT_ARENA_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Arena Arena;
+
+Arena *arena_new(void);
+void arena_free(Arena *arena);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
+
+/* Gives `data` back, and calls `release` on it when the arena goes. */
+void *arena_own(Arena *arena, void *data, GDestroyNotify release);
+
+#define ARENA_NEW(arena, Type) ((Type *)arena_take((arena), g_new0(Type, 1)))
+/* Owns what g_malloc gave. */
+void *arena_take(Arena *arena, void *data);
+
+const char *arena_copy(Arena *arena, const char *text);
+const char *arena_copy_length(Arena *arena, const char *text, size_t length);
+const char *arena_format(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *arena_vformat(Arena *arena, const char *format, va_list values) G_GNUC_PRINTF(2, 0);
+
+/* An array whose `pdata` always ends in NULL. */
+GPtrArray *arena_list(Arena *arena);
+/* Walks such an array, which must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH(Type, item, list)                                                                 \
+    for (Type **item##_at = (Type **)(list)->pdata, *item; (item = *item##_at); item##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* A table with string keys that it does not own. */
+GHashTable *arena_table(Arena *arena);
+
+#endif

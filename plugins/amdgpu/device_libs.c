@@ -1,0 +1,114 @@
+/* Chooses the device libraries. The small oclc_ ones each define one constant that steers the math
+ * library, and must agree with the compile's own flags. */
+#include "amdgpu.h"
+
+typedef struct {
+    const gantry_call *call;
+    const Rocm *rocm;
+} Search;
+
+static void add(const Search *search, gantry_list *list, const char *file, const char *advice)
+{
+    const gantry_call *call = search->call;
+    const char *const *found = GANTRY_NAMES(search->rocm->bitcode_folder);
+    /* The usual libraries belong together; those that the user names may be anywhere. */
+    const char *const *places =
+        *found && !has_arg(call, "--hip-device-lib=") ? found : search->rocm->bitcode_places;
+    const char *path =
+        *file == '/' ? find_in(call, GANTRY_NAMES(""), file + 1) : find_in(call, places, file);
+    if (path)
+        call->core->add(list, path);
+    else
+        call->core->error(call, "cannot find the device library '%s' in %s; %s", file,
+                          join(call, ", ", places), advice);
+}
+
+static void add_library(const Search *search, gantry_list *list, const char *name)
+{
+    add(search, list, search->call->core->format(search->call, "%s.bc", name),
+        "install ROCm's device libraries (Debian: rocm-device-libs), give their folder with "
+        "--rocm-device-lib-path=, or pass -nogpulib");
+}
+
+static void add_switch(const Search *search, gantry_list *list, const char *name, bool on)
+{
+    add_library(search, list,
+                search->call->core->format(search->call, "%s_%s", name, on ? "on" : "off"));
+}
+
+static void add_controls(const Search *search, gantry_list *list)
+{
+    const gantry_call *call = search->call;
+    const gantry_services *core = call->core;
+    bool fast = has_arg(call, "-cl-fast-relaxed-math") ||
+                core->flag(call, "-ffast-math", "-fno-fast-math", false);
+    bool unsafe =
+        has_arg(call, "-cl-unsafe-math-optimizations") ||
+        core->flag(call, "-funsafe-math-optimizations", "-fno-unsafe-math-optimizations", false);
+    bool finite = has_arg(call, "-cl-finite-math-only") ||
+                  core->flag(call, "-ffinite-math-only", "-fno-finite-math-only", false);
+    bool exact_sqrt = has_arg(call, "-cl-fp32-correctly-rounded-divide-sqrt") ||
+                      core->flag(call, "-fhip-fp32-correctly-rounded-divide-sqrt",
+                                 "-fno-hip-fp32-correctly-rounded-divide-sqrt",
+                                 call->model != GANTRY_MODEL_DIRECT);
+    if (mismatches_need_library(call, "oclc_daz_opt"))
+        add_switch(search, list, "oclc_daz_opt",
+                   call->toolchain->denormal_mode(call, GANTRY_FLOAT_SINGLE) ==
+                       GANTRY_DENORMALS_FLUSH);
+    add_switch(search, list, "oclc_unsafe_math", unsafe || fast);
+    add_switch(search, list, "oclc_finite_only", finite || fast);
+    add_switch(search, list, "oclc_correctly_rounded_sqrt", exact_sqrt);
+    add_switch(search, list, "oclc_wavefrontsize64", target_has_wave64(call));
+    add(search, list, core->format(call, "oclc_isa_version_%s.bc", call->processor + strlen("gfx")),
+        core->format(
+            call, "these libraries do not know %s, so give newer ones with --rocm-device-lib-path=",
+            call->processor));
+    add(search, list, core->format(call, "oclc_abi_version_%d00.bc", code_object_version(call)),
+        "give newer libraries with --rocm-device-lib-path=, or lower -mcode-object-version=");
+}
+
+/* Clang itself warns where the sanitizer is asked for and cannot be had. */
+static bool sanitizes_addresses(const gantry_call *call)
+{
+    bool wanted = false;
+    FOR_EACH_ARG (arg, call) {
+        const char *names = call->core->format(
+            call, ",%s,",
+            strstr(arg->name, "-sanitize=") || equal(arg->name, "-fsanitize=") ? arg->value : "");
+        if (strstr(names, ",address,") ||
+            (strstr(names, ",all,") && equal(arg->name, "-fno-sanitize=")))
+            wanted = equal(arg->name, "-fsanitize=");
+    }
+    return wanted && strstr(call->arch, "xnack+") &&
+           call->core->flag(call, "-fgpu-sanitize", "-fno-gpu-sanitize", true);
+}
+
+void device_libs_list(const gantry_call *call, const char *language, gantry_list *internal,
+                      gantry_list *whole)
+{
+    bool opencl = call->model == GANTRY_MODEL_DIRECT;
+    /* Plain C and C++ for a device have no use for them. */
+    if (opencl && (equal(language, "c") || equal(language, "c++")))
+        return;
+    if (!*call->processor) {
+        call->core->error(call, "the device libraries depend on the processor; pass -mcpu=, as in "
+                                "-mcpu=gfx90a, or -nogpulib");
+        return;
+    }
+    Search search = {call, rocm_find(call)};
+    if (has_arg(call, "--hip-device-lib=")) {
+        FOR_EACH_ARG (arg, call)
+            if (equal(arg->name, "--hip-device-lib="))
+                add(&search, internal, arg->value, "give its folder with --rocm-device-lib-path=");
+        return;
+    }
+    if (sanitizes_addresses(call))
+        add_library(&search, whole, "asanrtl");
+    if (opencl)
+        add_library(&search, internal, "opencl");
+    else if (search.rocm->bitcode_folder && mismatches_need_library(call, "hip"))
+        add_library(&search, internal, "hip");
+    add_library(&search, internal, "ocml");
+    add_library(&search, internal, "ockl");
+    add_controls(&search, internal);
+}

@@ -1,0 +1,3 @@
+foreach header : ['__gantry_atomic_wrap.h', '__gantry_half_reciprocal.h']
+  configure_file(input: header, output: header, copy: true, install_dir: amdgpu_dir / 'include')
+endforeach

@@ -1,0 +1,114 @@
+/* The toolchain for AMD GPUs. Clang's own defaults for the triple (PIC, hidden visibility, DWARF
+ * version and so on) apply, since each compile goes through clang's driver. */
+#include "amdgpu.h"
+
+static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
+{
+    if (phase == GANTRY_PHASE_LINK)
+        return call->model == GANTRY_MODEL_DIRECT ? &amdgpu_direct_linker : &amdgpu_linker;
+    if (phase == GANTRY_PHASE_PACK)
+        return &amdgpu_packer;
+    return phase == GANTRY_PHASE_ARCHIVE ? NULL : call->core->clang;
+}
+
+static void add_hip_args(const gantry_call *call, int wavefront_size, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    if (call->model != GANTRY_MODEL_HIP)
+        return;
+    const Rocm *rocm = rocm_find(call);
+    if (rocm->hip_root)
+        core->add_format(args, "--hip-path=%s", rocm->hip_root);
+    else if (!has_arg(call, "-nogpuinc"))
+        core->error(call,
+                    "cannot find HIP in %s; install it (Debian: libamdhip64-dev), give its root "
+                    "with --rocm-path=, or pass -nogpuinc",
+                    join(call, ", ", rocm->hip_places));
+    mismatches_add_args(call, wavefront_size, args);
+}
+
+static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
+{
+    (void)language;
+    const gantry_services *core = call->core;
+    if (call->model == GANTRY_MODEL_DIRECT) {
+        core->add_format(args, "--target=%s", call->triple);
+        if (*call->arch)
+            core->add_format(args, "-mcpu=%s", call->arch);
+    } else {
+        core->add_format(args, "--offload-arch=%s", call->arch);
+    }
+    if (!has_arg(call, "-mcode-object-version=") && code_object_version(call) < 6)
+        core->add_format(args, "-mcode-object-version=%d", code_object_version(call));
+    add_hip_args(call, target_has_wave64(call) ? 64 : 32, args);
+}
+
+static void host_args(const gantry_call *call, gantry_list *args)
+{
+    add_hip_args(call, 64, args);
+    /* Otherwise clang warns about the sanitizers of a device that this compile does not have. */
+    call->core->add(args, "-fno-gpu-sanitize");
+}
+
+static void link_args(const gantry_call *call, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    if (call->model != GANTRY_MODEL_HIP || has_arg(call, "-no-hip-rt"))
+        return;
+    const char *folder = rocm_find(call)->library_folder;
+    if (folder)
+        core->add_format(args, "-L%s", folder);
+    /* Outside /usr, the program would not find the runtime by itself. */
+    if (folder && core->flag(call, "-frtlib-add-rpath", "-fno-rtlib-add-rpath",
+                             strncmp(folder, "/usr/lib", strlen("/usr/lib")) != 0))
+        core->add_all(args, GANTRY_NAMES("-Xlinker", "-rpath", "-Xlinker", folder));
+    core->add(args, "-lamdhip64");
+}
+
+/* OpenMP links its device runtime as bitcode. */
+static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
+{
+    return asked ? *asked : call->model == GANTRY_MODEL_OPENMP ? GANTRY_LTO_FULL : GANTRY_LTO_NONE;
+}
+
+static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
+{
+    const gantry_arg *arg = call->core->last_arg(
+        call, GANTRY_NAMES("-fgpu-flush-denormals-to-zero", "-fno-gpu-flush-denormals-to-zero",
+                           "-cl-denorms-are-zero"));
+    bool flush =
+        arg ? !strstr(arg->name, "-fno-") : processor_traits(call->processor) & SLOW_DENORMALS;
+    return type == GANTRY_FLOAT_SINGLE && flush ? GANTRY_DENORMALS_FLUSH : GANTRY_DENORMALS_KEEP;
+}
+
+static const char *bundle_id(const gantry_call *call)
+{
+    return call->core->format(call, "hipv4-%s--%s", call->triple, call->arch);
+}
+
+static const gantry_toolchain amdgpu = {
+    .size = sizeof amdgpu,
+    .name = "amdgpu",
+    .select_tool = select_tool,
+    .translate_args = translate_args,
+    .device_libs = device_libs_list,
+    .lto_mode = lto_mode,
+    .denormal_mode = denormal_mode,
+    .bundle_id = bundle_id,
+    .parse_arch = target_id_parse,
+    .known_archs = target_id_list,
+    .system_archs = target_id_list_system,
+    .check_archs = target_id_check,
+    .host_args = host_args,
+    .link_args = link_args,
+    .find_compiler = rocm_find_compiler,
+    .rewrite_command = hipcc_rewrite,
+    .describe = doctor_describe,
+};
+
+const gantry_plugin gantry_plugin_entry = {
+    sizeof gantry_plugin_entry,
+    GANTRY_ABI_MAJOR,
+    GANTRY_ABI_MINOR,
+    (const gantry_toolchain *const[]){&amdgpu, NULL},
+};

@@ -1,0 +1,76 @@
+/* --offload-arch=vulkan: HIP for any Vulkan device. The front end compiles as for amdgcnspirv, and
+ * the program links our own runtime. */
+#include "toolchains.h"
+
+static const gantry_toolchain *base(const gantry_call *call)
+{
+    return call->core->base(call, hip_vulkan_toolchain.name);
+}
+
+static void build(const gantry_call *call, const gantry_step *step)
+{
+    call->core->add(spirv_generate(call, step), "--target=spirv-unknown-vulkan1.3-compute");
+}
+
+static const gantry_tool generator = {sizeof generator, "SPIRV::Generator", build};
+
+static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
+{
+    if (phase == GANTRY_PHASE_PACK)
+        return call->core->bundler;
+    return spirv_select_tool(call, phase, hip_vulkan_toolchain.name, &generator);
+}
+
+static void add_warp_size(const gantry_call *call, gantry_list *args)
+{
+    call->core->add_all(args,
+                        GANTRY_NAMES("-U__AMDGCN_WAVEFRONT_SIZE", "-D__AMDGCN_WAVEFRONT_SIZE=32"));
+}
+
+static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
+{
+    gantry_call as_amd = *call;
+    as_amd.arch = as_amd.processor = "amdgcnspirv";
+    base(call)->translate_args(&as_amd, language, args);
+    add_warp_size(call, args);
+}
+
+static void host_args(const gantry_call *call, gantry_list *args)
+{
+    base(call)->host_args(call, args);
+    add_warp_size(call, args);
+}
+
+static void link_args(const gantry_call *call, gantry_list *args)
+{
+    const char *folder = call->core->plugin_file(call, hip_vulkan_toolchain.name, "runtime");
+    call->core->add_all(
+        args, GANTRY_NAMES("-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lgantry-hip"));
+}
+
+static void known_archs(const gantry_call *call, gantry_list *archs)
+{
+    call->core->add(archs, "vulkan");
+}
+
+static void describe(const gantry_call *call, gantry_report report, gantry_list *lines)
+{
+    if (report == GANTRY_REPORT_VERBOSE)
+        base(call)->describe(call, report, lines);
+}
+
+const gantry_toolchain hip_vulkan_toolchain = {
+    .size = sizeof(gantry_toolchain),
+    .name = "hip-vulkan",
+    .select_tool = select_tool,
+    .translate_args = translate_args,
+    .device_libs = spirv_no_device_libs,
+    .lto_mode = spirv_lto_mode,
+    .image_phase = spirv_image_phase,
+    .bundle_id = spirv_bundle_id,
+    .parse_arch = spirv_parse_arch,
+    .known_archs = known_archs,
+    .host_args = host_args,
+    .link_args = link_args,
+    .describe = describe,
+};

@@ -1,0 +1,93 @@
+/* Clang stops at IR, and the generator makes the image from it: no assembler or linker follows. */
+#include "toolchains.h"
+
+static const char *join_inputs(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    if (step->inputs[0] && step->inputs[0]->type != GANTRY_TYPE_OBJECT && !step->inputs[1])
+        return step->inputs[0]->path;
+    const char *joined = core->temporary(call, "bc");
+    gantry_list *command = core->command(call, core->program(call, "llvm-link"));
+    core->add_all(command, GANTRY_NAMES("-o", joined));
+    for (const gantry_file *const *input = step->inputs; *input; input++)
+        if ((*input)->path)
+            core->add(command, (*input)->path);
+    return joined;
+}
+
+gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    const char *input = join_inputs(call, step);
+    gantry_list *command =
+        core->command(call, core->plugin_file(call, call->toolchain->name, "codegen/gantry-spirv"));
+    core->add_all(command, GANTRY_NAMES(input, "-o", step->output->path));
+    if (step->output->type == GANTRY_TYPE_ASSEMBLY)
+        core->add(command, "-S");
+    for (const char *const *name = GANTRY_NAMES("--no-validate", "--spirv-version="); *name; name++)
+        if (core->value(call, *name))
+            core->add_format(command, "%s%s", *name, core->value(call, *name));
+    return command;
+}
+
+static void build_kernel(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    if (core->flag(call, "-use-spirv-backend", "-no-use-spirv-backend", true)) {
+        spirv_generate(call, step);
+        return;
+    }
+    const char *input = join_inputs(call, step);
+    gantry_list *command = core->command(call, core->program(call, "llvm-spirv"));
+    if (call->model == GANTRY_MODEL_HIP)
+        core->add_all(command, GANTRY_NAMES("--spirv-max-version=1.6", "--spirv-ext=+all",
+                                            "--spirv-allow-unknown-intrinsics",
+                                            "--spirv-lower-const-expr", "--spirv-preserve-auxdata",
+                                            "--spirv-debug-info-version=nonsemantic-shader-200"));
+    if (step->output->type == GANTRY_TYPE_ASSEMBLY)
+        core->add(command, "--spirv-tools-dis");
+    core->add_all(command, GANTRY_NAMES(input, "-o", step->output->path));
+}
+
+const gantry_tool spirv_kernel_generator = {sizeof(gantry_tool), "SPIRV::Generator", build_kernel};
+
+const gantry_tool *spirv_select_tool(const gantry_call *call, gantry_phase phase,
+                                     const char *toolchain, const gantry_tool *generator)
+{
+    if (phase == GANTRY_PHASE_BACKEND || phase == GANTRY_PHASE_LINK)
+        return generator;
+    return phase == GANTRY_PHASE_ASSEMBLE
+               ? NULL
+               : call->core->base(call, toolchain)->select_tool(call, phase);
+}
+
+gantry_phase spirv_image_phase(const gantry_call *call)
+{
+    (void)call;
+    return GANTRY_PHASE_BACKEND;
+}
+
+/* Whoever loads the module optimises it whole, so there is nothing for LTO to add. */
+gantry_lto spirv_lto_mode(const gantry_call *call, const gantry_lto *asked)
+{
+    (void)call, (void)asked;
+    return GANTRY_LTO_NONE;
+}
+
+void spirv_no_device_libs(const gantry_call *call, const char *language, gantry_list *internal,
+                          gantry_list *whole)
+{
+    (void)call, (void)language, (void)internal, (void)whole;
+}
+
+const char *spirv_parse_arch(const gantry_call *call, const char *text)
+{
+    gantry_list *known = call->core->new_list(call);
+    call->toolchain->known_archs(call, known);
+    return strcmp(call->core->items(known)[0], text) == 0 ? text : NULL;
+}
+
+const char *spirv_bundle_id(const gantry_call *call)
+{
+    return call->core->format(call, "hip-%s--%s", call->triple, call->arch);
+}

@@ -1,0 +1,54 @@
+/* --target=spirv-unknown-vulkan1.N-compute: OpenCL C, HLSL and IR to a Vulkan compute module. */
+#include "toolchains.h"
+
+/* Clang's spir64 claims every extension, which would send portable code down paths that Vulkan
+ * cannot follow. */
+#define EXTENSIONS                                                                                 \
+    "-cl-ext=-all,+cl_khr_fp64,+cl_khr_fp16,+cl_khr_byte_addressable_store,"                       \
+    "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"                     \
+    "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"                       \
+    "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+cl_khr_subgroups,"                 \
+    "+cl_clang_storage_class_specifiers,+__opencl_c_fp64,+__opencl_c_int64,"                       \
+    "+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,"                \
+    "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,"                           \
+    "+__opencl_c_atomic_scope_device,+__opencl_c_subgroups,"                                       \
+    "+__opencl_c_work_group_collective_functions"
+
+static void build(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    gantry_list *command = spirv_generate(call, step);
+    core->add_format(command, "--target=%s", call->triple);
+    if (strcmp(core->value(call, "-O") ?: "", "0") == 0)
+        core->add(command, "-O0");
+    if (core->value(call, "--reflect="))
+        core->add_format(command, "--reflect=%s",
+                         core->side_output(call, core->value(call, "--reflect=")));
+}
+
+static const gantry_tool generator = {sizeof generator, "SPIRV::Generator", build};
+
+static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
+{
+    return spirv_select_tool(call, phase, vulkan_toolchain.name, &generator);
+}
+
+static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
+{
+    if (strcmp(language, "hlsl") == 0)
+        call->core->add_format(args, "--target=%s", call->triple);
+    else
+        call->core->add_all(
+            args, GANTRY_NAMES("--target=spir64", "-U__IMAGE_SUPPORT__", "-Xclang", EXTENSIONS));
+    /* The generator optimises, once it has linked the built-in functions. */
+    call->core->add_all(args, GANTRY_NAMES("-Xclang", "-disable-llvm-passes"));
+}
+
+const gantry_toolchain vulkan_toolchain = {
+    .size = sizeof(gantry_toolchain),
+    .name = "spirv-vulkan",
+    .select_tool = select_tool,
+    .translate_args = translate_args,
+    .lto_mode = spirv_lto_mode,
+    .image_phase = spirv_image_phase,
+};

@@ -20,6 +20,7 @@ codegen_sources += files(
   'pipeline.c',
   'primitives.c',
   'program.c',
+  'promote.c',
   'reflect.c',
   'shapes.c',
   'structure.c',

@@ -94,6 +94,9 @@ bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef exce
 /* irreducible.c. Returns whether it changed the graph, which may then need another round. */
 bool vulkan_reduce_loops(VulkanProgram *program, const Cfg *cfg);
 
+/* promote.c. Every alloca must be in the entry block, and only loaded and stored. */
+void vulkan_promote_variables(VulkanProgram *program, const Cfg *cfg);
+
 /* primitives.c */
 void vulkan_describe_primitives(VulkanProgram *program);
 void vulkan_emit_primitive(VulkanProgram *program, LLVMValueRef call);

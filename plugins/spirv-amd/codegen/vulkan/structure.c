@@ -11,7 +11,7 @@
 #include "stages.h"
 
 /* SPIR-V allows 1023 levels, and drivers recurse on them. Deeper branches are laid out flat. */
-enum { MAX_BRANCH_DEPTH = 64, MAX_LOOP_DEPTH = 256 };
+enum { MAX_BRANCH_DEPTH = 32, MAX_LOOP_DEPTH = 256 };
 
 typedef struct {
     CfgNode *header;
@@ -46,8 +46,8 @@ typedef struct {
 /* Ends a variable's life above this instruction, so that no loop around it carries the value. */
 static void forget_before(VulkanProgram *program, LLVMValueRef variable, LLVMValueRef instruction)
 {
-    while (LLVMIsAAllocaInst(instruction))
-        instruction = LLVMGetNextInstruction(instruction);
+    if (!LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction)))
+        return; /* At the entry, it has not begun. */
     ir_build_before(program, instruction);
     LLVMBuildStore(program->builder, LLVMGetUndef(LLVMGetAllocatedType(variable)), variable);
 }
@@ -108,13 +108,14 @@ static void demote_if_needed(VulkanProgram *program, const Cfg *cfg, CfgNode *no
     }
 }
 
-static void repair_dominance(VulkanProgram *program, LLVMValueRef function)
+static void restore_values(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
     g_autoptr(GPtrArray) users = g_ptr_array_new();
     for (CfgNode *node = cfg->nodes + 1; node < cfg->nodes + cfg->count; node++)
         FOR_EACH_INSTRUCTION (instruction, node->block)
             demote_if_needed(program, cfg, node, instruction, users);
+    vulkan_promote_variables(program, cfg);
 }
 
 /* A block follows its dominator, or the outermost loop that holds the dominator and not it. */
@@ -383,7 +384,7 @@ static bool structure_function(VulkanProgram *program, LLVMValueRef function)
     }
     for (unsigned i = 0; i < cfg->count; i++)
         LLVMDeleteBasicBlock(cfg->nodes[i].block);
-    repair_dominance(program, function);
+    restore_values(program, function);
     return true;
 }
 
@@ -394,5 +395,5 @@ bool vulkan_structure(VulkanProgram *program)
     for (unsigned i = 0; i < program->kernels->len; i++)
         if (!structure_function(program, ((VulkanKernel *)program->kernels->pdata[i])->function))
             return false;
-    return vulkan_run_passes(program, "function(mem2reg)");
+    return true;
 }

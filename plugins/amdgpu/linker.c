@@ -50,10 +50,11 @@ static void add_features(const gantry_call *call, gantry_list *command)
     if (core->flag(call, "-mamdgpu-precise-memory-op", "-mno-amdgpu-precise-memory-op", false))
         core->add(features, "+precise-memory");
     for (const char *const *name = GANTRY_NAMES("cumode", "tgsplit"); *name; name++) {
-        int on = core->flag(call, core->format(call, "-m%s", *name),
-                            core->format(call, "-mno-%s", *name), -1);
-        if (on >= 0)
-            core->add_format(features, "%c%s", on ? '+' : '-', *name);
+        const char *on = core->format(call, "-m%s", *name);
+        const gantry_arg *arg =
+            core->last_arg(call, GANTRY_NAMES(on, core->format(call, "-mno-%s", *name)));
+        if (arg)
+            core->add_format(features, "%c%s", equal(arg->name, on) ? '+' : '-', *name);
     }
     if (*core->items(features))
         core->add_format(command, "-plugin-opt=-mattr=%s", join(call, ",", core->items(features)));

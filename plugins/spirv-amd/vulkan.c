@@ -14,13 +14,31 @@
     "+__opencl_c_atomic_scope_device,+__opencl_c_subgroups,"                                       \
     "+__opencl_c_work_group_collective_functions"
 
+/* Devices differ in which modes they let a shader ask for, so only an outright choice is passed on.
+ * -cl-denorms-are-zero is none: it allows flushing, as Vulkan does by default. */
+static const char *chosen_denormals(const gantry_call *call, const char *const *options)
+{
+    const gantry_arg *last = call->core->last_arg(call, options);
+    if (!last || strstr(last->value, "dynamic"))
+        return "any";
+    return strncmp(last->value, "ieee", strlen("ieee")) == 0 || strstr(last->name, "-fno-")
+               ? "preserve"
+               : "flush";
+}
+
 static void build(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
     gantry_list *command = spirv_generate(call, step);
     core->add_format(command, "--target=%s", call->triple);
-    if (strcmp(core->value(call, "-O") ?: "", "0") == 0)
+    if (strcmp(core->value(call, "-O") ?: "", "0") == 0 || core->value(call, "-cl-opt-disable"))
         core->add(command, "-O0");
+    core->add_format(
+        command, "--denormals=%s,%s",
+        chosen_denormals(call, GANTRY_NAMES("-fdenormal-fp-math=", "-fdenormal-fp-math-f32=",
+                                            "-fgpu-flush-denormals-to-zero",
+                                            "-fno-gpu-flush-denormals-to-zero")),
+        chosen_denormals(call, GANTRY_NAMES("-fdenormal-fp-math=")));
     if (core->value(call, "--reflect="))
         core->add_format(command, "--reflect=%s",
                          core->side_output(call, core->value(call, "--reflect=")));
@@ -38,8 +56,8 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     if (strcmp(language, "hlsl") == 0)
         call->core->add_format(args, "--target=%s", call->triple);
     else
-        call->core->add_all(
-            args, GANTRY_NAMES("--target=spir64", "-U__IMAGE_SUPPORT__", "-Xclang", EXTENSIONS));
+        call->core->add_all(args, GANTRY_NAMES("--target=spir64", "-U__IMAGE_SUPPORT__",
+                                               "-cl-kernel-arg-info", "-Xclang", EXTENSIONS));
     /* The generator optimises, once it has linked the built-in functions. */
     call->core->add_all(args, GANTRY_NAMES("-Xclang", "-disable-llvm-passes"));
 }

@@ -8,7 +8,7 @@
 // CHECK-LABEL: "name": "mixed"
 // CHECK-NEXT: "workgroup_size": [1, 1, 1]
 // CHECK:      "block": {"kind": "push_constant", "size": 64}
-// CHECK:      "kind": "value", "offset": 0, "size": 1}
+// CHECK:      {"name": "a", "kind": "value", "offset": 0, "size": 1}
 // CHECK-NEXT: "kind": "pointer", "offset": 8, "size": 8}
 // CHECK-NEXT: "kind": "value", "offset": 16, "size": 2}
 // CHECK-NEXT: "kind": "value", "offset": 18, "size": 3}

@@ -1,9 +1,9 @@
 ; Neither lavapipe lets a shader choose what happens to denormals, so these are not run.
-; RUN: gantry-spirv %vulkan-target -S %s -o - | FileCheck %s --implicit-check-not=Denorm
-; RUN: gantry-spirv %vulkan-target --denormals=flush -S %s -o - --reflect=%t | FileCheck %s --check-prefixes=CHECK,FLUSH
+; RUN: gantry %vulkan-target -S %s -o - | FileCheck %s --implicit-check-not=Denorm
+; RUN: gantry %vulkan-target -fdenormal-fp-math-f32=preserve-sign -S %s -o - --reflect=%t | FileCheck %s --check-prefixes=CHECK,FLUSH
 ; RUN: grep shaderDenormFlushToZeroFloat32 %t
-; RUN: gantry-spirv --target=spirv-unknown-vulkan1.2-compute --denormals=preserve -S %s -o - | FileCheck %s --check-prefixes=CHECK,KEEP
-; RUN: not gantry-spirv %vulkan-target --denormals=maybe %s -o %t.spv 2>&1 | grep "takes 'preserve' or 'flush'"
+; RUN: gantry --target=spirv-unknown-vulkan1.2-compute -fdenormal-fp-math=ieee -S %s -o - | FileCheck %s --check-prefixes=CHECK,KEEP
+; RUN: not gantry-spirv %vulkan-target --denormals=maybe %s -o %t.spv 2>&1 | grep "not 'maybe'"
 
 ; CHECK: OpExecutionMode %scale SignedZeroInfNanPreserve 32
 ; CHECK-NEXT: OpExecutionMode %scale RoundingModeRTE 32

@@ -13,25 +13,13 @@ typedef struct {
     uint32_t next_spec_id;
 } Block;
 
-/* The operands of a function's metadata node, or NULL. */
-static GPtrArray *function_metadata(LLVMValueRef function, const char *name)
-{
-    LLVMValueRef node = ir_metadata(function, name);
-    if (!node)
-        return NULL;
-    GPtrArray *operands = g_ptr_array_new();
-    g_ptr_array_set_size(operands, LLVMGetMDNodeNumOperands(node));
-    LLVMGetMDNodeOperands(node, (LLVMValueRef *)operands->pdata);
-    return operands;
-}
-
 static void read_workgroup_size(VulkanKernel *kernel)
 {
-    g_autoptr(GPtrArray) sizes = function_metadata(kernel->function, "reqd_work_group_size");
-    for (unsigned i = 0; sizes && i < G_N_ELEMENTS(kernel->workgroup_size); i++)
-        kernel->workgroup_size[i] = i < sizes->len && LLVMIsAConstantInt(sizes->pdata[i])
-                                        ? LLVMConstIntGetZExtValue(sizes->pdata[i])
-                                        : 1;
+    for (unsigned i = 0; i < G_N_ELEMENTS(kernel->workgroup_size); i++) {
+        LLVMValueRef size = ir_metadata_operand(kernel->function, "reqd_work_group_size", i);
+        if (size && LLVMIsAConstantInt(size))
+            kernel->workgroup_size[i] = LLVMConstIntGetZExtValue(size);
+    }
 }
 
 static void pad_block(Block *block, uint64_t alignment)
@@ -63,15 +51,11 @@ static LLVMTypeRef indirect_type(LLVMValueRef function, unsigned index)
     return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
 }
 
-static void add_parameter(Block *block, unsigned index, const GPtrArray *names)
+static void add_parameter(Block *block, unsigned index)
 {
     LLVMValueRef function = block->kernel->function, parameter = LLVMGetParam(function, index);
-    unsigned length = 0;
-    const char *name = names && index < names->len && names->pdata[index]
-                           ? LLVMGetMDString(names->pdata[index], &length)
-                           : NULL;
-    VulkanArgument argument = {.name =
-                                   name ? g_strndup(name, length) : g_strdup(ir_name(parameter))};
+    char *name = ir_metadata_text(function, "kernel_arg_name", index);
+    VulkanArgument argument = {.name = name ? name : g_strdup(ir_name(parameter))};
     LLVMTypeRef type = indirect_type(function, index);
     if (type) {
         LLVMAttributeRef alignment = ir_attribute(function, index + 1, "align");
@@ -212,12 +196,12 @@ static void replace_parameter(const Block *block, unsigned index)
 static void pass_arguments(VulkanProgram *program, VulkanKernel *kernel)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
-    g_autoptr(GPtrArray) names = function_metadata(kernel->function, "kernel_arg_name");
+
     g_autoptr(GPtrArray) calls = hidden_calls(kernel->function);
     Block block = {program, kernel, members, VULKAN_SPEC_WORKGROUP_MEMORY};
     unsigned count = LLVMCountParams(kernel->function);
     for (unsigned i = 0; i < count; i++)
-        add_parameter(&block, i, names);
+        add_parameter(&block, i);
     for (unsigned i = 0; i < calls->len; i++) {
         if (!is_first_of_its_name(calls, i))
             continue;
@@ -241,44 +225,6 @@ static void pass_arguments(VulkanProgram *program, VulkanKernel *kernel)
     }
     for (unsigned i = 0; i < calls->len; i++)
         ir_replace(calls->pdata[i], NULL);
-}
-
-static bool is_opaque_type(LLVMTypeRef type)
-{
-    return LLVMGetTypeKind(type) == LLVMTargetExtTypeKind;
-}
-
-static bool check_parameters(VulkanProgram *program, LLVMValueRef function)
-{
-    g_autoptr(GPtrArray) types = function_metadata(function, "kernel_arg_base_type");
-    for (unsigned i = 0; i < LLVMCountParams(function); i++) {
-        unsigned length = 0;
-        const char *name = types && i < types->len && types->pdata[i]
-                               ? LLVMGetMDString(types->pdata[i], &length)
-                               : NULL;
-        g_autofree char *type = g_strndup(name ? name : "", length);
-        if (is_opaque_type(LLVMTypeOf(LLVMGetParam(function, i))) ||
-            g_pattern_match_simple("image?d*_t", type) || strcmp(type, "sampler_t") == 0)
-            return diagnose(program->diagnostics, function,
-                            "argument %u is an image, a sampler or a pipe, which are not supported "
-                            "on Vulkan; pass a buffer",
-                            i + 1);
-    }
-    return true;
-}
-
-bool vulkan_check_input(VulkanProgram *program)
-{
-    FOR_EACH_FUNCTION (function, program->module) {
-        if (vulkan_is_kernel(function) && !check_parameters(program, function))
-            return false;
-    }
-    for (unsigned space = 0; space <= 5; space++)
-        if (LLVMPointerSizeForAS(LLVMGetModuleDataLayout(program->module), space) != 8)
-            return diagnose(program->diagnostics, NULL,
-                            "Vulkan's device addresses have 64 bits, and this module's pointers do "
-                            "not; compile it for spir64");
-    return true;
 }
 
 bool vulkan_pass_arguments(VulkanProgram *program)

@@ -272,3 +272,19 @@ void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const cha
     else
         LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind(name));
 }
+
+LLVMValueRef ir_metadata_operand(LLVMValueRef owner, const char *kind, unsigned index)
+{
+    LLVMValueRef node = ir_metadata(owner, kind);
+    if (!node || index >= LLVMGetMDNodeNumOperands(node))
+        return NULL;
+    return LLVMGetOperand(node, index);
+}
+
+char *ir_metadata_text(LLVMValueRef owner, const char *kind, unsigned index)
+{
+    LLVMValueRef operand = ir_metadata_operand(owner, kind, index);
+    unsigned length = 0;
+    const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
+    return text ? g_strndup(text, length) : NULL;
+}

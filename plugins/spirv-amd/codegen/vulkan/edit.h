@@ -74,4 +74,8 @@ void ir_add_attribute(VulkanProgram *program, LLVMValueRef function, const char 
 /* Of a function or of a call. */
 void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const char *name);
 
+/* An operand of a function's metadata node, and a copy of one that is a string. NULL if absent. */
+LLVMValueRef ir_metadata_operand(LLVMValueRef owner, const char *kind, unsigned index);
+char *ir_metadata_text(LLVMValueRef owner, const char *kind, unsigned index);
+
 #endif

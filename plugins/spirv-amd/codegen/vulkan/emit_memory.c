@@ -247,8 +247,8 @@ static void emit_atomic(VulkanProgram *program, LLVMValueRef call, const VulkanA
     bool is_workgroup = access->object && access->object->storage == SpvStorageClassWorkgroup;
     if (module_type_operand(module, module_pointee(module, pointer.type), 0) == 64) {
         module_capability(module, SpvCapabilityInt64Atomics);
-        *(is_workgroup ? &program->internals->has_shared_int64_atomics
-                       : &program->internals->has_buffer_int64_atomics) = true;
+        vulkan_require(program->internals->features, "shader%sInt64Atomics",
+                       is_workgroup ? "Shared" : "Buffer");
     }
     SpvId operands[6] = {
         pointer.id, module_constant_u32(module, is_workgroup ? SpvScopeWorkgroup : access->scope),

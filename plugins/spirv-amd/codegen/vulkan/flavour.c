@@ -2,15 +2,9 @@
  * primitives, merges, entry points and their modes. */
 #include "stages.h"
 
-#include <string.h>
-
 static void begin(Lowering *lowering)
 {
     Module *module = lowering->module;
-    const char *denormals = lowering->options->denormals;
-    if (denormals && strcmp(denormals, "preserve") != 0 && strcmp(denormals, "flush") != 0)
-        diagnose(&lowering->diagnostics, NULL, "--denormals takes 'preserve' or 'flush', not '%s'",
-                 denormals);
     module_require_version(module, SPIRV_VERSION(1, 5));
     module_capability(module, SpvCapabilityShader);
     module_capability(module, SpvCapabilityVulkanMemoryModel);
@@ -49,17 +43,6 @@ static void merge(Lowering *lowering, LLVMBasicBlockRef block)
             OPERANDS(lower_label(lowering, construct->merge), SpvSelectionControlMaskNone));
 }
 
-/* Without this, a driver may fuse and reassociate as it likes. */
-static bool emit_exactly(Lowering *lowering, LLVMValueRef instruction)
-{
-    if (LLVMGetFastMathFlags(instruction) & (LLVMFastMathAllowReassoc | LLVMFastMathAllowContract))
-        return false;
-    lower_instruction(lowering, instruction);
-    module_decorate(lowering->module, lower_id(lowering, instruction),
-                    OPERANDS(SpvDecorationNoContraction));
-    return true;
-}
-
 static bool instruction(Lowering *lowering, LLVMValueRef value)
 {
     VulkanProgram *program = vulkan_program(lowering);
@@ -69,7 +52,7 @@ static bool instruction(Lowering *lowering, LLVMValueRef value)
         program->internals->float_widths |=
             ir_float_width(LLVMTypeOf(value)) | ir_float_width(ir_operand_type(value, 0));
     if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul || opcode == LLVMFDiv)
-        return emit_exactly(lowering, value);
+        return vulkan_emit_exactly(lowering, value);
     if (g_pattern_match_simple("llvm.*trap", ir_callee_name(value)))
         return true; /* The `unreachable` after it has become a return. */
     if (opcode == LLVMFRem)
@@ -85,39 +68,18 @@ static bool instruction(Lowering *lowering, LLVMValueRef value)
     return true;
 }
 
-static void add_float_mode(VulkanProgram *program, SpvId function, SpvCapability capability,
-                           SpvExecutionMode mode)
-{
-    for (unsigned width = 16; width <= 64; width *= 2) {
-        if (program->internals->float_widths & width) {
-            module_capability(program->lowering->module, capability);
-            module_execution_mode(program->lowering->module, function, OPERANDS(mode, width));
-        }
-    }
-}
-
 static void end_function(Lowering *lowering, LLVMValueRef function)
 {
     VulkanProgram *program = vulkan_program(lowering);
     VulkanInternals *internals = program->internals;
     const VulkanKernel *kernel = vulkan_current_kernel(program);
     const uint32_t *size = kernel->workgroup_size;
-    const char *denormals = lowering->options->denormals;
     SpvId id = lower_function_id(lowering, function);
     vulkan_workgroup_size(program);
     module_execution_mode(
         lowering->module, id,
         OPERANDS(SpvExecutionModeLocalSize, MAX(size[0], 1), MAX(size[1], 1), MAX(size[2], 1)));
-    add_float_mode(program, id, SpvCapabilitySignedZeroInfNanPreserve,
-                   SpvExecutionModeSignedZeroInfNanPreserve);
-    add_float_mode(program, id, SpvCapabilityRoundingModeRTE, SpvExecutionModeRoundingModeRTE);
-    if (denormals && strcmp(denormals, "flush") == 0)
-        add_float_mode(program, id, SpvCapabilityDenormFlushToZero,
-                       SpvExecutionModeDenormFlushToZero);
-    else if (denormals)
-        add_float_mode(program, id, SpvCapabilityDenormPreserve, SpvExecutionModeDenormPreserve);
-    internals->all_float_widths |= internals->float_widths;
-    internals->float_widths = 0;
+    vulkan_emit_float_modes(program, id);
     internals->kernels_emitted++;
 }
 
@@ -172,8 +134,7 @@ static spv_target_env validation(Lowering *lowering, G_GNUC_UNUSED spv_validator
 
 const Flavour vulkan_flavour = {
     .name = "Vulkan",
-    .triples = (const char *const[]){"spirv*-vulkan1.2*", "spirv*-vulkan1.3*", "spirv*-vulkan",
-                                     "spirv*-vulkan-*", NULL},
+    .triples = (const char *const[]){"spirv*-vulkan*", NULL},
     .default_version = SPIRV_VERSION(1, 5),
     .extended_set = EXTENDED_SET_GLSL,
     .max_vector_length = 4,

@@ -162,87 +162,21 @@ bool vulkan_inline(VulkanProgram *program)
     return inline_with(program, program->optimize ? inline_pipeline : quick_pipeline);
 }
 
-static bool is_indirect_call(LLVMValueRef instruction)
-{
-    return LLVMIsACallInst(instruction) && !LLVMIsAFunction(LLVMGetCalledValue(instruction));
-}
-
-static bool is_direct_call(LLVMValueRef instruction)
-{
-    return defined_callee(instruction) != NULL;
-}
-
-static LLVMValueRef find_in_kernels(VulkanProgram *program, bool (*matches)(LLVMValueRef))
-{
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function))
-            FOR_EACH_BLOCK (block, function)
-                FOR_EACH_INSTRUCTION (instruction, block)
-                    if (matches(instruction))
-                        return instruction;
-    return NULL;
-}
-
 /* Optimising can turn an indirect call into a direct one, which the next round inlines. */
 bool vulkan_optimize(VulkanProgram *program)
 {
     if (!program->optimize) {
         if (!vulkan_inline(program))
             return false;
-        if (!find_in_kernels(program, is_indirect_call) &&
-            !find_in_kernels(program, is_direct_call))
+        if (!vulkan_has_calls(program, true))
             return true;
     }
     for (unsigned round = 0; round < MAX_INLINE_ROUNDS; round++) {
         if (!inline_with(program, inline_pipeline) ||
             !vulkan_run_passes(program, optimize_pipeline))
             return false;
-        if (!find_in_kernels(program, is_direct_call))
+        if (!vulkan_has_calls(program, false))
             break;
     }
-    return true;
-}
-
-static bool is_undefined_call(LLVMValueRef instruction)
-{
-    const char *name = ir_callee_name(instruction);
-    return LLVMIsACallInst(instruction) && !LLVMGetIntrinsicID(LLVMGetCalledValue(instruction)) &&
-           (!g_str_has_prefix(name, "vulkan.") || strcmp(name, VULKAN_ACCESS) == 0);
-}
-
-static bool is_unsupported_jump(LLVMValueRef instruction)
-{
-    return LLVMIsATerminatorInst(instruction) && !LLVMIsABranchInst(instruction) &&
-           !LLVMIsASwitchInst(instruction) && !LLVMIsAReturnInst(instruction) &&
-           !LLVMIsAUnreachableInst(instruction);
-}
-
-bool vulkan_check_calls(VulkanProgram *program)
-{
-    Diagnostics *diagnostics = program->diagnostics;
-    LLVMValueRef call;
-    if ((call = find_in_kernels(program, is_unsupported_jump)))
-        return diagnose(diagnostics, call, "Vulkan has no exceptions and no computed jumps");
-    if ((call = find_in_kernels(program, is_indirect_call)))
-        return diagnose(diagnostics, call,
-                        LLVMIsAInlineAsm(LLVMGetCalledValue(call))
-                            ? "Vulkan has no inline assembly"
-                            : "Vulkan has no indirect calls, and this one's target is not known; "
-                              "call the function by name");
-    if ((call = find_in_kernels(program, is_direct_call))) {
-        LLVMTypeRef type = LLVMGlobalGetValueType(LLVMGetCalledValue(call));
-        if (LLVMGetCalledFunctionType(call) != type || LLVMIsFunctionVarArg(type))
-            return diagnose(diagnostics, call,
-                            "'%s' is variadic or is called with the wrong arguments, so it cannot "
-                            "be inlined as Vulkan needs",
-                            ir_callee_name(call));
-        return diagnose(diagnostics, call,
-                        "'%s' is recursive, and Vulkan has no recursion; use a loop",
-                        ir_callee_name(call));
-    }
-    if ((call = find_in_kernels(program, is_undefined_call)))
-        return diagnose(diagnostics, call,
-                        "'%s' is not defined, and Vulkan has no such built-in function",
-                        ir_callee_name(call));
     return true;
 }

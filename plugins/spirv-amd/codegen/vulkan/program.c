@@ -133,6 +133,8 @@ VulkanProgram *vulkan_program_new(Lowering *lowering)
         .accesses = new_array(sizeof(VulkanAccess), NULL),
         .merges = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .extra_json = g_string_new(NULL),
+        .features = g_ptr_array_new_with_free_func(g_free),
+        .properties = g_ptr_array_new_with_free_func(g_free),
         .inputs = g_hash_table_new(NULL, NULL),
         .spec_ids = g_hash_table_new(NULL, NULL),
     };
@@ -168,6 +170,8 @@ void vulkan_program_free(void *state)
     g_string_free(internals->extra_json, TRUE);
     g_hash_table_unref(internals->inputs);
     g_hash_table_unref(internals->spec_ids);
+    g_ptr_array_unref(internals->features);
+    g_ptr_array_unref(internals->properties);
     g_free(internals);
     LLVMDisposeBuilder(program->builder);
     g_ptr_array_unref(program->strings);

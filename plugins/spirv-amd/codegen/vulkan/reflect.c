@@ -41,14 +41,6 @@ static const Requirement subgroup_operations[] = {
     {SpvCapabilityGroupNonUniformQuad, "VK_SUBGROUP_FEATURE_QUAD_BIT"},
 };
 
-/* Each takes a width at its end. */
-static const Requirement float_controls[] = {
-    {SpvCapabilitySignedZeroInfNanPreserve, "shaderSignedZeroInfNanPreserveFloat"},
-    {SpvCapabilityRoundingModeRTE, "shaderRoundingModeRTEFloat"},
-    {SpvCapabilityDenormPreserve, "shaderDenormPreserveFloat"},
-    {SpvCapabilityDenormFlushToZero, "shaderDenormFlushToZeroFloat"},
-};
-
 static const char *const argument_kinds[] = {
     [VULKAN_ARGUMENT_VALUE] = "value",
     [VULKAN_ARGUMENT_POINTER] = "pointer",
@@ -72,6 +64,16 @@ void vulkan_json_string(GString *json, const char *text)
         g_string_append_printf(
             json, *next < ' ' || *next == '"' || *next == '\\' ? "\\u%04x" : "%c", *next);
     g_string_append_c(json, '"');
+}
+
+void vulkan_require(GPtrArray *names, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, g_steal_pointer(&name));
 }
 
 void vulkan_reflect_extra(VulkanProgram *program, const char *key, const char *json)
@@ -105,27 +107,24 @@ static void add_name(GString *json, bool is_needed, const char *name)
     }
 }
 
+static void add_names(GString *json, const GPtrArray *names)
+{
+    for (unsigned i = 0; i < names->len; i++)
+        add_name(json, true, names->pdata[i]);
+}
+
 static void add_requirements(const VulkanProgram *program, GString *json)
 {
     const Module *module = program->lowering->module;
     g_string_append(json, "  \"features\": [");
     for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
         add_name(json, module_has_capability(module, features[i].capability), features[i].name);
-    add_name(json, program->internals->has_buffer_int64_atomics, "shaderBufferInt64Atomics");
-    add_name(json, program->internals->has_shared_int64_atomics, "shaderSharedInt64Atomics");
+    add_names(json, program->internals->features);
     g_string_append(json, "],\n  \"properties\": [");
     for (size_t i = 0; i < G_N_ELEMENTS(subgroup_operations); i++)
         add_name(json, module_has_capability(module, subgroup_operations[i].capability),
                  subgroup_operations[i].name);
-    for (size_t i = 0; i < G_N_ELEMENTS(float_controls); i++) {
-        for (unsigned width = 16; width <= 64; width *= 2) {
-            g_autofree char *name = g_strdup_printf("%s%u", float_controls[i].name, width);
-            add_name(json,
-                     program->internals->all_float_widths & width &&
-                         module_has_capability(module, float_controls[i].capability),
-                     name);
-        }
-    }
+    add_names(json, program->internals->properties);
     g_string_append(json, "],\n  \"spec_constants\": [");
     for (unsigned i = 0; i < program->spec_constants->len; i++) {
         const VulkanSpecConstant *constant =

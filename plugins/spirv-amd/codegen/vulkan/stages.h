@@ -50,9 +50,8 @@ struct VulkanInternals {
     GHashTable *inputs;    /* From a built-in to its id. */
     GHashTable *spec_ids;  /* From a specialization constant to its id. */
     unsigned float_widths; /* 16, 32 and 64 as bits: those that the current kernel computes with. */
-    unsigned all_float_widths;
     unsigned kernels_emitted;
-    bool has_buffer_int64_atomics, has_shared_int64_atomics;
+    GPtrArray *features, *properties; /* What the capabilities do not tell. */
 };
 
 static inline VulkanProgram *vulkan_program(const Lowering *lowering)
@@ -83,6 +82,9 @@ bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
 bool vulkan_guard_idle_loads(VulkanProgram *program);
+
+/* checks.c: whether a kernel still calls a defined function. */
+bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
 
 /* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
 typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
@@ -119,7 +121,14 @@ Value vulkan_texel_pointer(VulkanProgram *program, LLVMValueRef call, VulkanObje
 void vulkan_emit_texel_access(VulkanProgram *program, LLVMValueRef call,
                               const VulkanAccess *access);
 
+/* floats.c */
+void vulkan_emit_float_modes(VulkanProgram *program, SpvId function);
+/* Emits arithmetic that may not be contracted. Returns false if this may be. */
+bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction);
+
 /* reflect.c */
+/* Adds a name to `features` or `properties`, once. */
+void vulkan_require(GPtrArray *names, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GString *vulkan_reflect(const VulkanProgram *program);
 
 #endif

@@ -42,7 +42,7 @@ def run(*command: str | Path, folder: Path | None = None, driver: str | None = N
         environment["VK_ICD_FILENAMES"] = driver
     result = subprocess.run(command, cwd=folder, env=environment, text=True, stdout=subprocess.PIPE)
     if result.returncode:
-        sys.exit(f"{result.stdout}exit status {result.returncode}: {' '.join(map(str, command))[:1000]}")
+        sys.exit(f"{result.stdout}exit status {result.returncode}: {command}")
     return result.stdout
 
 
@@ -53,12 +53,8 @@ def drivers() -> list[str]:
 
 
 def compile_module(source: Path, level: str, folder: Path) -> None:
-    bitcode = source
-    if source.suffix == ".cl":
-        bitcode = folder / "module.bc"
-        run("clang-22", "--target=spir64", "-cl-std=CL2.0", "-fno-strict-aliasing", "-O2", "-Xclang", "-disable-llvm-passes", "-w", "-emit-llvm", "-c", source, "-o", bitcode)
-    run("gantry-spirv", TARGET, level, bitcode, "-o", folder / "module.spv",
-        f"--reflect={folder}/module.json")
+    run("gantry", TARGET, level, "-cl-std=CL2.0", "-fno-strict-aliasing", "-w", source,
+        "-o", folder / "module.spv", f"--reflect={folder}/module.json")
     if (CHECKERS / "bin/spirv-val").exists():
         run(CHECKERS / "bin/spirv-val", "--target-env", "vulkan1.3", folder / "module.spv")
 

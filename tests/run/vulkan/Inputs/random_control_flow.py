@@ -23,7 +23,8 @@ class Generator:
         return self.random.choice("abc")
 
     def condition(self) -> str:
-        test = f"({self.variable()} >> {self.random.randrange(20)} & 3) < {self.random.randint(1, 3)}"
+        bits = f"{self.variable()} >> {self.random.randrange(20)} & 3"
+        test = f"({bits}) < {self.random.randint(1, 3)}"
         if self.random.random() < 0.3:
             return f"({test} {self.random.choice(['&&', '||'])} {self.condition()})"
         return test
@@ -55,7 +56,8 @@ class Generator:
         if kind == 3:
             return f"do {self.block(depth - 1, True)} while ({self.condition()} && --fuel > 0);"
         if kind == 4:
-            cases = [f"{label}: {self.block(depth - 1, in_loop)} {self.random.choice(['', 'break;'])}"
+            cases = [f"{label}: {self.block(depth - 1, in_loop)}"
+                     + self.random.choice(["", "break;"])
                      for label in self.random.sample(["case 0", "case 1", "case 3", "default"], 3)]
             return f"switch ({self.variable()} % 5) {{ {' '.join(cases)} }}"
         return self.simple(in_loop)

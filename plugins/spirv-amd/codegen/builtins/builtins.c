@@ -88,9 +88,15 @@ static bool read_name(const char *symbol, MangledFunction *signature)
     return mangling_parse(symbol, signature);
 }
 
-static char operand_letter(LLVMTypeRef type)
+static bool operand_fits(char letter, LLVMTypeRef type, LLVMTypeRef first)
 {
-    return ir_float_width(type) ? 'f' : ir_int_width(type) ? 'i' : ir_is_pointer(type) ? 'p' : 'a';
+    if (letter == '=' || letter == '~')
+        return type == first || (letter == '~' && type == ir_scalar(first));
+    const char *fitting = ir_float_width(type)  ? "fna"
+                          : ir_int_width(type)  ? "ina"
+                          : ir_is_pointer(type) ? "pa"
+                                                : "a";
+    return letter && strchr(fitting, letter);
 }
 
 static bool operands_fit(const char *letters, LLVMValueRef function)
@@ -102,8 +108,7 @@ static bool operands_fit(const char *letters, LLVMValueRef function)
             optional = true;
             letters++;
         }
-        char letter = operand_letter(LLVMTypeOf(parameter));
-        if (*letters != letter && *letters != 'a' && !(*letters == 'n' && strchr("fi", letter)))
+        if (!operand_fits(*letters, LLVMTypeOf(parameter), LLVMTypeOf(LLVMGetFirstParam(function))))
             return false;
     }
     return optional || *letters == '\0' || *letters == '|';
@@ -157,6 +162,7 @@ static void replace_calls(Call *call, LLVMValueRef function)
     LLVMTypeRef type = LLVMGlobalGetValueType(function);
     if (!LLVMIsDeclaration(function) || !LLVMGetFirstUse(function) || LLVMIsFunctionVarArg(type) ||
         LLVMCountParams(function) > MANGLED_MAX_PARAMETERS ||
+        (ir_is_aggregate(LLVMGetReturnType(type)) && !LLVMGetIntrinsicID(function)) ||
         !read_name(ir_name(function), &call->signature))
         return;
     call->rule = find_rule(call->signature.name, function);

@@ -24,8 +24,9 @@ typedef struct {
  * It gives NULL, having emitted nothing, to pass the call on to the library. */
 struct Rule {
     const char *pattern; /* For g_pattern_match_simple(). */
-    /* A letter for each argument: f(loating), i(nteger), n(umber: either), p(ointer) or a(ny).
-     * Those after a '|' are optional. A declaration that does not fit is not the built-in. */
+    /* A letter for each argument: f(loating), i(nteger), n(umber: either), p(ointer), a(ny), '='
+     * for the first one's type, or '~' for that or its element. Those after a '|' are optional. A
+     * declaration that does not fit is not the built-in. */
     const char *operands;
     LLVMValueRef (*build)(Call *call);
     int code;

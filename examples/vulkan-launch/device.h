@@ -44,6 +44,6 @@ void device_close(Device *device);
 
 /* The new buffer is zeroed. */
 Buffer *buffer_new(Device *device, size_t size, GError **error);
-void buffer_free(void *buffer);
+void buffer_free(void *data);
 
 #endif

@@ -128,7 +128,7 @@ static void record(VkCommandBuffer commands, const Dispatch *dispatch, const Obj
                          0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
-static gboolean submit(Device *device, const Dispatch *dispatch, Objects *objects, GError **error)
+static gboolean submit(Device *device, Dispatch *dispatch, Objects *objects, GError **error)
 {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .queueFamilyIndex = device->queue_family};
@@ -147,12 +147,21 @@ static gboolean submit(Device *device, const Dispatch *dispatch, Objects *object
     VkSubmitInfo work = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                          .commandBufferCount = 1,
                          .pCommandBuffers = &commands};
-    return TRY(vkEndCommandBuffer, commands) &&
-           TRY(vkQueueSubmit, device->queue, 1, &work, VK_NULL_HANDLE) &&
-           TRY(vkQueueWaitIdle, device->queue);
+    if (!TRY(vkEndCommandBuffer, commands))
+        return FALSE;
+    dispatch->seconds = G_MAXDOUBLE;
+    for (uint32_t turn = 0; turn < MAX(dispatch->repeats, 1); turn++) {
+        gint64 start = g_get_monotonic_time();
+        if (!TRY(vkQueueSubmit, device->queue, 1, &work, VK_NULL_HANDLE) ||
+            !TRY(vkQueueWaitIdle, device->queue))
+            return FALSE;
+        double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+        dispatch->seconds = MIN(dispatch->seconds, seconds);
+    }
+    return TRUE;
 }
 
-gboolean dispatch_run(Device *device, const Dispatch *dispatch, GError **error)
+gboolean dispatch_run(Device *device, Dispatch *dispatch, GError **error)
 {
     Objects objects = {0};
     gboolean ran = create_sets(device, dispatch->descriptors, &objects, error) &&

@@ -23,9 +23,11 @@ typedef struct {
     GArray *constants;   /* of Constant */
     GArray *descriptors; /* of Descriptor */
     GByteArray *push_constants;
+    uint32_t repeats;
+    double seconds; /* Set to the least time from a submission to its end. */
 } Dispatch;
 
 /* Builds the pipeline, runs it, and waits until the host can read what it wrote. */
-gboolean dispatch_run(Device *device, const Dispatch *dispatch, GError **error);
+gboolean dispatch_run(Device *device, Dispatch *dispatch, GError **error);
 
 #endif

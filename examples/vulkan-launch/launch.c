@@ -263,7 +263,7 @@ static json_t *find_entry(Program *program, const char *name)
     return NULL;
 }
 
-gboolean program_launch(Program *program, const Launch *launch, GError **error)
+gboolean program_launch(Program *program, Launch *launch, GError **error)
 {
     json_t *entry = find_entry(program, launch->entry);
     if (!entry)
@@ -280,7 +280,7 @@ gboolean program_launch(Program *program, const Launch *launch, GError **error)
         .launch = launch,
         .entry = entry,
         .dispatch = {program->module, text_at(entry, "name"), launch->groups, constants,
-                     descriptors, push_constants},
+                     descriptors, push_constants, launch->repeats, 0},
         .buffers = buffers,
         .placed = placed,
         .workgroup_memory = number_at(entry, "workgroup_memory"),
@@ -291,5 +291,6 @@ gboolean program_launch(Program *program, const Launch *launch, GError **error)
         !dispatch_run(&program->device, &binder.dispatch, error))
         return FALSE;
     g_hash_table_foreach(placed, read_back, NULL);
+    launch->seconds = binder.dispatch.seconds;
     return TRUE;
 }

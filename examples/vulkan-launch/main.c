@@ -13,6 +13,7 @@ static const char usage[] =
     "  --size=X[,Y[,Z]]      the threads in one (default: what the source fixes, else 1)\n"
     "  VALUE                 the next argument or binding; for local memory, its size in bytes\n"
     "  NAME=VALUE            an argument, binding, variable or specialization constant\n"
+    "  --time=COUNT          dispatch it COUNT times, and print the quickest one's seconds\n"
     "  --print=NAME[:TYPE]   afterwards, print a buffer or variable; NAME may be a position\n"
     "  --save=NAME:FILE      afterwards, write its bytes to a file\n"
     "A VALUE is @FILE, or items of the form [TYPE:]NUMBER[..LAST][*COUNT] joined by commas.\n"
@@ -59,6 +60,12 @@ static gboolean parse_word(const char *word, Launch *launch, guint *position, GE
         return parse_extent(text, launch->groups, error);
     if ((text = option_value(word, "--size=")))
         return parse_extent(text, launch->group_size, error);
+    if ((text = option_value(word, "--time="))) {
+        guint64 count = 0;
+        gboolean parsed = g_ascii_string_to_unsigned(text, 10, 1, G_MAXUINT32, &count, error);
+        launch->repeats = count;
+        return parsed;
+    }
     if ((text = option_value(word, "--print=")) || (text = option_value(word, "--save="))) {
         g_autofree char *name = g_strndup(text, strcspn(text, ":"));
         return value_named(launch->values, name) != NULL;
@@ -98,6 +105,8 @@ static gboolean run_launch(Program *program, char **words, char **end, GError **
             return FALSE;
     if (!program_launch(program, &launch, error))
         return FALSE;
+    if (launch.repeats)
+        printf("seconds = %f\n", launch.seconds);
     for (char **word = words; word < end; word++)
         if (!write_output(*word, values, error))
             return FALSE;

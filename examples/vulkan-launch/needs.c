@@ -15,6 +15,7 @@ typedef struct {
     uint32_t bits;
 } Need;
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member designator takes none. */
 #define FEATURE(part, name) {#name, offsetof(Features, part.name), VK_TRUE}
 #define ATOMICS(part, width, operation)                                                            \
     FEATURE(part, shaderBufferFloat##width##operation),                                            \

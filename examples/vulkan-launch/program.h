@@ -25,6 +25,9 @@ typedef struct {
      *   variable            its new bytes, or an empty array only to read it
      *   spec constant       a 32-bit value */
     GHashTable *values;
+
+    uint32_t repeats; /* How often to dispatch it; 0 is once. */
+    double seconds;   /* Set to the time of the quickest dispatch. */
 } Launch;
 
 /* Unload the program even after a failure. */
@@ -33,7 +36,7 @@ gboolean program_load(Program *program, const char *module_path, const char *ref
 void program_unload(Program *program);
 
 /* Runs one entry point and waits for it. */
-gboolean program_launch(Program *program, const Launch *launch, GError **error);
+gboolean program_launch(Program *program, Launch *launch, GError **error);
 
 /* Members of a reflection's objects; 0 and "" where they are absent. */
 size_t number_at(json_t *object, const char *key);

@@ -10,6 +10,11 @@
 // CHECK-NEXT: total = 7{{$}}
 // CHECK-NEXT: 1 = 008c 0000{{$}}
 
+// RUN: %launch %t.spv %t.json --entry=kinds --size=4 --time=3 \
+// RUN:   0 16 '' f64:0*4 --print=total | FileCheck %s --check-prefix=TIME
+// TIME: seconds = {{[0-9]+\.[0-9]+$}}
+// TIME-NEXT: total = 8{{$}}
+
 // RUN: not %launch %t.spv %t.json --entry=none 2>%t.errors
 // RUN: not %launch %t.spv %t.json --entry=large 1 2>>%t.errors
 // RUN: not %launch %t.spv %t.json --entry=large 1 0 typo=1 2>>%t.errors

@@ -1,7 +1,7 @@
-/* check-math MODULE REFLECTION [ROUNDS [PATTERN]] runs the kernels of math.cl on special and seeded
- * random operands, and prints each function's largest error in ulp. It fails if one is past its
- * bound, or if a NaN, an infinity or a zero's sign is wrong. On a device that flushes denormals, no
- * operand is one, and a result that would be may be zero. */
+/* check-math TYPE MODULE REFLECTION [ROUNDS [PATTERN]] runs the kernels of math.cl on special and
+ * seeded random operands, and prints each function's largest error in ulp. It fails if one is past
+ * its bound, or if a NaN, an infinity or a zero's sign is wrong. On a device that flushes
+ * denormals, no operand is one, and a result that would be may be zero. */
 #include "program.h"
 
 #include <math.h>
@@ -103,6 +103,17 @@ static Real root(Real x, int n)
     if (n == 0 || (x < 0 && n % 2 == 0))
         return NAN;
     return copysignl(powl(fabsl(x), 1.0L / n), n % 2 ? x : 1);
+}
+
+static Real inverse_erf(Real x)
+{
+    if (!(fabsl(x) < 1))
+        return fabsl(x) == 1 ? x * INFINITY : NAN;
+    Real y = 0, target = fabsl(x);
+    for (int step = 0; step < 50; step++)
+        y +=
+            (target < 0.5 ? target - erfl(y) : erfcl(y) - (1 - target)) * expl(y * y) / M_2_SQRTPIl;
+    return copysignl(y, x);
 }
 
 static Real fraction(const Type *type, Real x)
@@ -207,8 +218,8 @@ static GHashTable *run_kernel(Test *test, const char *function)
             g_byte_array_append(bytes, (guint8 *)&(int){COUNT}, sizeof(int));
         g_hash_table_insert(values, (void *)names[which], bytes);
     }
-    g_autofree char *entry = g_strconcat(function, "_", test->type->name, NULL);
-    Launch launch = {entry, {COUNT / GROUP_SIZE, 1, 1}, {GROUP_SIZE, 1, 1}, values};
+    g_autofree char *entry = g_strconcat("run_", function, NULL);
+    Launch launch = {entry, {COUNT / GROUP_SIZE, 1, 1}, {GROUP_SIZE, 1, 1}, values, 0, 0};
     GError *error = NULL;
     program_launch(&test->program, &launch, &error);
     g_assert_no_error(error);
@@ -278,21 +289,23 @@ static gboolean device_flushes(Test *test)
 
 int main(int argc, char **argv)
 {
-    g_assert_cmpint(argc, >=, 3);
+    g_assert_cmpint(argc, >=, 4);
     g_autofree Test *test = g_new0(Test, 1);
     g_autoptr(GRand) random = test->random = g_rand_new_with_seed(1);
+    for (size_t row = 0; row < G_N_ELEMENTS(types); row++)
+        if (g_str_equal(argv[1], types[row].name))
+            test->type = &types[row];
+    g_assert_nonnull(test->type);
     GError *error = NULL;
-    program_load(&test->program, argv[1], argv[2], FALSE, &error);
+    program_load(&test->program, argv[2], argv[3], FALSE, &error);
     g_assert_no_error(error);
 
-    int rounds = argc > 3 ? (int)g_ascii_strtoll(argv[3], NULL, 10) : 1;
+    int rounds = argc > 4 ? (int)g_ascii_strtoll(argv[4], NULL, 10) : 1;
     gboolean good = TRUE;
-    for (test->type = types; test->type < types + G_N_ELEMENTS(types); test->type++) {
-        test->flushes = device_flushes(test);
-        for (size_t row = 0; row < G_N_ELEMENTS(functions); row++)
-            if (argc < 5 || g_pattern_match_simple(argv[4], functions[row].name))
-                good &= check_function(test, &functions[row], rounds);
-    }
+    test->flushes = device_flushes(test);
+    for (size_t row = 0; row < G_N_ELEMENTS(functions); row++)
+        if (argc < 6 || g_pattern_match_simple(argv[5], functions[row].name))
+            good &= check_function(test, &functions[row], rounds);
     program_unload(&test->program);
     return !good;
 }

@@ -124,18 +124,15 @@ half builtin_fma_f16(half a, half b, half c)
     return software_fma_f16(a, b, c);
 }
 
-uint workgroup_count(uint axis) __asm__("vulkan.input.24");
-
-/* Vulkan's Fma may round twice, but does the same throughout a shader. So try it, on a product that
- * two roundings get wrong. The group count hides the operands from constant folding. */
-#define FMA(T, Bits, step)                                                                         \
+/* Vulkan's Fma may round twice, but must do the same throughout a shader. So try it on a product
+ * that two roundings get wrong. The driver folds the test and drops the other branch. */
+#define FMA(T, step)                                                                               \
     T device_fma_##T(T, T, T) __asm__("vulkan.glsl.50." #T);                                       \
     T builtin_fma_##T(T a, T b, T c)                                                               \
     {                                                                                              \
-        T probe = BITS_AS(T, BITS_AS(Bits, 1 + step) + (workgroup_count(0) == 0));                 \
-        if (device_fma_##T(probe, probe, -(1 + 2 * step)) != 0)                                    \
+        if (device_fma_##T(1 + step, 1 + step, -(1 + 2 * step)) != 0)                              \
             return device_fma_##T(a, b, c);                                                        \
         return software_fma_##T(a, b, c);                                                          \
     }
-FMA(f32, u32, 0x1p-16f)
-FMA(f64, u64, 0x1p-32)
+FMA(f32, 0x1p-16f)
+FMA(f64, 0x1p-32)

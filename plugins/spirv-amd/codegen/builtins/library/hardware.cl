@@ -73,12 +73,12 @@ INSTRUCTIONS(f64, u64, 0x1.fffffffffffffp-1)
         T lost = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low;      \
         return ABS(lost) > 0 & ABS(lost) < INFINITY ? sum + lost : sum;                            \
     }                                                                                              \
-    /* fused(a, b, a), scaled so that the product is not flushed while the result is normal. */    \
-    SMALL T builtin_grow_##T(T a, T b)                                                             \
+    /* For a small correction a * b to c: it is not flushed while the result is normal. */         \
+    SMALL T builtin_correct_##T(T a, T b, T c)                                                     \
     {                                                                                              \
-        bool tiny = ABS(a) < 0x1p-64f;                                                             \
-        a *= tiny ? 0x1p64f : 1;                                                                   \
-        return builtin_fused_##T(a, b, a) * (tiny ? 0x1p-64f : 1);                                 \
+        bool tiny = ABS(c) < 0x1p-64f;                                                             \
+        T scale = tiny ? 0x1p64f : 1;                                                              \
+        return builtin_fused_##T(a * scale, b, c * scale) * (tiny ? 0x1p-64f : 1);                 \
     }
 ARITHMETIC(f32, u32)
 ARITHMETIC(f64, u64)

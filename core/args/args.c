@@ -98,7 +98,8 @@ GPtrArray *args_parse(Arena *arena, const OptionTable *table, Words words, GErro
         } else {
             arg = parse_one(arena, table, words, error);
         }
-        if (!arg || (arg_is(arg, "-Xarch_") && !parse_inner(arena, table, arg, error)))
+        bool selects = arg_is(arg, "-Xarch_") || arg_is(arg, "-Xopenmp-target");
+        if (!arg || (selects && !parse_inner(arena, table, arg, error)))
             return NULL;
         g_ptr_array_add(args, arg);
         words += g_strv_length((char **)arg->as.words);

@@ -7,6 +7,7 @@
 #define OWN (STEER | OPTION_OURS)
 #define SHAPE (OPTION_PIPELINE | OPTION_OFFLOAD)
 #define SIDE (OPTION_SIDE_OUTPUT | OPTION_NEUTRAL)
+#define FRONT_END (OPTION_FRONT_END | OPTION_PIPELINE | SIDE)
 #define LINK (OPTION_LINK_ONLY | OPTION_NEUTRAL)
 #define ALIAS(name, form, usual) {name, form, 0, usual, NULL}
 
@@ -45,9 +46,16 @@ static const Option core_options[] = {
     {"-fuse-cuid=", FORM_JOINED, STEER_OFFLOAD, NULL, NULL},
     {"-Xarch_", FORM_JOINED_AND_SEPARATE, OPTION_PIPELINE, NULL, "Give the next argument only to host, device, a triple's arch or a processor"},
     {"-Xoffload-linker", FORM_JOINED_AND_SEPARATE, LINK | OPTION_OFFLOAD, NULL, "Give the next argument to the devices' linkers"},
-    {"-Xopenmp-target", FORM_JOINED_AND_SEPARATE, OPTION_PIPELINE, NULL, NULL},
+    {"-Xoffload-compiler", FORM_JOINED_AND_SEPARATE, LINK | OPTION_OFFLOAD, NULL, NULL},
+    {"-Xopenmp-target", FORM_JOINED_AND_SEPARATE, OPTION_PIPELINE, NULL, "Give the next argument to OpenMP's devices, or with =TRIPLE to one kind"},
+    {"-fopenmp-targets=", FORM_JOINED, STEER_OFFLOAD, NULL, "The triples that OpenMP offloads to, with commas between"},
+    {"--offload-link", FORM_FLAG, OPTION_PIPELINE | LINK, NULL, "Link the device code that objects hold in packages"},
     {"-save-temps", FORM_FLAG, STEER, NULL, "Keep each phase's output; =obj keeps it beside the output"},
     {"-save-temps=", FORM_JOINED, STEER, NULL, NULL},
+
+    {"--analyze", FORM_FLAG, FRONT_END, NULL, NULL},
+    {"-emit-ast", FORM_FLAG, FRONT_END, NULL, NULL},
+    {"-emit-cir", FORM_FLAG, FRONT_END, NULL, NULL},
 
     {"-M", FORM_FLAG, STEER, NULL, NULL},
     {"-MM", FORM_FLAG, STEER, NULL, NULL},
@@ -149,6 +157,7 @@ static const Option core_options[] = {
     ALIAS("--write-user-dependencies", FORM_FLAG, "-MMD"),
     ALIAS("--save-temps", FORM_FLAG, "-save-temps"),
     ALIAS("--save-temps=", FORM_JOINED, "-save-temps="),
+    ALIAS("--offload-targets=", FORM_JOINED, "-fopenmp-targets="),
     ALIAS("--cuda-gpu-arch=", FORM_JOINED, "--offload-arch="),
     ALIAS("--no-cuda-gpu-arch=", FORM_JOINED, "--no-offload-arch="),
     ALIAS("--cuda-device-only", FORM_FLAG, "--offload-device-only"),

@@ -33,6 +33,8 @@ typedef enum {
     OPTION_OFFLOAD = 1 << 7,
     /* It is meant for host code, and a device gets it only through -Xarch_. */
     OPTION_HOST_ONLY = 1 << 8,
+    /* Clang's front end writes what it found out, for one target, in place of an object. */
+    OPTION_FRONT_END = 1 << 9,
 } OptionFlags;
 
 typedef struct {

@@ -102,13 +102,16 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
                 add(&search, internal, arg->value, "give its folder with --rocm-device-lib-path=");
         return;
     }
-    if (sanitizes_addresses(call))
+    bool sanitized = sanitizes_addresses(call);
+    if (sanitized)
         add_library(&search, whole, "asanrtl");
     if (opencl)
         add_library(&search, internal, "opencl");
-    else if (search.rocm->bitcode_folder && mismatches_need_library(call, "hip"))
+    else if (call->model == GANTRY_MODEL_HIP && mismatches_need_library(call, "hip"))
         add_library(&search, internal, "hip");
     add_library(&search, internal, "ocml");
-    add_library(&search, internal, "ockl");
+    /* OpenMP's own runtime stands in for it, but not for the sanitizer's needs. */
+    if (call->model != GANTRY_MODEL_OPENMP || sanitized)
+        add_library(&search, internal, "ockl");
     add_controls(&search, internal);
 }

@@ -45,6 +45,8 @@ static void translate_args(const gantry_call *call, const char *language, gantry
 
 static void host_args(const gantry_call *call, gantry_list *args)
 {
+    if (call->model != GANTRY_MODEL_HIP)
+        return;
     add_hip_args(call, 64, args);
     /* Otherwise clang warns about the sanitizers of a device that this compile does not have. */
     call->core->add(args, "-fno-gpu-sanitize");
@@ -63,12 +65,6 @@ static void link_args(const gantry_call *call, gantry_list *args)
                              strncmp(folder, "/usr/lib", strlen("/usr/lib")) != 0))
         core->add_all(args, GANTRY_NAMES("-Xlinker", "-rpath", "-Xlinker", folder));
     core->add(args, "-lamdhip64");
-}
-
-/* OpenMP links its device runtime as bitcode. */
-static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
-{
-    return asked ? *asked : call->model == GANTRY_MODEL_OPENMP ? GANTRY_LTO_FULL : GANTRY_LTO_NONE;
 }
 
 static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
@@ -92,7 +88,6 @@ static const gantry_toolchain amdgpu = {
     .select_tool = select_tool,
     .translate_args = translate_args,
     .device_libs = device_libs_list,
-    .lto_mode = lto_mode,
     .denormal_mode = denormal_mode,
     .bundle_id = bundle_id,
     .parse_arch = target_id_parse,

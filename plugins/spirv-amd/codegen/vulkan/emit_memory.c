@@ -136,13 +136,16 @@ static SpvId pointer_type_of(VulkanProgram *program, VulkanObject *object)
         object->storage);
 }
 
-SpvId vulkan_object_id(VulkanProgram *program, VulkanObject *object)
+static void declare_object(VulkanProgram *program, VulkanObject *object)
 {
     Lowering *lowering = program->lowering;
     Module *module = lowering->module;
-    if (object->id)
-        return object->id;
-    SpvId type = pointer_type_of(program, object);
+    const VulkanResource *resource = object->resource;
+    SpvId type = object->pointer_type = pointer_type_of(program, object);
+    if (resource && resource->count)
+        type = module_type_pointer(
+            module, object->storage,
+            module_type_array(module, module_pointee(module, type), resource->count));
     if (object->storage == SpvStorageClassFunction) {
         object->id = lower_variable(lowering, type);
     } else {
@@ -152,14 +155,23 @@ SpvId vulkan_object_id(VulkanProgram *program, VulkanObject *object)
     }
     if (*object->name)
         module_name(module, object->id, object->name);
-    const VulkanResource *resource = object->resource;
     if (resource && resource->kind != VULKAN_PUSH_CONSTANT) {
         module_decorate(module, object->id, OPERANDS(SpvDecorationDescriptorSet, resource->set));
         module_decorate(module, object->id, OPERANDS(SpvDecorationBinding, resource->binding));
     }
     if (resource && resource->kind == VULKAN_STORAGE_BUFFER && resource->read_only)
         module_decorate(module, object->id, OPERANDS(SpvDecorationNonWritable));
-    return object->id;
+}
+
+SpvId vulkan_object_id(VulkanProgram *program, VulkanObject *object)
+{
+    if (!object->id)
+        declare_object(program, object);
+    if (!object->resource || !object->resource->count)
+        return object->id;
+    SpvId element = module_constant_u32(program->lowering->module, object->resource->element);
+    return lower_emit(program->lowering, SpvOpAccessChain, object->pointer_type,
+                      OPERANDS(object->id, element));
 }
 
 static Value emit_pointer(VulkanProgram *program, LLVMValueRef call, const VulkanAccess *access,

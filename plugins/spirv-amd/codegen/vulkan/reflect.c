@@ -180,9 +180,19 @@ static void add_binding(const VulkanProgram *program, GString *json, const Vulka
                            ", \"stride\": %" PRIu64,
                            resource_kinds[resource->kind], resource->set, resource->binding, size,
                            has_stride ? ir_size(program, LLVMGetElementType(resource->type)) : 0);
+    if (resource->count)
+        g_string_append_printf(json, ", \"element\": %u, \"count\": %u", resource->element,
+                               resource->count);
     if (vulkan_resource_is_texels(resource))
         g_string_append_printf(json, ", \"format\": %u", texel_format(resource));
     g_string_append_c(json, '}');
+}
+
+static gboolean is_same_binding(gconstpointer left, gconstpointer right)
+{
+    const VulkanResource *first = left, *second = right;
+    return first == second || (first->count && second->count && first->set == second->set &&
+                               first->binding == second->binding);
 }
 
 static void add_kernel(const VulkanProgram *program, GString *json, const VulkanKernel *kernel)
@@ -215,7 +225,8 @@ static void add_kernel(const VulkanProgram *program, GString *json, const Vulkan
     }
     g_string_append(json, "],\n     \"bindings\": [");
     for (unsigned i = 0; i < program->resources->len; i++)
-        if (g_ptr_array_find(kernel->resources, program->resources->pdata[i], NULL))
+        if (g_ptr_array_find_with_equal_func(kernel->resources, program->resources->pdata[i],
+                                             is_same_binding, NULL))
             add_binding(program, json, program->resources->pdata[i]);
     g_string_append(json, "]}");
 }

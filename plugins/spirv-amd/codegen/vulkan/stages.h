@@ -22,7 +22,7 @@ typedef struct {
     GArray *spec_ids; /* The sizes of the dynamic parts, which follow. */
     LLVMValueRef initializer;
     const VulkanResource *resource;
-    SpvId id;
+    SpvId id, pointer_type;
 } VulkanObject;
 
 typedef struct {

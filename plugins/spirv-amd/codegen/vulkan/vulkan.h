@@ -41,6 +41,8 @@ typedef struct {
     VulkanResourceKind kind;
     uint32_t set;
     uint32_t binding;
+    uint32_t count;   /* The descriptors in the binding; 0 if it is no array. */
+    uint32_t element; /* Each element of an array is a resource of its own. */
     LLVMTypeRef type; /* [0 x T] is a runtime array; a texel buffer is one, of its texels. */
     bool read_only;   /* Implied by the kinds that cannot be written. */
     bool is_signed;   /* Of a texel buffer of integers. */

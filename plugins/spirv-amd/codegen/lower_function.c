@@ -141,6 +141,7 @@ void lower_function(Lowering *lowering, LLVMValueRef function)
         return;
     if (lowering->options->print_ir)
         LLVMDumpValue(function);
+    map_reset(&lowering->tables->locals, lowering->tables->instruction_count);
     lowering->function = function;
     lowering->diagnostics.current = function;
     SpvId id = lower_function_id(lowering, function);

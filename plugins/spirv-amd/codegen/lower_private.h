@@ -37,6 +37,7 @@ struct LoweringTables {
     GHashTable *uses;       /* The set of the function or constant being lowered. */
 
     /* Of the current function. */
+    size_t instruction_count; /* As the legalizer left it. */
     Map locals;
     Map labels;
     Map exit_labels;   /* A block that will be emitted -> the last label within it. */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <llvm-c/ErrorHandling.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STACK_SIZE = 256 << 20, SIGNAL_STACK_SIZE = 64 << 10 };
+enum { STACK_SIZE = 256 << 20, SIGNAL_STACK_SIZE = 64 << 10, LARGE_BLOCK_SIZE = 4 << 20 };
 
 typedef struct {
     const Options *options;
@@ -54,6 +55,10 @@ static void *run_job(void *data)
 
 static Generated generate_on_large_stack(const Options *options)
 {
+    /* Each function reuses the memory of the last, so none should go back to the kernel. */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_SIZE);
     Job job = {.options = options};
     pthread_attr_t attributes;
     pthread_t thread;

@@ -300,8 +300,9 @@ static void remove_dead_moves(LLVMBasicBlockRef block)
     }
 }
 
-bool legalize_function(Lowering *lowering, LLVMValueRef function) {
- lowering->tables->instruction_count = 0;
+bool legalize_function(Lowering *lowering, LLVMValueRef function)
+{
+    lowering->tables->instruction_count = 0;
     g_autoptr(GPtrArray) blocks = lower_order_blocks(function);
     for (unsigned i = 0; i < blocks->len; i++) {
         bool changed = false;
@@ -309,7 +310,7 @@ bool legalize_function(Lowering *lowering, LLVMValueRef function) {
         while (instruction) {
             Rewrite *rewrite = choose(lowering, instruction);
             changed |= rewrite != NULL;
- lowering->tables->instruction_count += !rewrite;
+            lowering->tables->instruction_count += !rewrite;
             instruction = rewrite ? apply(lowering, rewrite, instruction)
                                   : LLVMGetNextInstruction(instruction);
         }

@@ -62,6 +62,9 @@ SpvId lower_id(Lowering *lowering, LLVMValueRef value);
 SpvId lower_operand(Lowering *lowering, LLVMValueRef user, unsigned index);
 /* type_of_value() of the value's type. */
 SpvId lower_type_of(Lowering *lowering, LLVMValueRef value);
+/* Calls `make` on a constant within another, unless that is too deep. It emits to the prologue. */
+Value lower_nested_constant(Lowering *lowering, Value (*make)(Lowering *, LLVMValueRef),
+                            LLVMValueRef constant);
 /* Records what an instruction or argument became. */
 void lower_bind(Lowering *lowering, LLVMValueRef value, Value lowered);
 

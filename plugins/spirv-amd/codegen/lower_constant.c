@@ -4,8 +4,6 @@
 #include "legalize.h"
 #include "lower_private.h"
 
-enum { MAX_CONSTANT_DEPTH = 4096 };
-
 static SpvId make_integer(Lowering *lowering, LLVMValueRef constant, SpvId type)
 {
     Module *module = lowering->module;
@@ -112,18 +110,19 @@ static Value make_constant(Lowering *lowering, LLVMValueRef constant)
     return value;
 }
 
-static Value make_constant_in_prologue(Lowering *lowering, LLVMValueRef constant)
+Value lower_nested_constant(Lowering *lowering, Value (*make)(Lowering *, LLVMValueRef),
+                            LLVMValueRef constant)
 {
+    enum { MAX_DEPTH = 4096 };
     LoweringTables *tables = lowering->tables;
-    if (tables->constant_depth == MAX_CONSTANT_DEPTH) {
-        diagnose(&lowering->diagnostics, NULL, "constants are nested more than %d deep",
-                 MAX_CONSTANT_DEPTH);
+    if (tables->constant_depth == MAX_DEPTH)
+        diagnose(&lowering->diagnostics, NULL, "constants are nested more than %d deep", MAX_DEPTH);
+    if (diagnostics_failed(&lowering->diagnostics))
         return (Value){0};
-    }
     Words *code = lowering->code;
     lowering->code = &lowering->prologue;
     tables->constant_depth++;
-    Value value = make_constant(lowering, constant);
+    Value value = make(lowering, constant);
     tables->constant_depth--;
     lowering->code = code;
     return value;
@@ -134,11 +133,9 @@ Value lower_constant(Lowering *lowering, LLVMValueRef constant)
     LoweringTables *tables = lowering->tables;
     Value value = value_unpack(map_get(&tables->constants, constant));
     if (!value.id) {
-        if (diagnostics_failed(&lowering->diagnostics))
-            return value;
         if (LLVMIsAGlobalAlias(constant))
             return lower_value(lowering, LLVMAliasGetAliasee(constant));
-        value = make_constant_in_prologue(lowering, constant);
+        value = lower_nested_constant(lowering, make_constant, constant);
         if (!value.id)
             return value_unpack(map_get(&tables->locals, constant));
         map_set(&tables->constants, constant, value_pack(value));

@@ -24,7 +24,7 @@ __device__ int plain = 3;
 __global__ void spaces(float *out, int index)
 {
     __attribute__((shared)) float tile[64];
-    out[0] = tile[index] + plain;
+    out[0] = tile[index] + plain + __builtin_amdgcn_workitem_id_y();
 }
 
 // llvm.amdgcn.*, and LLVM's own intrinsics, with pointers numbered as on amdgcn
@@ -32,12 +32,14 @@ __global__ void spaces(float *out, int index)
 // CHECK-DAG: %llvm_amdgcn_dispatch_ptr = OpFunction %_ptr_UniformConstant_uchar None
 // CHECK-DAG: LinkageAttributes "llvm.memset.p0.i64" Import
 // CHECK-DAG: LinkageAttributes "llvm.ctpop.i32" Import
+#ifndef WITHOUT_AMD_POINTERS
 __global__ void intrinsics(int *out)
 {
     __builtin_memset(out, 1, out[0]);
     out[0] = __builtin_amdgcn_workitem_id_x() + *(short *)__builtin_amdgcn_dispatch_ptr() +
              __builtin_amdgcn_is_shared(out) + __builtin_popcount(out[1]);
 }
+#endif
 
 // Device libraries
 // CHECK-DAG: LinkageAttributes "__ocml_erf_f32" Import

@@ -26,7 +26,7 @@ constant int steps[] = {1, 2, 3};
 kernel void scale(global float4 *values, int index)
 {
     // CHECK: OpLine [[FILE]] [[@LINE+2]] 30
-    // CHECK-NEXT: OpFMul %v4float
+    // CHECK-NEXT: OpLoad %v4float
     values[get_global_id(0)] *= steps[index];
 #ifdef ELECT
     values[0] = sub_group_elect();

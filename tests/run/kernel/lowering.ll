@@ -45,8 +45,7 @@ define internal spir_func void @initializers(ptr addrspace(1) %data) {
   ret void
 }
 
-; A kernel, called from another.
-define spir_kernel void @wide(ptr addrspace(1) %data, i64 %seven) {
+define internal spir_func void @wide(ptr addrspace(1) %data, i64 %seven) {
 entry:
   %small = sext i64 %seven to i200
   %large = shl i200 %small, 150
@@ -86,7 +85,7 @@ define internal spir_func void @brain_floats(ptr addrspace(1) %data, double %abo
 
 define spir_kernel void @test(ptr addrspace(1) %data) {
   call spir_func void @initializers(ptr addrspace(1) %data)
-  call spir_kernel void @wide(ptr addrspace(1) %data, i64 7)
+  call spir_func void @wide(ptr addrspace(1) %data, i64 7)
   call spir_func void @brain_floats(ptr addrspace(1) %data, double 0x3FF0100000000001)
   %cells = getelementptr [1 x i64], ptr addrspace(1) %data, <8 x i64> <i64 2, i64 3, i64 4, i64 5, i64 6, i64 7, i64 8, i64 9>
   %p2 = extractelement <8 x ptr addrspace(1)> %cells, i32 0

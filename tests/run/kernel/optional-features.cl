@@ -56,8 +56,9 @@ kernel void pipes(read_only pipe int from, write_only pipe int to)
 kernel void queues(global int *out)
 {
     clk_event_t done;
+    size_t square[] = {4, 4};
     queue_t queue = get_default_queue();
-    enqueue_kernel(queue, 0, ndrange_2D((size_t[]){4, 4}), 0, 0, &done, ^{ out[0] = 1; });
+    enqueue_kernel(queue, 0, ndrange_2D(square), 0, 0, &done, ^{ out[0] = 1; });
     enqueue_kernel(queue, 0, ndrange_1D(1, 8, 4), ^(local void *scratch) { out[1] = 2; }, 16u);
     enqueue_marker(queue, 1, &done, 0);
     out[2] = get_kernel_work_group_size(^{ out[3] = 3; });

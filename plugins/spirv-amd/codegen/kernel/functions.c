@@ -121,9 +121,9 @@ static void describe_arguments(Lowering *lowering, LLVMValueRef function, const 
     }
 }
 
-static void note_entry_point(Lowering *lowering, LLVMValueRef function, SpvId type)
+static void note_entry_point(Lowering *lowering, LLVMValueRef function)
 {
-    EntryPoint entry = {function, lower_function_id(lowering, function), type};
+    EntryPoint entry = {function, lower_function_id(lowering, function)};
     for (size_t i = 0; i < G_N_ELEMENTS(execution_modes); i++) {
         SpvExecutionMode mode = execution_modes[i].mode;
         LLVMValueRef node = ir_metadata(function, execution_modes[i].metadata);
@@ -157,7 +157,7 @@ void kernel_begin_function(Lowering *lowering, LLVMValueRef function)
                        ir_name(function));
         return;
     }
-    note_entry_point(lowering, function, type);
+    note_entry_point(lowering, function);
     describe_arguments(lowering, function, &ids);
 }
 
@@ -206,8 +206,7 @@ void kernel_lower_call(Lowering *lowering, LLVMValueRef call, LLVMValueRef funct
     Value callee = kernel_callee(lowering, function);
     if (diagnostics_failed(&lowering->diagnostics))
         return;
-    if (is_kernel(function))
-        map_set(&kernel_of(lowering)->called, function, true);
+
     SpvId operands[1 + MAX_PARAMETERS];
     operands[0] = callee.id;
     for (unsigned i = 0; i < count; i++)
@@ -216,32 +215,13 @@ void kernel_lower_call(Lowering *lowering, LLVMValueRef call, LLVMValueRef funct
     lower_define(lowering, call, SpvOpFunctionCall, operands, 1 + count);
 }
 
-/* An entry point cannot be called, so a kernel that is gets a new one, which calls it. */
-static SpvId wrap_kernel(Lowering *lowering, const EntryPoint *entry)
-{
-    Module *module = lowering->module;
-    Words *out = module_section(module, SECTION_DEFINITIONS);
-    SpvId result = module_type_operand(module, entry->type, 0);
-    SpvId id = module_new_id(module);
-    g_auto(Words) call = {0};
-    words_append(&call, OPERANDS(result, module_new_id(module), entry->id));
-    words_emit(out, SpvOpFunction, OPERANDS(result, id, SpvFunctionControlMaskNone, entry->type));
-    emit_parameters(lowering, out, entry->function, entry->type, &call);
-    words_emit(out, SpvOpLabel, OPERANDS(module_new_id(module)));
-    words_emit(out, SpvOpFunctionCall, call.data, call.length);
-    words_emit(out, SpvOpReturn, NULL, 0);
-    words_emit(out, SpvOpFunctionEnd, NULL, 0);
-    return id;
-}
-
 void kernel_add_entry_points(Lowering *lowering)
 {
     Kernel *kernel = kernel_of(lowering);
     Module *module = lowering->module;
     for (unsigned i = 0; i < kernel->entry_points->len; i++) {
         const EntryPoint *entry = &g_array_index(kernel->entry_points, EntryPoint, i);
-        SpvId id =
-            map_get(&kernel->called, entry->function) ? wrap_kernel(lowering, entry) : entry->id;
+        SpvId id = entry->id;
         g_auto(Words) reached = {0};
         g_auto(Words) interface = {0};
         lower_interface(lowering, entry->id, &reached);

@@ -126,8 +126,8 @@ void kernel_finish(Lowering *lowering)
 void kernel_free(void *state)
 {
     Kernel *kernel = state;
-    Map *maps[] = {&kernel->called,   &kernel->callees,       &kernel->initializing,
-                   &kernel->builtins, &kernel->loop_controls, &kernel->assembly};
+    Map *maps[] = {&kernel->callees, &kernel->initializing, &kernel->builtins,
+                   &kernel->loop_controls, &kernel->assembly};
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
         map_clear(maps[i]);
     g_array_unref(kernel->entry_points);

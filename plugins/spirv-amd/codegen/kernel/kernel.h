@@ -16,7 +16,6 @@ enum { CAPABILITY_HOST_ACCESS = 6187, DECORATION_HOST_ACCESS = 6188, HOST_ACCESS
 typedef struct {
     LLVMValueRef function;
     SpvId id;
-    SpvId type;
     Words modes; /* Each is its length, then the mode and its arguments. */
 } EntryPoint;
 
@@ -24,7 +23,7 @@ typedef struct {
     bool is_amd;
     unsigned nontemporal; /* The kind of that metadata. */
     GArray *entry_points;
-    Map called;        /* The kernels that other code calls. */
+
     Map callees;       /* A function that is called or pointed to -> its Value. */
     Map initializing;  /* The variables whose initializers are being lowered. */
     Map builtins;      /* A declared function, or a BuiltIn's row -> what is known of it. */

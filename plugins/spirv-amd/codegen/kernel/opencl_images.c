@@ -74,6 +74,12 @@ static SpvId sample_image(const BuiltinCall *call)
     words_push(&operands, extension_mask(call) | (call->count == 5 ? SpvImageOperandsGradMask
                                                                    : SpvImageOperandsLodMask));
     builtin_push_operands(call, 3, &operands);
+    /* OpenCL C pads the gradients of a volume to four lanes. */
+    for (size_t i = 3; call->count == 5 && image_property(call, IMAGE_DIM) == SpvDim3D && i < 5;
+         i++)
+        operands.data[i] = lower_emit(lowering, SpvOpVectorShuffle,
+                                      module_type_vector(module, module_type_float(module, 32), 3),
+                                      OPERANDS(operands.data[i], operands.data[i], 0, 1, 2));
     if (call->count == 3)
         words_push(&operands, module_constant_bits(module, module_type_float(module, 32), 0));
     else

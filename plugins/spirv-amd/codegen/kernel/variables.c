@@ -8,7 +8,12 @@
 
 enum { MAX_PARTS = 16000 };
 
-static Value lower_initializer(Lowering *lowering, LLVMValueRef constant);
+static Value make_initializer(Lowering *lowering, LLVMValueRef constant);
+
+static Value lower_initializer(Lowering *lowering, LLVMValueRef constant)
+{
+    return lower_nested_constant(lowering, make_initializer, constant);
+}
 
 static Value function_pointer(Lowering *lowering, LLVMValueRef function)
 {
@@ -172,7 +177,7 @@ static Value lower_bytes(Lowering *lowering, LLVMValueRef constant)
 }
 
 /* A pointer comes back with whatever pointee it was made with. */
-static Value lower_initializer(Lowering *lowering, LLVMValueRef constant)
+static Value make_initializer(Lowering *lowering, LLVMValueRef constant)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (ir_is_aggregate(type) && (LLVMIsNull(constant) || LLVMIsUndef(constant)))

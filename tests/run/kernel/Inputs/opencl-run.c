@@ -25,8 +25,21 @@ static void require(cl_int status, const char *what)
 static void seed_data(uint64_t *data)
 {
     static const uint64_t edges[] = {
-        0, 1, 2, UINT64_MAX, UINT64_MAX, INT64_MAX, (uint64_t)INT64_MIN, 0x80, 0x8000, 0x80000000,
-        0x7FFFFFFF, 0x7FF0000000000000, 0x7F800000, 0x3FE000003F000000, 0xC0040000C0200000,
+        0,
+        1,
+        2,
+        UINT64_MAX,
+        UINT64_MAX,
+        INT64_MAX,
+        (uint64_t)INT64_MIN,
+        0x80,
+        0x8000,
+        0x80000000,
+        0x7FFFFFFF,
+        0x7FF0000000000000,
+        0x7F800000,
+        0x3FE000003F000000,
+        0xC0040000C0200000,
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t i = 0; i < WORDS; i++) {
@@ -50,20 +63,24 @@ static cl_mem make_image(cl_context context, gboolean of_floats)
             channels[i].whole = i;
     }
     cl_image_format format = {CL_RGBA, of_floats ? CL_FLOAT : CL_UNSIGNED_INT32};
-    cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = IMAGE_SIDE, .image_height = IMAGE_SIDE};
+    cl_image_desc shape = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = IMAGE_SIDE, .image_height = IMAGE_SIDE};
     return clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &shape, channels, NULL);
 }
 
 static void launch(cl_context context, cl_command_queue queue, cl_kernel kernel, cl_mem *arguments)
 {
     cl_uint count = 0;
-    require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL), "finding the kernel");
+    require(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+            "finding the kernel");
     for (cl_uint i = 0; i < MIN(count, MAX_ARGUMENTS); i++) {
         if (!arguments[i])
             arguments[i] = make_image(context, i == 1);
         require(clSetKernelArg(kernel, i, sizeof(cl_mem), &arguments[i]), "setting an argument");
     }
-    require(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){GROUP_SIZE}, 0, NULL, NULL), "the launch");
+    require(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){GROUP_SIZE},
+                                   0, NULL, NULL),
+            "the launch");
 }
 
 static void run_on_device(const char *path, uint64_t *data)
@@ -86,12 +103,15 @@ static void run_on_device(const char *path, uint64_t *data)
         clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
     require(status, log);
 
-    cl_mem arguments[MAX_ARGUMENTS] = {clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, WORDS * sizeof *data, data, NULL)};
+    cl_mem arguments[MAX_ARGUMENTS] = {
+        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, WORDS * sizeof *data, data, NULL)};
     launch(context, queue, clCreateKernel(program, "test", NULL), arguments);
     cl_kernel check = clCreateKernel(program, "check", NULL);
     if (check)
         launch(context, queue, check, arguments);
-    require(clEnqueueReadBuffer(queue, arguments[0], CL_TRUE, 0, WORDS * sizeof *data, data, 0, NULL, NULL), "reading the results");
+    require(clEnqueueReadBuffer(queue, arguments[0], CL_TRUE, 0, WORDS * sizeof *data, data, 0,
+                                NULL, NULL),
+            "reading the results");
 }
 
 static int compare_with_host(const char *module, const char *library)
@@ -109,7 +129,8 @@ static int compare_with_host(const char *module, const char *library)
 
     for (size_t i = 0; i < WORDS; i++) {
         if (device[i] != host[i]) {
-            printf("item %zu, word %zu: the device has %016lx, the host %016lx\n", i / WORDS_PER_ITEM, i % WORDS_PER_ITEM, device[i], host[i]);
+            printf("item %zu, word %zu: the device has %016lx, the host %016lx\n",
+                   i / WORDS_PER_ITEM, i % WORDS_PER_ITEM, device[i], host[i]);
             return 1;
         }
     }

@@ -23,9 +23,10 @@ static gboolean create_set_layout(Device *device, const GArray *descriptors, uin
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .pBindings = bindings};
     for (guint index = 0; index < descriptors->len; index++) {
         const Descriptor *descriptor = &g_array_index(descriptors, Descriptor, index);
-        if (descriptor->set == set)
+        if (descriptor->set == set && descriptor->element == 0)
             bindings[info.bindingCount++] = (VkDescriptorSetLayoutBinding){
-                descriptor->binding, descriptor->type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL};
+                descriptor->binding, descriptor->type, descriptor->count,
+                VK_SHADER_STAGE_COMPUTE_BIT, NULL};
     }
     return TRY(vkCreateDescriptorSetLayout, device->handle, &info, NULL, layout);
 }
@@ -66,6 +67,7 @@ static gboolean create_sets(Device *device, const GArray *descriptors, Objects *
             .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
             .dstSet = objects->sets[descriptor->set],
             .dstBinding = descriptor->binding,
+            .dstArrayElement = descriptor->element,
             .descriptorCount = 1,
             .descriptorType = descriptor->type,
             .pBufferInfo = &(VkDescriptorBufferInfo){descriptor->buffer->handle, 0, VK_WHOLE_SIZE},

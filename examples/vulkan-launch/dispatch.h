@@ -7,6 +7,8 @@
 typedef struct {
     uint32_t set;
     uint32_t binding;
+    uint32_t element; /* In an array of descriptors, each of which is listed. */
+    uint32_t count;
     VkDescriptorType type;
     Buffer *buffer;
 } Descriptor;

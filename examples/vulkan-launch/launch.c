@@ -86,7 +86,12 @@ static gboolean bind_descriptor(Binder *binder, json_t *item, VkDescriptorType t
     Buffer *buffer = upload(binder, value, number_at(item, "size"), error);
     if (!buffer)
         return FALSE;
-    Descriptor descriptor = {number_at(item, "set"), number_at(item, "binding"), type, buffer};
+    Descriptor descriptor = {number_at(item, "set"),
+                             number_at(item, "binding"),
+                             number_at(item, "element"),
+                             MAX(number_at(item, "count"), 1),
+                             type,
+                             buffer};
     g_array_append_val(binder->dispatch.descriptors, descriptor);
     VkBufferViewCreateInfo view = {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
                                    .buffer = buffer->handle,

@@ -28,6 +28,8 @@ static const Need feature_table[] = {
     FEATURE(head.features, shaderStorageImageExtendedFormats),
     FEATURE(head.features, shaderStorageImageReadWithoutFormat),
     FEATURE(head.features, shaderStorageImageWriteWithoutFormat),
+    FEATURE(head.features, shaderUniformBufferArrayDynamicIndexing),
+    FEATURE(head.features, shaderStorageBufferArrayDynamicIndexing),
     FEATURE(core11, storageBuffer16BitAccess),
     FEATURE(core11, uniformAndStorageBuffer16BitAccess),
     FEATURE(core11, storagePushConstant16),

@@ -26,7 +26,7 @@ kernel void exchange(global Record *records) {
     local Record shared[2];
     int t = get_local_id(0);
     Record own = records[t];
-    own.weights[own.pick & 3] *= 2;
+    own.weights[own.pick % 4] *= 2;
     shared[t] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     records[t] = shared[1 - t];

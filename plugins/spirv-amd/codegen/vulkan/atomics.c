@@ -4,8 +4,8 @@
 #include "memory.h"
 
 static const struct {
-    SpvOp op;          /* Vulkan's own, if it has one. */
-    LLVMOpcode opcode; /* The arithmetic, as an instruction or as an intrinsic. */
+    SpvOp op;        /* Vulkan's own, if it has one. */
+    unsigned opcode; /* The arithmetic, as an LLVMOpcode or as an intrinsic. */
     const char *intrinsic;
 } operations[] = {
     [LLVMAtomicRMWBinOpXchg] = {.op = SpvOpAtomicExchange},

@@ -63,15 +63,8 @@ static LLVMTypeRef declared_type(const Copy *copy, LLVMValueRef pointer, uint64_
     if (!moves_words && !is_short(copy, size))
         return NULL;
     int64_t offset = 0;
-    for (; LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer);
-         pointer = LLVMGetOperand(pointer, 0))
-        if (LLVMIsAGetElementPtrInst(pointer))
-            offset += offsets_constant_of_gep(program, pointer);
-    if (!LLVMIsAAllocaInst(pointer) && !LLVMIsAGlobalVariable(pointer))
-        return NULL;
-    LLVMTypeRef type = LLVMIsAAllocaInst(pointer) ? LLVMGetAllocatedType(pointer)
-                                                  : LLVMGlobalGetValueType(pointer);
-    type = shape_of(program, type, moves_words);
+    LLVMValueRef variable = offsets_variable(program, pointer, &offset);
+    LLVMTypeRef type = variable ? shape_of(program, ir_variable_type(variable), moves_words) : NULL;
     return type ? part_of_shape(program, type, offset, size) : NULL;
 }
 

@@ -26,6 +26,12 @@ unsigned ir_address_space(LLVMValueRef pointer)
     return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 }
 
+LLVMTypeRef ir_variable_type(LLVMValueRef variable)
+{
+    return LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable)
+                                       : LLVMGlobalGetValueType(variable);
+}
+
 bool ir_is_composite(LLVMTypeRef type)
 {
     return ir_is_aggregate(type) || ir_is_vector(type);

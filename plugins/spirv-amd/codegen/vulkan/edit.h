@@ -29,6 +29,8 @@ const char *ir_callee_name(LLVMValueRef instruction);
 bool ir_is_address(LLVMValueRef value);
 bool ir_is_void(LLVMValueRef instruction);
 unsigned ir_address_space(LLVMValueRef pointer);
+/* What an alloca or a global holds. */
+LLVMTypeRef ir_variable_type(LLVMValueRef variable);
 /* A struct, array or vector. */
 bool ir_is_composite(LLVMTypeRef type);
 

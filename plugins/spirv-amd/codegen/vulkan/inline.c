@@ -165,18 +165,14 @@ bool vulkan_inline(VulkanProgram *program)
 /* Optimising can turn an indirect call into a direct one, which the next round inlines. */
 bool vulkan_optimize(VulkanProgram *program)
 {
-    if (!program->optimize) {
-        if (!vulkan_inline(program))
-            return false;
-        if (!vulkan_has_calls(program, true))
-            return true;
-    }
-    for (unsigned round = 0; round < MAX_INLINE_ROUNDS; round++) {
-        if (!inline_with(program, inline_pipeline) ||
-            !vulkan_run_passes(program, optimize_pipeline))
-            return false;
-        if (!vulkan_has_calls(program, false))
+    if (!vulkan_inline(program))
+        return false;
+    vulkan_clamp_subscripts(program);
+    if (!program->optimize && !vulkan_has_calls(program, true))
+        return true;
+    for (unsigned round = 0; vulkan_run_passes(program, optimize_pipeline); round++)
+        if (round == MAX_INLINE_ROUNDS || !vulkan_has_calls(program, false) ||
+            !inline_with(program, inline_pipeline))
             break;
-    }
-    return true;
+    return !diagnostics_failed(program->diagnostics);
 }

@@ -92,6 +92,8 @@ void offsets_find(Memory *memory);
 LLVMValueRef offsets_of_gep(VulkanProgram *program, LLVMValueRef gep);
 /* What it adds when its other indices are zero. It may be a constant expression. */
 int64_t offsets_constant_of_gep(VulkanProgram *program, LLVMValueRef gep);
+/* The alloca or global below casts and getelementptrs, or NULL. Adds their constant parts. */
+LLVMValueRef offsets_variable(VulkanProgram *program, LLVMValueRef pointer, int64_t *offset);
 /* Builds offset / divisor, which must divide each part. */
 LLVMValueRef offset_value(VulkanProgram *program, const Offset *offset, int64_t divisor);
 void offset_add_term(VulkanProgram *program, Offset *offset, Term term);

@@ -26,5 +26,6 @@ codegen_sources += files(
   'reflect.c',
   'shapes.c',
   'structure.c',
+  'subscripts.c',
 )
 codegen_args += '-DHAVE_VULKAN_FLAVOUR'

@@ -143,6 +143,18 @@ int64_t offsets_constant_of_gep(VulkanProgram *program, LLVMValueRef gep)
     return read_gep(program, gep, terms);
 }
 
+LLVMValueRef offsets_variable(VulkanProgram *program, LLVMValueRef pointer, int64_t *offset)
+{
+    for (; LLVMIsAInstruction(pointer) || LLVMIsAConstantExpr(pointer);
+         pointer = LLVMGetOperand(pointer, 0)) {
+        if (lower_opcode(pointer) == LLVMGetElementPtr)
+            *offset += offsets_constant_of_gep(program, pointer);
+        else if (lower_opcode(pointer) != LLVMAddrSpaceCast)
+            return LLVMIsAAllocaInst(pointer);
+    }
+    return LLVMIsAGlobalVariable(pointer);
+}
+
 static Pointer *variable_pointer(const Memory *memory, LLVMValueRef value)
 {
     Pointer *pointer = origins_pointer(memory, value);

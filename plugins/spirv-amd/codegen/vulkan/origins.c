@@ -66,6 +66,10 @@ static bool describe_global(Memory *memory, Variable *variable, LLVMValueRef use
     } else if (ir_address_space(global) == VULKAN_SPACE_WORKGROUP) {
         variable->kind = KIND_WORKGROUP;
         variable->is_dynamic = LLVMIsDeclaration(global);
+        if (!variable->is_dynamic && !LLVMIsUndef(LLVMGetInitializer(global)))
+            return diagnose(memory->program->diagnostics, global,
+                            "workgroup memory cannot have an initialiser; store to it and then "
+                            "wait at a barrier");
     } else if (LLVMIsDeclaration(global)) {
         return diagnose(memory->program->diagnostics, user, "the variable '%s' is not defined",
                         ir_name(global));
@@ -164,7 +168,7 @@ static bool is_only_measured(LLVMValueRef number)
 static bool mark_escapes(Memory *memory, LLVMValueRef instruction)
 {
     if (origins_passes_on(instruction) || LLVMIsAICmpInst(instruction) ||
-        LLVMIsACallInst(instruction) ||
+        g_str_has_prefix(ir_callee_name(instruction), "vulkan.") ||
         (LLVMIsAPtrToIntInst(instruction) && is_only_measured(instruction)))
         return false;
     bool changed = false;

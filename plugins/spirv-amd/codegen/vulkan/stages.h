@@ -86,6 +86,9 @@ bool vulkan_guard_idle_loads(VulkanProgram *program);
 /* checks.c: whether a kernel still calls a defined function. */
 bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
 
+/* subscripts.c */
+void vulkan_clamp_subscripts(VulkanProgram *program);
+
 /* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
 typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
 

@@ -1,0 +1,78 @@
+/* A struct keeps its type only if each index into a member array is known to stay there, and the
+ * optimiser soon forgets which member an index was for. So while a subscript such as `s.v[i]` is
+ * still plain to see, it is clamped. That changes no valid program. Nor does it change the common
+ * invalid ones, which run on into a member of the same type or take the array's address. */
+#include "memory.h"
+
+static LLVMTypeRef first_number(LLVMTypeRef type)
+{
+    while (ir_is_composite(type) && ir_member_count(type))
+        type = ir_member_type(type, 0);
+    return type;
+}
+
+/* Whether `array` lies at this offset as one of a struct's members, with nothing like it next. */
+static bool is_fenced_member(VulkanProgram *program, LLVMTypeRef type, int64_t offset,
+                             LLVMTypeRef array)
+{
+    while (ir_is_aggregate(type) && offset >= 0 && (uint64_t)offset < ir_size(program, type)) {
+        if (LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
+            type = LLVMGetElementType(type);
+            offset %= (int64_t)ir_size(program, type);
+            continue;
+        }
+        unsigned index = shape_member_at(program, type, offset), count = ir_member_count(type);
+        offset -= ir_offset(program, type, index);
+        if (ir_member_type(type, index) == array)
+            return !offset && count > 1 &&
+                   (index + 1 == count ||
+                    first_number(ir_member_type(type, index + 1)) != first_number(array));
+        type = ir_member_type(type, index);
+    }
+    return false;
+}
+
+/* An address that is only computed may lie one past the end. */
+static bool is_only_accessed(LLVMValueRef address)
+{
+    FOR_EACH_USE (use, address) {
+        LLVMValueRef user = LLVMGetUser(use);
+        int operand = origins_address_operand(user);
+        bool is_member = LLVMIsAGetElementPtrInst(user) && LLVMGetNumOperands(user) > 2 &&
+                         LLVMIsNull(LLVMGetOperand(user, 1));
+        if (is_member ? !is_only_accessed(user)
+                      : operand < 0 || LLVMGetOperand(user, operand) != address)
+            return false;
+    }
+    return true;
+}
+
+static void clamp_subscript(VulkanProgram *program, LLVMValueRef gep)
+{
+    LLVMTypeRef array = LLVMGetGEPSourceElementType(gep);
+    if (LLVMGetNumOperands(gep) != 3 || LLVMGetTypeKind(array) != LLVMArrayTypeKind ||
+        !ir_member_count(array) || !LLVMIsNull(LLVMGetOperand(gep, 1)) ||
+        LLVMIsConstant(LLVMGetOperand(gep, 2)))
+        return;
+    int64_t offset = 0;
+    LLVMValueRef index = LLVMGetOperand(gep, 2),
+                 variable = offsets_variable(program, LLVMGetOperand(gep, 0), &offset);
+    if (!variable || ir_int_width(LLVMTypeOf(index)) < 32 ||
+        (LLVMIsAGlobalVariable(variable) && ir_address_space(variable) != VULKAN_SPACE_WORKGROUP) ||
+        !is_fenced_member(program, ir_variable_type(variable), offset, array) ||
+        !is_only_accessed(gep))
+        return;
+    ir_build_before(program, gep);
+    LLVMValueRef last = ir_int(LLVMTypeOf(index), ir_member_count(array) - 1);
+    LLVMSetOperand(gep, 2,
+                   ir_build_intrinsic(program->builder, "llvm.umin", IR_VALUES(index, last)));
+}
+
+void vulkan_clamp_subscripts(VulkanProgram *program)
+{
+    FOR_EACH_FUNCTION (function, program->module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                if (LLVMIsAGetElementPtrInst(instruction))
+                    clamp_subscript(program, instruction);
+}

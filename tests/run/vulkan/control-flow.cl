@@ -71,3 +71,28 @@ kernel void meet_at_barriers(global int *sums, int rounds) {
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
+
+// The threads of one subgroup contend for a lock, spelt in three ways.
+// LAUNCH: --entry=spin_locks --size=16 0,0,0 3 --print=0
+// EXPECT: 0 = 0 144 144
+kernel void spin_locks(volatile global int *data, int rounds) {
+    while (rounds--) {
+        for (bool is_done = false; !is_done;) {
+            if (atomic_cmpxchg(data, 0, 1) == 0) {
+                data[1]++;
+                atomic_xchg(data, 0);
+                is_done = true;
+            }
+        }
+        while (atomic_xchg(data, 1))
+            ;
+        for (int i = 0; i <= *data; i++)
+            data[1]++;
+        *data = 0;
+    }
+    while (atomic_cmpxchg(data, 0, 1))
+        ;
+    data[2] += 9;
+    atomic_xchg(data, 0);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+}

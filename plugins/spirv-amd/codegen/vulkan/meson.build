@@ -15,6 +15,7 @@ codegen_sources += files(
   'idle_loads.c',
   'inline.c',
   'irreducible.c',
+  'locks.c',
   'memory.c',
   'objects.c',
   'offsets.c',

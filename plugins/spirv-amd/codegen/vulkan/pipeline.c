@@ -7,18 +7,29 @@
 static bool legalize(VulkanProgram *program)
 {
     return legalize_module(program->lowering) &&
-           vulkan_run_passes(program, "always-inline,function(mem2reg,unreachableblockelim)");
+           vulkan_run_passes(program,
+                             "always-inline,function(mem2reg,unreachableblockelim,early-cse)");
 }
 
+// clang-format off
 static bool (*const stages[])(VulkanProgram *) = {
-    vulkan_check_input,    hip_prepare,
-    builtins_link,         vulkan_merge_dynamic_memory,
-    vulkan_optimize,       hip_lower,
-    vulkan_check_calls,    vulkan_place_variables,
-    vulkan_pass_arguments, legalize,
-    vulkan_lower_memory,   hip_describe,
-    vulkan_structure,      vulkan_guard_idle_loads,
+    vulkan_check_input,
+    hip_prepare,
+    builtins_link,
+    vulkan_merge_dynamic_memory,
+    vulkan_optimize,
+    hip_lower,
+    vulkan_check_calls,
+    vulkan_place_variables,
+    vulkan_pass_arguments,
+    legalize,
+    vulkan_stretch_locks,
+    vulkan_lower_memory,
+    hip_describe,
+    vulkan_structure,
+    vulkan_guard_idle_loads,
 };
+// clang-format on
 
 void vulkan_prepare(Lowering *lowering)
 {

@@ -79,6 +79,7 @@ bool vulkan_optimize(VulkanProgram *program);
 bool vulkan_check_calls(VulkanProgram *program);
 bool vulkan_place_variables(VulkanProgram *program);
 bool vulkan_pass_arguments(VulkanProgram *program);
+bool vulkan_stretch_locks(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
 bool vulkan_guard_idle_loads(VulkanProgram *program);

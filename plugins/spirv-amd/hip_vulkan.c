@@ -2,6 +2,8 @@
  * the program links our own runtime. */
 #include "toolchains.h"
 
+#include <unistd.h>
+
 static const gantry_toolchain *base(const gantry_call *call)
 {
     return call->core->base(call, hip_vulkan_toolchain.name);
@@ -41,9 +43,14 @@ static void host_args(const gantry_call *call, gantry_list *args)
     add_warp_size(call, args);
 }
 
+static const char *runtime_folder(const gantry_call *call)
+{
+    return call->core->plugin_file(call, hip_vulkan_toolchain.name, "runtime");
+}
+
 static void link_args(const gantry_call *call, gantry_list *args)
 {
-    const char *folder = call->core->plugin_file(call, hip_vulkan_toolchain.name, "runtime");
+    const char *folder = runtime_folder(call);
     call->core->add_all(
         args, GANTRY_NAMES("-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lgantry-hip"));
 }
@@ -55,8 +62,18 @@ static void known_archs(const gantry_call *call, gantry_list *archs)
 
 static void describe(const gantry_call *call, gantry_report report, gantry_list *lines)
 {
-    if (report == GANTRY_REPORT_VERBOSE)
+    if (report == GANTRY_REPORT_VERBOSE) {
         base(call)->describe(call, report, lines);
+        return;
+    }
+    const char *library = call->core->format(call, "%s/libgantry-hip.so", runtime_folder(call));
+    if (access(library, R_OK) == 0)
+        call->core->add_format(lines, "runtime: %s", library);
+    else
+        call->core->add_format(lines,
+                               "missing: %s; rebuild Gantry with the HIP and Vulkan headers "
+                               "installed (Debian: libamdhip64-dev, libvulkan-dev)",
+                               library);
 }
 
 const gantry_toolchain hip_vulkan_toolchain = {

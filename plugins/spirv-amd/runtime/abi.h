@@ -54,7 +54,7 @@ enum HipKernelFlags {
 #define HIP_CONSTANT_SHUFFLE_BYTES 4
 #define HIP_CONSTANT_NATIVE_WARPS 5
 #define HIP_CONSTANT_CHECK_LOOPS 6
-#define HIP_CONSTANT_COUNT 7
+#define HIP_CONSTANT_GUARD_IDLE_LOADS 999 /* the Vulkan flavour's own */
 
 /* A grid beyond the device's limit runs as several dispatches, each told where it stands. */
 typedef struct {

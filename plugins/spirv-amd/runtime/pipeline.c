@@ -168,18 +168,23 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
     if (!module->shader)
         RETURN_IF_FAILED(open_shader(device, kernel));
     bool native_warps = has_native_warps(device, kernel, block);
-    uint32_t constants[HIP_CONSTANT_COUNT] = {
-        block.x,
-        block.y,
-        block.z,
-        [HIP_CONSTANT_DYNAMIC_SHARED_BYTES] = MAX(dynamic_shared, SMALLEST_ARRAY),
-        [HIP_CONSTANT_SHUFFLE_BYTES] = MAX(shuffle_bytes(device, kernel, block), SMALLEST_ARRAY),
-        [HIP_CONSTANT_NATIVE_WARPS] = native_warps,
-        [HIP_CONSTANT_CHECK_LOOPS] = device_may_cut_loops(device),
+    const struct {
+        uint32_t id;
+        uint32_t value;
+    } constants[] = {
+        {0, block.x},
+        {1, block.y},
+        {2, block.z},
+        {HIP_CONSTANT_DYNAMIC_SHARED_BYTES, MAX(dynamic_shared, SMALLEST_ARRAY)},
+        {HIP_CONSTANT_SHUFFLE_BYTES, MAX(shuffle_bytes(device, kernel, block), SMALLEST_ARRAY)},
+        {HIP_CONSTANT_NATIVE_WARPS, native_warps},
+        {HIP_CONSTANT_CHECK_LOOPS, device_may_cut_loops(device)},
+        {HIP_CONSTANT_GUARD_IDLE_LOADS, device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE},
     };
-    VkSpecializationMapEntry entries[HIP_CONSTANT_COUNT];
-    for (uint32_t id = 0; id < HIP_CONSTANT_COUNT; id++)
-        entries[id] = (VkSpecializationMapEntry){id, id * sizeof *constants, sizeof *constants};
+    VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
+    for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
+        entries[i] = (VkSpecializationMapEntry){
+            constants[i].id, (char *)&constants[i].value - (char *)constants, sizeof(uint32_t)};
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
         .requiredSubgroupSize = HIP_WARP_SIZE};
@@ -194,7 +199,7 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module->shader,
                 .pName = kernel->name,
-                .pSpecializationInfo = &(VkSpecializationInfo){HIP_CONSTANT_COUNT, entries,
+                .pSpecializationInfo = &(VkSpecializationInfo){G_N_ELEMENTS(entries), entries,
                                                                sizeof constants, constants},
             },
         .layout = runtime->pipeline_layout,

@@ -28,6 +28,8 @@ static const struct {
     ATTRIBUTE(CooperativeMultiDeviceLaunch, cooperativeMultiDeviceLaunch),
     ATTRIBUTE(DirectManagedMemAccessFromHost, directManagedMemAccessFromHost),
     ATTRIBUTE(EccEnabled, ECCEnabled),
+    ATTRIBUTE(DeviceOverlap, concurrentKernels),
+    ATTRIBUTE(HostNativeAtomicSupported, pageableMemoryAccess),
     ATTRIBUTE(Integrated, integrated),
     ATTRIBUTE(IsLargeBar, isLargeBar),
     ATTRIBUTE(IsMultiGpuBoard, isMultiGpuBoard),

@@ -6,7 +6,7 @@
 #include "builtins/library.h"
 #include "hip.h"
 #include "vulkan/cfg.h"
-#include "vulkan/edit.h"
+#include "vulkan/stages.h"
 
 /* A kernel's HipKernelFlags pass from hip_lower to hip_describe in this attribute. */
 #define HIP_FLAGS_ATTRIBUTE "hip-flags"
@@ -26,6 +26,10 @@ bool hip_is_module(const VulkanProgram *program);
 /* NULL if the instruction is no such call. */
 const HipSync *hip_sync_of(LLVMValueRef instruction);
 
+/* The variables, arguments and loaded values that a pointer may be derived from. */
+GPtrArray *hip_pointer_origins(LLVMValueRef pointer);
+/* Keeps a warp in step wherever its lanes may talk through shared memory. */
+void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel);
 /* The set of blocks that some threads of a block may run without the others. */
 GHashTable *hip_divergent_blocks(const Cfg *cfg, LLVMBasicBlockRef exit);
 /* Rewrites a kernel with one exit so that all threads make every HipSync call. */

@@ -29,7 +29,7 @@ typedef struct {
     LLVMValueRef kernel;
     const Cfg *cfg;
     const CfgNode *exit;
-    GHashTable *divergent;
+    GHashTable *uniform; /* Blocks that all threads enter together. */
     Step *steps;
     Step whole; /* Stands for the loop of the blocks that are in none. */
     LLVMValueRef wanted;
@@ -180,7 +180,7 @@ static void lay_out_loop(const Lockstep *lockstep, const Step *loop)
     lay_out_contents(lockstep, loop);
 
     LLVMValueRef again = build_wants(lockstep, loop);
-    if (g_hash_table_contains(lockstep->divergent, loop->node->block)) {
+    if (!g_hash_table_contains(lockstep->uniform, loop->node->block)) {
         LLVMTypeRef word = ir_int_type(program, 32);
         LLVMValueRef votes =
             ir_call(program, loop->spans_block ? "hip_sync_block_sum" : "hip_sync_any", word,
@@ -262,6 +262,10 @@ static void lay_out_kernel(Lockstep *lockstep, LLVMBasicBlockRef exit, GHashTabl
 {
     VulkanProgram *program = lockstep->program;
     g_autoptr(Cfg) cfg = cfg_new(lockstep->kernel);
+    while (vulkan_reduce_loops(program, cfg)) {
+        cfg_free(cfg);
+        cfg = cfg_new(lockstep->kernel);
+    }
     g_autofree Step *steps = g_new0(Step, cfg->count);
     g_autoptr(GPtrArray) outermost = g_ptr_array_new();
     lockstep->cfg = cfg;
@@ -292,21 +296,26 @@ static bool run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *
     return !error || diagnose(program->diagnostics, kernel, "LLVM cannot run '%s'", pipeline);
 }
 
-static GHashTable *divergent_blocks(LLVMValueRef kernel, LLVMBasicBlockRef exit)
+static GHashTable *uniform_blocks(LLVMValueRef kernel, LLVMBasicBlockRef exit)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    return hip_divergent_blocks(cfg, exit);
+    g_autoptr(GHashTable) divergent = hip_divergent_blocks(cfg, exit);
+    GHashTable *uniform = g_hash_table_new(NULL, NULL);
+    FOR_EACH_BLOCK (block, kernel)
+        if (!g_hash_table_contains(divergent, block))
+            g_hash_table_add(uniform, block);
+    return uniform;
 }
 
 static bool has_divergent_sync(LLVMValueRef kernel, LLVMBasicBlockRef exit)
 {
-    g_autoptr(GHashTable) divergent = NULL;
+    g_autoptr(GHashTable) uniform = NULL;
     FOR_EACH_BLOCK (block, kernel) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             if (!hip_sync_of(instruction))
                 continue;
-            divergent = divergent ?: divergent_blocks(kernel, exit);
-            if (g_hash_table_contains(divergent, block))
+            uniform = uniform ?: uniform_blocks(kernel, exit);
+            if (!g_hash_table_contains(uniform, block))
                 return true;
         }
     }
@@ -323,7 +332,7 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, LLVMBasicBloc
 {
     if (!has_divergent_sync(kernel, exit))
         return true;
-    if (!run_passes(program, kernel, "lower-switch,fix-irreducible"))
+    if (!run_passes(program, kernel, "lower-switch"))
         return false;
     g_autoptr(GHashTable) old_variables = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
@@ -338,11 +347,11 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, LLVMBasicBloc
             ir_replace(instruction, NULL);
         }
     }
-    g_autoptr(GHashTable) divergent = divergent_blocks(kernel, exit);
+    g_autoptr(GHashTable) uniform = uniform_blocks(kernel, exit);
     /* Values wait in memory while dominance changes. */
     if (!run_passes(program, kernel, "reg2mem"))
         return false;
-    Lockstep lockstep = {.program = program, .kernel = kernel, .divergent = divergent};
+    Lockstep lockstep = {.program = program, .kernel = kernel, .uniform = uniform};
     lay_out_kernel(&lockstep, exit, old_variables);
     return run_passes(program, kernel, "mem2reg,instsimplify");
 }

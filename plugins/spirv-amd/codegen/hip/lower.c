@@ -34,9 +34,9 @@ static LLVMValueRef build_void_call(VulkanProgram *program, const char *name,
     return ir_call(program, name, LLVMVoidTypeInContext(program->context), arguments, count);
 }
 
-/* Whether any object that the pointer may be derived from satisfies the predicate. */
-static bool may_point_to(LLVMValueRef pointer, bool (*matches)(LLVMValueRef object))
+GPtrArray *hip_pointer_origins(LLVMValueRef pointer)
 {
+    GPtrArray *origins = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) work = g_ptr_array_new();
     g_ptr_array_add(work, pointer);
@@ -45,59 +45,15 @@ static bool may_point_to(LLVMValueRef pointer, bool (*matches)(LLVMValueRef obje
         bool is_derived = LLVMIsAGetElementPtrInst(value) || LLVMIsAAddrSpaceCastInst(value) ||
                           LLVMIsAPHINode(value) || LLVMIsASelectInst(value) ||
                           LLVMIsAConstantExpr(value);
-        if (!is_derived && matches(value))
-            return true;
+        if (!is_derived)
+            g_ptr_array_add(origins, value);
         for (int i = 0; is_derived && i < LLVMGetNumOperands(value); i++) {
             LLVMValueRef operand = LLVMGetOperand(value, i);
             if (ir_is_address(operand) && g_hash_table_add(seen, operand))
                 g_ptr_array_add(work, operand);
         }
     }
-    return false;
-}
-
-static bool is_shared(LLVMValueRef object)
-{
-    return ir_address_space(object) == VULKAN_SPACE_WORKGROUP;
-}
-
-/* A struct argument is in neither the device's nor the generic address space. */
-static bool is_device_memory(LLVMValueRef object)
-{
-    return ir_address_space(object) == VULKAN_SPACE_DEVICE || LLVMIsALoadInst(object) ||
-           LLVMIsAIntToPtrInst(object);
-}
-
-static bool is_volatile_shared(LLVMValueRef access)
-{
-    LLVMValueRef pointer = LLVMGetOperand(access, LLVMIsAStoreInst(access) ? 1 : 0);
-    return LLVMGetVolatile(access) && may_point_to(pointer, is_shared);
-}
-
-/* Code written for warps in lockstep passes values between lanes through volatile shared memory, or
- * across the acquire-release fence that is all of a cooperative tile's sync(). */
-static void add_implied_syncs(VulkanProgram *program, LLVMBasicBlockRef block)
-{
-    bool loaded = true, stored = true; /* since the last sync */
-    FOR_EACH_INSTRUCTION (instruction, block) {
-        bool is_load = LLVMIsALoadInst(instruction), is_store = LLVMIsAStoreInst(instruction);
-        bool is_marked = (is_load || is_store) && is_volatile_shared(instruction);
-        bool is_tile_fence = LLVMIsAFenceInst(instruction) &&
-                             LLVMGetOrdering(instruction) == LLVMAtomicOrderingAcquireRelease;
-        if (is_tile_fence || (is_marked && (stored || (is_store && loaded)))) {
-            ir_build_before(program, instruction);
-            build_void_call(program, "hip_sync_warp", NULL, 0);
-            loaded = stored = false;
-        }
-        if (is_marked && is_store) {
-            ir_build_before(program, LLVMGetNextInstruction(instruction));
-            build_void_call(program, "hip_sync_warp", NULL, 0);
-        }
-        loaded = !hip_sync_of(instruction) && (loaded || is_load);
-        stored =
-            !hip_sync_of(instruction) && (stored || is_store || LLVMIsAAtomicRMWInst(instruction) ||
-                                          LLVMIsAMemIntrinsic(instruction));
-    }
+    return origins;
 }
 
 /* A thread that traps must still walk past the barriers of the others. */
@@ -120,12 +76,19 @@ static LLVMBasicBlockRef unify_exits(VulkanProgram *program, LLVMValueRef kernel
     return exit;
 }
 
+/* From device memory, that is: not from a local variable or a struct argument. */
 static bool loads_pointer(LLVMValueRef instruction)
 {
     LLVMValueRef load =
         LLVMIsAIntToPtrInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction;
-    return ir_is_address(instruction) && LLVMIsALoadInst(load) &&
-           may_point_to(LLVMGetOperand(load, 0), is_device_memory);
+    if (!ir_is_address(instruction) || !LLVMIsALoadInst(load))
+        return false;
+    g_autoptr(GPtrArray) origins = hip_pointer_origins(LLVMGetOperand(load, 0));
+    for (unsigned i = 0; i < origins->len; i++)
+        if (ir_address_space(origins->pdata[i]) == VULKAN_SPACE_DEVICE ||
+            LLVMIsALoadInst(origins->pdata[i]) || LLVMIsAIntToPtrInst(origins->pdata[i]))
+            return true;
+    return false;
 }
 
 static LLVMValueRef sums_variable(VulkanProgram *program)
@@ -176,11 +139,10 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
 {
     program->diagnostics->current = kernel;
     uint32_t flags = 0;
-    FOR_EACH_BLOCK (block, kernel) {
-        add_implied_syncs(program, block);
+    FOR_EACH_BLOCK (block, kernel)
         FOR_EACH_INSTRUCTION (instruction, block)
             flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
-    }
+    hip_add_implied_syncs(program, kernel);
     LLVMBasicBlockRef exit = unify_exits(program, kernel);
     if (!hip_keep_in_step(program, kernel, exit))
         return false;
@@ -213,6 +175,9 @@ bool hip_lower(VulkanProgram *program)
 {
     if (!hip_is_module(program))
         return true;
+    /* Each loop gets a block of its own before it. */
+    if (!vulkan_run_passes(program, "function(loop-simplify)"))
+        return false;
     FOR_EACH_FUNCTION (function, program->module)
         if (vulkan_is_kernel(function) && !lower_kernel(program, function))
             return false;

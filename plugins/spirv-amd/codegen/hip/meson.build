@@ -1,4 +1,4 @@
-codegen_sources += files('divergence.c', 'lockstep.c', 'lower.c', 'manifest.c', 'prepare.c')
+codegen_sources += files('divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'prepare.c')
 
 codegen_sources += custom_target(
   input: ['library/host.cl', 'library/integer.cl', 'library/sync.cl', 'library/threads.cl'],

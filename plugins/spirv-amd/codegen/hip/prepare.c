@@ -53,6 +53,20 @@ static void drop_program_address_space(LLVMModuleRef module)
     }
 }
 
+/* Vulkan wants an entry point even of a file that holds only variables, or only host code. */
+static void ensure_kernel(VulkanProgram *program)
+{
+    FOR_EACH_FUNCTION (function, program->module)
+        if (vulkan_is_kernel(function))
+            return;
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(program->context), NULL, 0, false);
+    LLVMValueRef kernel = LLVMAddFunction(program->module, "hip.no_kernel", type);
+    LLVMSetFunctionCallConv(kernel, LLVMSPIRKERNELCallConv);
+    LLVMPositionBuilderAtEnd(program->builder,
+                             LLVMAppendBasicBlockInContext(program->context, kernel, ""));
+    LLVMBuildRetVoid(program->builder);
+}
+
 bool hip_prepare(VulkanProgram *program)
 {
     if (!hip_is_module(program))
@@ -61,6 +75,7 @@ bool hip_prepare(VulkanProgram *program)
     program->optimize = true;
     program->private_constant_limit = 0;
     drop_program_address_space(program->module);
+    ensure_kernel(program);
     LLVMModuleRef library = library_open(program, &hip_library);
     if (!library)
         return false;

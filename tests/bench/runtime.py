@@ -1,0 +1,53 @@
+"""The HIP runtime's own costs on lavapipe, beside bare Vulkan and memcpy in the same process.
+
+Usage: runtime.py BUILD_DIR
+"""
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+EMPTY_SHADER = """#version 450
+layout(push_constant) uniform Arguments { int unused; };
+void main() {}
+"""
+
+ROWS = {
+    "waited": ("One launch, then a wait", "Vulkan dispatch and fence", "us"),
+    "queued": ("1,000 launches, then a wait", "1,000 dispatches in one command buffer", "us"),
+    "upload": ("64 MiB to the device", "`memcpy`", "us"),
+    "within": ("64 MiB within the device", "`memcpy`", "us"),
+    "download": ("64 MiB from the device", "`memcpy`", "us"),
+    "memory": ("Peak memory after 100,000 more launches", "after the first 10,000", "KiB"),
+}
+
+
+def measure(build: Path, driver: Path) -> dict[str, list[float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        shader, program = Path(folder, "empty.spv"), Path(folder, "runtime")
+        subprocess.run(["glslangValidator", "--quiet", "-V", "--stdin", "-S", "comp", "-o", shader],
+                       input=EMPTY_SHADER, text=True, check=True)
+        subprocess.run([build / "core" / "gantry", "--offload-arch=vulkan", "-O2",
+                        Path(__file__).parent / "Inputs" / "runtime.hip", "-lvulkan",
+                        "-o", program], check=True)
+        output = subprocess.check_output([program, shader], text=True,
+                                         env={**os.environ, "VK_ICD_FILENAMES": str(driver)})
+    return {name: [float(number) for number in numbers]
+            for name, *numbers in map(str.split, output.splitlines())}
+
+
+def main() -> None:
+    driver = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
+    if not driver:
+        sys.exit("lavapipe is not installed: apt install mesa-vulkan-drivers")
+    results = measure(Path(sys.argv[1]), driver)
+    print("| HIP on Vulkan | Gantry | Baseline | | Ratio |\n|---|---|---|---|---|")
+    for name, (work, baseline, unit) in ROWS.items():
+        ours, theirs = results[name]
+        print(f"| {work} | {ours:,.0f} {unit} | {baseline} | {theirs:,.0f} {unit} "
+              f"| {ours / theirs:.2f} |")
+
+
+if __name__ == "__main__":
+    main()

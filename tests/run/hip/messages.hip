@@ -1,0 +1,135 @@
+// printf, assert, and the errors that must never pass in silence. Each case ignores its return code
+// until the end, as many programs do.
+// RUN: %hip %s -o %t
+#include "Inputs/check.h"
+#include <cassert>
+#include <string>
+
+// RUN: %lavapipe %t printf 2>&1 | FileCheck %s --check-prefix=PRINTF --match-full-lines --strict-whitespace
+//      PRINTF:-3 4000000000 -5000000000 ff z|   ab|x  |1.50 2.5e+00|  007|100% 44 (null)
+// PRINTF-NEXT:1 2 3 4 5 6 7 8 9 local
+// PRINTF-COUNT-40:thread {{[0-9]+}} of 20
+// PRINTF-NEXT:result: hipSuccess
+// PRINTF-NEXT:at exit
+__global__ void print_formats(const char *none, char last)
+{
+    printf("%d %u %lld %x %c|%5s|%-3.1s|%.2f %.1e|%*.*d|100%% %hhd %s\n", -3, 4000000000u,
+           -5000000000ll, 255, 'z', "ab", "xy", 1.5f, 2.5, 5, 3, 7, 300, none);
+    char local[] = {'l', 'o', 'c', 'a', last, 0};
+    printf("%d %d %d %d %d %d %d %d %d %s\n", 1, 2, 3, 4, 5, 6, 7, 8, 9, local);
+}
+
+__global__ void print_threads()
+{
+    printf("thread %d %s %d\n", (int)threadIdx.x, "of", (int)blockDim.x);
+}
+
+__global__ void print_at_exit()
+{
+    printf("at exit\n");
+}
+
+// RUN: %lavapipe %t assert 2>&1 | FileCheck %s --check-prefix=ASSERT
+// ASSERT: messages.hip:[[@LINE+5]]: void check_limit(unsigned int): Device-side assertion `threadIdx.x < limit' failed.
+// ASSERT-NEXT: gantry: error: kernel '{{.*}}check_limit{{.*}}' failed an assertion
+// ASSERT-NEXT: result: hipErrorAssert
+__global__ void check_limit(unsigned limit)
+{
+    assert(threadIdx.x < limit);
+    __syncthreads();
+}
+
+// RUN: %lavapipe %t trap 2>&1 | FileCheck %s --check-prefix=TRAP
+// TRAP: kernel '{{.*}}give_up{{.*}}' called abort or trapped
+// TRAP-NEXT: result: hipErrorLaunchFailure
+__global__ void give_up()
+{
+    abort();
+}
+
+// A driver either runs the whole loop, or the launch fails.
+// RUN: %on_each_driver %t loop 2>&1 | FileCheck %s --check-prefix=LOOP --implicit-check-not=wrong
+// LOOP: result: {{hipSuccess|hipErrorLaunchTimeOut}}
+__global__ void count_up(volatile int *count, int limit)
+{
+    for (int i = 0; i < limit; i++)
+        *count = *count + 1;
+}
+
+// RUN: %lavapipe %t shared 2>&1 | FileCheck %s --check-prefix=SHARED
+// SHARED: kernel '{{.*}}use_shared{{.*}}' needs 1048576 bytes of shared memory {{.*}} has 32768
+// SHARED-NEXT: result: hipErrorLaunchOutOfResources
+__global__ void __launch_bounds__(64) use_shared(int *out)
+{
+    extern __shared__ int values[];
+    values[threadIdx.x] = 1;
+    __syncthreads();
+    *out = values[0];
+}
+
+// RUN: %lavapipe %t bounds 2>&1 | FileCheck %s --check-prefix=BOUNDS
+// BOUNDS: cannot run in blocks of 65 x 1 x 1 threads; {{.*}} 64 in all
+// BOUNDS-NEXT: result: hipErrorInvalidConfiguration
+
+// RUN: %lavapipe %t overrun 2>&1 | FileCheck %s --check-prefix=PAST-END
+// PAST-END: runs past the end of an allocation of 4 bytes
+// PAST-END-NEXT: result: hipErrorInvalidValue
+
+// RUN: %lavapipe %t pageable 2>&1 | FileCheck %s --check-prefix=FINE
+// RUN: env GANTRY_VULKAN_DISCRETE=1 %lavapipe %t pageable 2>&1 | FileCheck %s --check-prefix=PAGEABLE
+// FINE: result: hipSuccess
+// PAGEABLE: was given host memory that {{.*}} cannot address
+// PAGEABLE-NEXT: result: hipErrorInvalidDevicePointer
+
+// RUN: %lavapipe %t indirect 2>&1 | FileCheck %s --check-prefix=FINE
+// RUN: env GANTRY_VULKAN_DISCRETE=1 %lavapipe %t indirect 2>&1 | FileCheck %s --check-prefix=INDIRECT
+// INDIRECT: loads pointers from memory while managed or mapped memory is in use
+// INDIRECT-NEXT: result: hipErrorNotSupported
+__global__ void follow(int **pointer)
+{
+    **pointer = 1;
+}
+
+// RUN: not env VK_ICD_FILENAMES=%t.none %t trap 2>&1 | FileCheck %s --check-prefix=NO-DRIVER
+// NO-DRIVER: no usable Vulkan device; install {{.*}} mesa-vulkan-drivers
+// RUN: not env GANTRY_VULKAN_DEVICE=abacus %lavapipe %t trap 2>&1 | FileCheck %s --check-prefix=NO-MATCH
+// NO-MATCH: GANTRY_VULKAN_DEVICE=abacus names no usable device; device 0 is 'llvmpipe
+
+// A pipeline cache is written, and a damaged one is ignored.
+// RUN: rm -rf %t.cache && env GANTRY_CACHE_DIR=%t.cache GANTRY_VULKAN_DEVICE=0 %lavapipe %t pageable
+// RUN: test -s %t.cache/pipelines/* && truncate -s 20 %t.cache/pipelines/*
+// RUN: env GANTRY_CACHE_DIR=%t.cache %lavapipe %t pageable 2>&1 | FileCheck %s --check-prefix=FINE
+
+int main(int, char **argv)
+{
+    std::string name = argv[1];
+    int *value = mapped_array<int>(1), local = 0;
+    if (name == "printf") {
+        print_formats<<<1, 1>>>(nullptr, 'l');
+        print_threads<<<2, 20>>>();
+    } else if (name == "assert") {
+        check_limit<<<1, 64>>>(63);
+    } else if (name == "trap") {
+        give_up<<<1, 1>>>();
+    } else if (name == "loop") {
+        count_up<<<1, 1>>>(value, 1000000);
+        if (hipDeviceSynchronize() == hipSuccess && *value != 1000000)
+            puts("wrong");
+    } else if (name == "shared") {
+        use_shared<<<1, 64, 1 << 20>>>(value);
+    } else if (name == "bounds") {
+        use_shared<<<1, 65, 1024>>>(value);
+    } else if (name == "overrun") {
+        (void)hipMemset(value, 0, 5);
+    } else if (name == "pageable") {
+        count_up<<<1, 1>>>(&local, 1);
+    } else if (name == "indirect") {
+        int **pointer = mapped_array<int *>(1);
+        *pointer = value;
+        follow<<<1, 1>>>(pointer);
+    }
+    (void)hipDeviceSynchronize();
+    printf("result: %s\n", hipGetErrorName(hipGetLastError()));
+    if (name == "printf")
+        print_at_exit<<<1, 1>>>();
+}

@@ -26,6 +26,7 @@ core_library = static_library(
     'cache/includes.c',
     'cache/layer.c',
     'cache/memo.c',
+    'cache/order_check.c',
     'cache/preamble.c',
     'cache/store.c',
     'cache/upkeep.c',

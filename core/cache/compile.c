@@ -49,13 +49,16 @@ static bool parse_once(Compile *compile, const char *ir, Outcome *outcome)
 /* Compiles the source, to the file `ir` or else to the end. */
 static bool parse(Compile *compile, const char *ir, Outcome *outcome)
 {
-    if (parse_once(compile, ir, outcome))
-        return true;
-    if (!compile->preamble || task_is_cancelled(compile->task))
-        return false;
-    compile->preamble = NULL;
-    task_note(compile->task, "compiled again without it");
-    return parse_once(compile, ir, outcome);
+    const Preamble *first = compile->preamble;
+    while (!parse_once(compile, ir, outcome)) {
+        if (!compile->preamble || task_is_cancelled(compile->task))
+            return false;
+        task_note(compile->task, "compiled again without it");
+        compile->preamble = preamble_shorten(compile->task, compile->preamble);
+    }
+    if (first != compile->preamble)
+        preamble_blame(compile->task, first);
+    return true;
 }
 
 static bool is_silent(const Outcome *outcome)
@@ -92,18 +95,25 @@ static Facts *facts_beyond_parsing(Compile *compile, guint parsing_facts)
     return facts;
 }
 
-static bool finish_in_one_go(Compile *compile, const Memo *memo, Outcome *outcome)
+/* `quiet` tells whether the back end added nothing to what parsing said, which `outcome` holds. */
+static bool finish_in_one_go(Compile *compile, Outcome *outcome, bool *quiet)
 {
-    Span parsing_said = outcome->err;
-    guint parsing_facts = compile->facts->records->len;
-    if (!parse(compile, NULL, outcome))
+    size_t parsing_said = outcome->err.size;
+    bool succeeded = parse(compile, NULL, outcome);
+    *quiet = succeeded && !outcome->out.size && outcome->err.size == parsing_said;
+    return succeeded;
+}
+
+static bool resume(Compile *compile, Words argv, const char *ir, const Memo *memo, Outcome *rest)
+{
+    Facts *facts = memo_new_facts(compile->task);
+    Invocation invocation = {
+        .activity = "back end", .argv = argv, .stdin_path = ir, .must_be_silent = true};
+    if (!memo_spawn(compile->task, invocation, facts, rest) || !is_silent(rest))
         return false;
-    /* What the back end says has line numbers, which the same IR does not vouch for. A source that
-     * was saved again since the IR was made shows in the facts as a contradiction. */
-    Facts *facts = facts_beyond_parsing(compile, parsing_facts);
-    if (!outcome->out.size && outcome->err.size == parsing_said.size &&
-        !facts_contradict(compile->facts))
-        memo_record(compile->task, memo, facts, &OUTCOME_QUIET);
+    memo_record(compile->task, memo, facts, rest);
+    facts_add_stored(compile->facts, facts_serialize(facts), false);
+    compile->facts->doubt = compile->facts->doubt ?: facts->doubt;
     return true;
 }
 
@@ -111,11 +121,13 @@ static bool finish_in_one_go(Compile *compile, const Memo *memo, Outcome *outcom
 static bool finish_from_ir(Compile *compile, const char *ir, Outcome *outcome)
 {
     Task *task = compile->task;
+    Cache *cache = task->workshop->cache;
     const FrontEnd *front_end = &compile->front_end;
     GPtrArray *argv = front_end_words(task->arena, front_end, NOT_FOR_BACK_END);
     g_ptr_array_insert(argv, 2, (void *)front_end->action);
-    WORDS_ADD(argv, "-o", front_end->output, "-x", "ir", ir);
-    Memo memo = memo_for(task, words_of(argv), WORDS(front_end->language));
+    /* On standard input, the IR's random name cannot get into the output. */
+    WORDS_ADD(argv, "-o", front_end->output, "-x", "ir", "-");
+    Memo memo = memo_for(task, words_of(argv), WORDS(front_end->language, ir));
     Outcome rest;
     if (memo_replay(task, &memo, &rest)) {
         facts_add_stored(compile->facts, memo.facts, false);
@@ -123,24 +135,32 @@ static bool finish_from_ir(Compile *compile, const char *ir, Outcome *outcome)
         return true;
     }
 
-    Digest talkative = digest_add(compile->key, "the back end has diagnostics");
-    bool resume = compile->constraints & NEEDS_RESUMING ||
-                  !(compile->constraints & BARS_RESUMING ||
-                    cache_is_marked(task->workshop->cache, task->arena, talkative));
-    if (resume) {
-        Facts *facts = memo_new_facts(task);
-        Invocation invocation = {
-            .activity = "back end", .argv = words_of(argv), .must_be_silent = true};
-        if (memo_spawn(task, invocation, facts, &rest) && is_silent(&rest)) {
-            memo_record(task, &memo, facts, &rest);
-            facts_add_stored(compile->facts, facts_serialize(facts), false);
-            compile->facts->doubt = compile->facts->doubt ?: facts->doubt;
-            return true;
-        }
-        if (rest.err.size)
-            cache_mark(task->workshop->cache, task->arena, talkative);
+    bool quiet;
+    if (compile->constraints & BARS_RESUMING && !(compile->constraints & NEEDS_RESUMING)) {
+        guint parsing_facts = compile->facts->records->len;
+        bool succeeded = finish_in_one_go(compile, outcome, &quiet);
+        /* Diagnostics have line numbers, which the same IR does not vouch for. A source that was
+         * saved again since the IR was made shows in the facts as a contradiction. */
+        if (quiet && !facts_contradict(compile->facts))
+            memo_record(task, &memo, facts_beyond_parsing(compile, parsing_facts), &OUTCOME_QUIET);
+        return succeeded;
     }
-    return finish_in_one_go(compile, &memo, outcome);
+    /* The mark saves a try that is bound to fail. Resuming numbers some labels differently, so a
+     * back end that has fallen quiet resumes in any case, and the bytes never depend on the mark.
+     */
+    Digest talkative = digest_add(compile->key, "the back end has diagnostics");
+    if (cache_is_marked(cache, task->arena, talkative)) {
+        bool succeeded = finish_in_one_go(compile, outcome, &quiet);
+        if (!quiet)
+            return succeeded;
+        cache_unmark(cache, task->arena, talkative);
+        unlink(front_end->output);
+    }
+    if (resume(compile, words_of(argv), ir, &memo, &rest))
+        return true;
+    if (rest.err.size)
+        cache_mark(cache, task->arena, talkative);
+    return finish_in_one_go(compile, outcome, &quiet);
 }
 
 static bool compile_anew(Compile *compile, bool source_changed, Outcome *outcome)
@@ -148,8 +168,9 @@ static bool compile_anew(Compile *compile, bool source_changed, Outcome *outcome
     Task *task = compile->task;
     compile->constraints = front_end_constraints(&compile->front_end);
     compile->preamble = preamble_obtain(task, &compile->front_end, source_changed);
-    bool stop_at_ir = compile->constraints & NEEDS_RESUMING ||
-                      (task->workshop->cache->folder && !(compile->constraints & BARS_STOPPING));
+    /* With the cache off the steps are the same, so that the bytes are. */
+    unsigned bars = task->workshop->cache->folder ? BARS_STOPPING : BARS_STOPPING | BARS_RESUMING;
+    bool stop_at_ir = compile->constraints & NEEDS_RESUMING || !(compile->constraints & bars);
     const char *ir = stop_at_ir ? task_temporary(task, "bc") : NULL;
     bool succeeded = parse(compile, ir, outcome) && (!ir || finish_from_ir(compile, ir, outcome));
     outcome->err = join(task->arena, compile->front_end.warnings, outcome->err);

@@ -104,6 +104,9 @@ unsigned front_end_constraints(const FrontEnd *front_end)
         found |= BARS_RESUMING;
     if (!words_contain(WORDS("hip", "cuda", "c", "c++"), front_end->language))
         found |= BARS_PREAMBLE;
+    /* Textual IR names its source and its values, and neither survives. */
+    if (g_str_equal(front_end->action, "-emit-llvm"))
+        found |= BARS_STOPPING;
     if (!front_end->output)
         found = (found | BARS_STOPPING) & ~(unsigned)NEEDS_RESUMING;
     return found;

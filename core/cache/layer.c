@@ -1,6 +1,9 @@
 #include "cache/layer.h"
 
+#include "cache/order_check.h"
 #include "formats/depfile.h"
+
+#include <sys/wait.h>
 
 enum { FIELD_FACTS, FIELD_PATH, FIELD_WHY_NOT, FIELD_DEPFILE, FIELD_RESPELLED, FIELD_COUNT };
 
@@ -99,30 +102,53 @@ const char *layer_complete_depfile(Task *task, const Layer *below, const char *s
     return depfile_format(task->arena, "pass", words_of(real), false);
 }
 
+void layer_add_main_file(Task *task, const LayerRecipe *recipe, const char *text,
+                         const char *purpose, GPtrArray *argv)
+{
+    /* It must seem to stand beside the source, so that quoted headers are found and spelled as from
+     * there. */
+    const char *source = recipe->front_end->source, *name = text;
+    if (!recipe->system_only) {
+        name = arena_format(task->arena, "%.*s%s.%s", (int)(path_base(source) - source), source,
+                            purpose, path_extension(text));
+        WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, text));
+    }
+    WORDS_ADD(argv, "-x", recipe->front_end->language, name);
+}
+
 static Words make_command(Task *task, const LayerRecipe *recipe, const char *text,
                           const char *depfile, const char *output)
 {
     GPtrArray *argv = arena_list(task->arena);
     words_add_all(argv, recipe->options);
-    WORDS_ADD(argv, "-emit-pch", "-fno-pch-timestamp", "-dependency-file", depfile, "-MT", "pass");
-    const char *name = text;
-    if (recipe->system_only) {
-        /* This saves most of what is left of parsing. In a project's headers it would change the
-         * order of kernels that inline functions launch, and with that the bytes. */
-        words_add(argv, "-fpch-instantiate-templates");
-    } else {
-        /* The main file must seem to stand beside the source, so that quoted headers are found and
-         * spelled as from there. Since it is not really there, the layer has to contain it. */
-        const char *source = recipe->front_end->source;
-        name = arena_format(task->arena, "%.*s.%s", (int)(path_base(source) - source), source,
-                            path_extension(text));
-        WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, text),
-                  "-fmodules-embed-all-files");
-    }
+    WORDS_ADD(argv, "-emit-pch", "-fno-pch-timestamp", "-dependency-file", depfile, "-MT", "pass",
+              "-o", output);
+    /* Instantiating saves most of what is left of parsing, but in a project's headers it would
+     * change the order of kernels that inline functions launch. A project's layer has to contain
+     * its main file, which is not really there. */
+    words_add(argv,
+              recipe->system_only ? "-fpch-instantiate-templates" : "-fmodules-embed-all-files");
     if (recipe->below)
         WORDS_ADD(argv, "-include-pch", recipe->below->path);
-    WORDS_ADD(argv, "-o", output, "-x", recipe->front_end->language, name);
+    layer_add_main_file(task, recipe, text, "layer", argv);
     return words_of(argv);
+}
+
+/* A device has no initialisers to run, and the system's headers define no kernels. */
+static bool needs_order_check(const LayerRecipe *recipe, const Facts *facts)
+{
+    bool needed = *recipe->text && !words_contain(recipe->options, "-fcuda-is-device");
+    FOR_EACH (const Record, record, facts->records)
+        needed |= record->kind == RECORD_READ &&
+                  !words_have_prefix_of(recipe->system_folders, record->name);
+    return needed;
+}
+
+bool layer_is_rejected(const Outcome *outcome)
+{
+    return WIFEXITED(outcome->status) && span_contains(outcome->err, " generated") &&
+           !span_contains(outcome->err, "output file") &&
+           !span_contains(outcome->err, "precompiled file");
 }
 
 /* Moves a file into the cache, where the layer's facts keep an eye on it. */
@@ -159,15 +185,23 @@ const Layer *layer_build(Task *task, const LayerRecipe *recipe)
     Invocation invocation = {.activity = "build a preamble",
                              .argv = make_command(task, recipe, text, depfile, output)};
     Outcome outcome;
-    if (!memo_spawn(task, invocation, facts, &outcome) || !outcome.trace.data)
+    if ((!memo_spawn(task, invocation, facts, &outcome) && !layer_is_rejected(&outcome)) ||
+        !outcome.trace.data)
         return NULL;
 
     Layer *layer = ARENA_NEW(task->arena, Layer);
     layer->shared = shareable;
     /* Only a compile without the preamble shows its warnings as they should be. */
-    layer->why_not = outcome.err.size || outcome.out.size ? "its headers give warnings" : NULL;
+    layer->why_not = outcome.err.size || outcome.out.size ? "they give diagnostics" : NULL;
     inspect_headers(task, recipe, facts, layer);
     layer->why_not = layer->why_not ?: facts->doubt;
+    OrderVerdict order = !layer->why_not && needs_order_check(recipe, facts)
+                             ? order_check(task, recipe, text, output)
+                             : ORDER_KEPT;
+    if (order == ORDER_UNKNOWN)
+        return NULL;
+    if (order == ORDER_CHANGED)
+        layer->why_not = "clang would not emit their definitions as it does from source";
     layer->path = layer->why_not ? NULL : output;
     layer->depfile = layer_complete_depfile(task, recipe->below, NULL, depfile);
     if (recipe->below)

@@ -36,6 +36,11 @@ typedef struct {
 const Layer *layer_find(Task *task, Digest key, bool *stale);
 /* NULL if it fails for a reason that may pass. */
 const Layer *layer_build(Task *task, const LayerRecipe *recipe);
+/* Whether clang failed because of the source, and not for a reason that may pass. */
+bool layer_is_rejected(const Outcome *outcome);
+/* Ends a command with the file `text` as its input. `purpose` keeps its name apart from others. */
+void layer_add_main_file(Task *task, const LayerRecipe *recipe, const char *text,
+                         const char *purpose, GPtrArray *argv);
 /* The depfile of a compile on top of a layer, with that layer's headers as they were spelled.
  * `source` may be NULL. */
 const char *layer_complete_depfile(Task *task, const Layer *below, const char *source,

@@ -1,5 +1,6 @@
 #include "cache/memo.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { FIELD_FACTS, FIELD_OUT, FIELD_ERR, FIELD_MODES, FIELD_FIRST_OUTPUT };
@@ -34,12 +35,12 @@ static void add_word(Task *task, Memo *memo, const char *word)
         words_add(memo->outputs, path);
 }
 
-Memo memo_for(Task *task, Words argv, Words environment)
+Memo memo_for(Task *task, Words argv, Words further)
 {
     Memo memo = {.key = digest_span(span_of(GANTRY_VERSION)), .outputs = arena_list(task->arena)};
     memo.key = digest_add(memo.key, task->workshop->folder);
-    if (environment)
-        memo.key = digest_add_all(memo.key, environment);
+    for (; further && *further; further++)
+        add_word(task, &memo, *further);
     for (; *argv; argv++)
         add_word(task, &memo, *argv);
     return memo;
@@ -98,11 +99,11 @@ bool memo_spawn(Task *task, Invocation invocation, Facts *facts, Outcome *outcom
 {
     const Workshop *workshop = task->workshop;
     invocation.traced = true;
-    if (!task_spawn(task, &invocation, outcome))
-        return false;
+    bool succeeded = task_spawn(task, &invocation, outcome);
     /* The key has the scratch files, and a preamble's own facts stand for it. */
-    facts_add_trace(facts, outcome->trace, WORDS(workshop->scratch, workshop->cache->folder));
-    return true;
+    if (WIFEXITED(outcome->status))
+        facts_add_trace(facts, outcome->trace, WORDS(workshop->scratch, workshop->cache->folder));
+    return succeeded;
 }
 
 void memo_explain(Task *task, const Memo *memo, bool hit)

@@ -12,9 +12,9 @@ typedef struct {
     Span facts;         /* after a hit */
 } Memo;
 
-/* Keys a command by its words, the working folder and the contents of the scratch files that it
- * names. Those that do not exist yet are its outputs. */
-Memo memo_for(Task *task, Words argv, Words environment);
+/* Keys a command by its words, any `further` ones, the working folder and the contents of the
+ * scratch files that it names. Those that do not exist yet are its outputs. */
+Memo memo_for(Task *task, Words argv, Words further);
 bool memo_replay(Task *task, Memo *memo, Outcome *outcome);
 /* Stores nothing if the facts are in doubt. */
 void memo_record(Task *task, const Memo *memo, const Facts *facts, const Outcome *outcome);

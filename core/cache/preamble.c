@@ -33,6 +33,7 @@ typedef struct {
     const Layer *layer;
     int cut; /* -1 with no layer */
     bool built;
+    const char *why_not; /* a longer one */
 } Chain;
 
 static const Cut *cut_at(const Chain *chain, int index)
@@ -85,8 +86,10 @@ static void find_cuts(Chain *chain)
     }
 }
 
-static bool is_usable(const Chain *chain, const Layer *layer)
+static bool is_usable(Chain *chain, const Layer *layer)
 {
+    if (layer && !layer->path)
+        chain->why_not = layer->why_not;
     return layer && layer->path && !(*layer->respelled && chain->constraints & NEEDS_EXACT_PATHS);
 }
 
@@ -96,6 +99,11 @@ static const Layer *build(Chain *chain, int index)
     g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned i = first; i < cut_at(chain, index)->directives; i++)
         g_string_append_printf(text, "%s\n", ((Directive *)chain->directives->pdata[i])->text);
+    /* Clang's own header defines two functions that a precompiled header would swap. Declaring the
+     * second again keeps it second. */
+    if (!index && words_contain(words_of(chain->options), "__clang_hip_runtime_wrapper.h") &&
+        words_contain(words_of(chain->options), "-fcuda-is-device"))
+        g_string_append(text, "extern \"C\" __device__ void __cxa_deleted_virtual(void);\n");
     LayerRecipe recipe = {chain->front_end,
                           words_of(chain->options),
                           words_of(chain->system_folders),
@@ -123,8 +131,7 @@ static bool extend(Chain *chain, int index)
         if (lock >= 0)
             close(lock);
     }
-    if (layer && !layer->path)
-        task_note(task, "some includes are not precompiled, since %s", layer->why_not);
+
     if (!is_usable(chain, layer))
         return false;
     chain->layer = layer;
@@ -174,7 +181,8 @@ static void choose_layers(Chain *chain, bool source_changed)
         extend(chain, wanted);
 }
 
-const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed)
+static const Preamble *obtain(Task *task, const FrontEnd *front_end, bool source_changed,
+                              bool system_only)
 {
     Arena *arena = task->arena;
     unsigned constraints = front_end_constraints(front_end);
@@ -201,7 +209,12 @@ const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool sour
     if (!front_end->depfile || words_contain(words_of(front_end->options), "-sys-header-deps"))
         words_add(chain.options, "-sys-header-deps");
     find_cuts(&chain);
+    Digest blame = digest_add(cut_at(&chain, (int)cuts->len - 1)->key, front_end->source);
+    if (system_only || cache_is_marked(task->workshop->cache, arena, blame))
+        g_array_set_size(cuts, (guint)chain.last_system_cut + 1);
     choose_layers(&chain, source_changed);
+    if (chain.why_not)
+        task_note(task, "some includes are not precompiled, since %s", chain.why_not);
     if (!chain.layer)
         return NULL;
 
@@ -212,8 +225,26 @@ const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool sour
         front_end,
         chain.layer,
         chain.directives,
-        {source.data, count ? ((Directive *)chain.directives->pdata[count - 1])->end : 0}};
+        {source.data, count ? ((Directive *)chain.directives->pdata[count - 1])->end : 0},
+        cut_at(&chain, chain.cut)->system_only,
+        blame};
     return preamble;
+}
+
+const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed)
+{
+    return obtain(task, front_end, source_changed, false);
+}
+
+const Preamble *preamble_shorten(Task *task, const Preamble *preamble)
+{
+    return preamble->system_only ? NULL : obtain(task, preamble->front_end, true, true);
+}
+
+void preamble_blame(Task *task, const Preamble *preamble)
+{
+    if (!preamble->system_only)
+        cache_mark(task->workshop->cache, task->arena, preamble->blame);
 }
 
 void preamble_add_words(Task *task, const Preamble *preamble, GPtrArray *argv)

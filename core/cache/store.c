@@ -174,6 +174,12 @@ void cache_mark(Cache *cache, Arena *arena, Digest key)
         count_bytes(cache, 0);
 }
 
+void cache_unmark(const Cache *cache, Arena *arena, Digest key)
+{
+    if (cache->folder)
+        unlink(path_for(cache, arena, key, "mark"));
+}
+
 /* Each key has a byte of one file, and the kernel frees a dead holder's lock. */
 int cache_lock(const Cache *cache, Digest key, const gint *cancelled)
 {

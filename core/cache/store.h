@@ -33,6 +33,7 @@ void cache_mark_used(const char *path);
 /* A mark is one bit of memory between runs. */
 bool cache_is_marked(const Cache *cache, Arena *arena, Digest key);
 void cache_mark(Cache *cache, Arena *arena, Digest key);
+void cache_unmark(const Cache *cache, Arena *arena, Digest key);
 
 /* Keeps other drivers from doing the same work. Gives a descriptor to close, or -1 if `*cancelled`
  * was set, the holder takes too long, or there is nothing to lock. */

@@ -70,6 +70,17 @@ static void add_denormal_words(const Target *target, GPtrArray *words)
     }
 }
 
+/* A launcher's cache does not know that these files count. Clang ignores the option. */
+static const char *libraries_fingerprint(Arena *arena, const GPtrArray *libraries)
+{
+    Digest digest = {0};
+    Span contents;
+    FOR_EACH (const char, library, libraries)
+        if (file_map(arena, library, &contents, NULL))
+            digest = digest_join(digest, digest_span(contents));
+    return arena_format(arena, "-frandom-seed=%s", digest_text(arena, digest));
+}
+
 static void add_device_words(const Target *target, const char *language, GPtrArray *words)
 {
     static const char *const lto_words[2][3] = {
@@ -83,6 +94,9 @@ static void add_device_words(const Target *target, const char *language, GPtrArr
     if (planner->request.last_phase > GANTRY_PHASE_COMPILE && !ARGS_HAVE(target->args, "-nogpulib"))
         target->call.toolchain->device_libs(&target->call, language, collector(planner, internal),
                                             collector(planner, whole));
+    if (planner->request.launcher->len)
+        WORDS_ADD(words, libraries_fingerprint(planner->arena, internal),
+                  libraries_fingerprint(planner->arena, whole));
     FOR_EACH (const char, library, whole)
         WORDS_ADD(words, "-Xclang", "-mlink-bitcode-file", "-Xclang", library);
     FOR_EACH (const char, library, internal)

@@ -88,6 +88,21 @@ static const char *file_identity(Arena *arena, const char *path)
     return arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
+static void check_output(Planner *planner, GHashTable *inputs, GHashTable *outputs,
+                         const char *path)
+{
+    if (!path || g_str_equal(path, "-") || g_str_has_prefix(path, planner->plan.scratch))
+        return;
+    const char *identity = file_identity(planner->arena, path);
+    const char *input = identity ? g_hash_table_lookup(inputs, identity) : NULL;
+    if (input)
+        fail(&planner->error, "the output '%s' would overwrite the input '%s'; name another", path,
+             input);
+    if (!g_hash_table_add(outputs, (void *)path) && !g_str_has_prefix(path, "/dev/"))
+        fail(&planner->error, "two outputs would be called '%s'; compile their sources apart",
+             path);
+}
+
 void outputs_check(Planner *planner)
 {
     GHashTable *inputs = arena_table(planner->arena), *outputs = arena_table(planner->arena);
@@ -96,17 +111,7 @@ void outputs_check(Planner *planner)
         if (identity)
             g_hash_table_insert(inputs, (void *)identity, (void *)input->path);
     }
-    FOR_EACH (const Job, job, planner->plan.jobs) {
-        const char *path = job->destination ?: job->output;
-        if (!path || g_str_equal(path, "-") || g_str_has_prefix(path, planner->plan.scratch))
-            continue;
-        const char *identity = file_identity(planner->arena, path);
-        const char *input = identity ? g_hash_table_lookup(inputs, identity) : NULL;
-        if (input)
-            fail(&planner->error, "the output '%s' would overwrite the input '%s'; name another",
-                 path, input);
-        if (!g_hash_table_add(outputs, (void *)path) && !g_str_has_prefix(path, "/dev/"))
-            fail(&planner->error, "two outputs would be called '%s'; compile their sources apart",
-                 path);
-    }
+    FOR_EACH (const Job, job, planner->plan.jobs)
+        check_output(planner, inputs, outputs, job->destination ?: job->output);
+    check_output(planner, inputs, outputs, args_value(planner->args, "--trace="));
 }

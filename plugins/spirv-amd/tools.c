@@ -34,7 +34,8 @@ static void build_kernel(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
     if (core->flag(call, "-use-spirv-backend", "-no-use-spirv-backend", true)) {
-        spirv_generate(call, step);
+        /* The IR names no target when none of the linked objects has device code. */
+        core->add_format(spirv_generate(call, step), "--target=%s", call->triple);
         return;
     }
     const char *input = join_inputs(call, step);

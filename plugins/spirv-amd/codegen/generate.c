@@ -55,7 +55,7 @@ static void lower_module(Lowering *lowering, Reader *reader)
     }
     run_hook(lowering, lowering->flavour->finish);
 
-    uint32_t asked = lowering->options->spirv_version;
+    uint32_t asked = lowering->fixed_version;
     uint32_t needed = module_version(lowering->module);
     if (asked && needed > asked)
         diagnose(&lowering->diagnostics, NULL, "the module needs --spirv-version=1.%u or later",
@@ -138,9 +138,18 @@ static GBytes *finish_module(Lowering *lowering)
     return lowering->options->assembly ? disassemble(lowering, bytes) : g_steal_pointer(&bytes);
 }
 
+static uint32_t fixed_version(const Lowering *lowering)
+{
+    static const char versioned[] = "spirv64v1.";
+    if (lowering->options->spirv_version || !g_str_has_prefix(lowering->triple, versioned))
+        return lowering->options->spirv_version;
+    int minor = g_ascii_digit_value(lowering->triple[sizeof versioned - 1]);
+    return SPIRV_VERSION(1, CLAMP(minor, 0, 6));
+}
+
 static GBytes *translate(Lowering *lowering, Reader *reader)
 {
-    uint32_t asked = lowering->options->spirv_version;
+    uint32_t asked = lowering->fixed_version = fixed_version(lowering);
     lowering->module = module_new(asked ? asked : lowering->flavour->default_version);
     lowering->types = type_table_new();
     lowering->tables = lower_tables_new(lowering->context);

@@ -17,8 +17,9 @@ typedef struct LoweringTables LoweringTables;
 struct Lowering {
     const Options *options;
     const Flavour *flavour;
-    const char *triple; /* --target, else the module's. */
-    void *state;        /* The flavour's own. */
+    const char *triple;     /* --target, else the module's. */
+    uint32_t fixed_version; /* From --spirv-version or the triple; 0 if the flavour may choose. */
+    void *state;            /* The flavour's own. */
     Diagnostics diagnostics;
     LLVMContextRef context;
     LLVMModuleRef ir;

@@ -5,6 +5,7 @@
 // RUN:   gantry-spirv %t.bc -o %t.spv && %newest-spirv-val %t.spv && \
 // RUN:   %opencl-run %t.spv | FileCheck %s || exit 1; \
 // RUN: done
+// RUN: gantry-spirv -S %t.bc -o - | grep 'OpCapability Float16Buffer'
 // CHECK: printf: -3 2.50 text 1,2
 // CHECK: {{^[0-9]+}} right, 0 wrong
 #include "expect.h"

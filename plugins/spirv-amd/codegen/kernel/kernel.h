@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     bool is_amd;
+    bool computes_with_half;
     unsigned nontemporal; /* The kind of that metadata. */
     GArray *entry_points;
 

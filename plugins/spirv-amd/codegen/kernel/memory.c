@@ -173,6 +173,9 @@ void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction)
     enum { MAX_TYPED_OPERANDS = 16 };
     LLVMValueRef base = LLVMGetOperand(instruction, 0);
     LLVMTypeRef type = LLVMGetGEPSourceElementType(instruction);
+    /* Stepping over halves must not ask the device for arithmetic on them. */
+    if (LLVMGetTypeKind(type) == LLVMHalfTypeKind)
+        type = LLVMInt16TypeInContext(lowering->context);
     int count = LLVMGetNumOperands(instruction);
     if (count == 1 || count > MAX_TYPED_OPERANDS || !type_is_storable(lowering, type)) {
         lower_bind(lowering, instruction,

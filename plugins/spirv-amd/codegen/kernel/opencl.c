@@ -41,14 +41,14 @@ SpvId builtin_operand(const BuiltinCall *call, unsigned index)
         index < call->signature->count ? &call->signature->parameters[index] : NULL;
     if (!mangled || !ir_is_pointer(LLVMTypeOf(argument)) || mangled->kind == MANGLED_OTHER)
         return lower_id(call->lowering, argument);
-    LLVMContextRef context = call->lowering->context;
-    LLVMTypeRef pointee = LLVMIntTypeInContext(context, mangled->bits);
-    if (mangled->kind == MANGLED_FLOAT)
-        pointee = mangled->bits == 16   ? LLVMHalfTypeInContext(context)
-                  : mangled->bits == 32 ? LLVMFloatTypeInContext(context)
-                                        : LLVMDoubleTypeInContext(context);
-    return kernel_pointer(call->lowering, argument,
-                          mangled->lanes > 1 ? LLVMVectorType(pointee, mangled->lanes) : pointee);
+    Module *module = call->module;
+    Value pointer = lower_value(call->lowering, argument);
+    SpvId lane = (mangled->kind == MANGLED_FLOAT ? module_type_float
+                                                 : module_type_int)(module, mangled->bits);
+    SpvId pointee = module_type_vector(module, lane, mangled->lanes);
+    return lower_bitcast(
+        call->lowering, pointer,
+        module_type_pointer(module, module_pointer_storage(module, pointer.type), pointee));
 }
 
 void builtin_push_operands(const BuiltinCall *call, unsigned first, Words *operands)
@@ -163,6 +163,7 @@ static bool lower_opencl_instruction(Lowering *lowering, LLVMValueRef instructio
 
 static SpvId opaque_type(Lowering *lowering, LLVMTypeRef type, Layout layout G_GNUC_UNUSED)
 {
+    kernel_of(lowering)->computes_with_half |= LLVMGetTypeKind(type) == LLVMHalfTypeKind;
     if (LLVMGetTypeKind(type) != LLVMTargetExtTypeKind)
         return 0;
     const char *name = LLVMGetTargetExtTypeName(type);
@@ -185,6 +186,18 @@ static void begin(Lowering *lowering)
     kernel_begin(lowering, false);
 }
 
+/* Every device has vload_half, but only some have the Float16 capability. */
+static void finish(Lowering *lowering)
+{
+    kernel_finish(lowering);
+    Words *capabilities = module_section(lowering->module, SECTION_CAPABILITIES);
+    for (size_t i = 1; i < capabilities->length; i += 2) {
+        if (capabilities->data[i] == SpvCapabilityFloat16 &&
+            !kernel_of(lowering)->computes_with_half)
+            capabilities->data[i] = SpvCapabilityFloat16Buffer;
+    }
+}
+
 const Flavour opencl_flavour = {
     .name = "OpenCL",
     .triples =
@@ -194,7 +207,7 @@ const Flavour opencl_flavour = {
     .max_vector_length = 16,
     .streams_functions = true,
     .begin = begin,
-    .finish = kernel_finish,
+    .finish = finish,
     .free_state = kernel_free,
     .storage_class = kernel_storage_class,
     .type = opaque_type,

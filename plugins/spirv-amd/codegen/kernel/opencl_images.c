@@ -54,7 +54,7 @@ static SpvId literal_sampler(const BuiltinCall *call)
 static uint32_t extension_mask(const BuiltinCall *call)
 {
     bool is_unsigned = g_str_has_suffix(call->signature->name, "ui");
-    if (is_unsigned && !call->lowering->options->spirv_version)
+    if (is_unsigned && !call->lowering->fixed_version)
         module_require_version(call->module, SPIRV_VERSION(1, 4));
     return is_unsigned && module_version(call->module) >= SPIRV_VERSION(1, 4)
                ? SpvImageOperandsZeroExtendMask

@@ -132,7 +132,7 @@ def compare(kernel: Kernel, source: str, driver: str, folder: Path) -> None:
               for _ in range(ROUNDS)]
     if (folder / "ours.out").read_bytes() != (folder / "glsl.out").read_bytes():
         sys.exit(f"{kernel.name}: the results differ")
-    ours, theirs = map(min, zip(*rounds))
+    ours, theirs = (min(times[rival] for times in rounds) for rival in (0, 1))
     harness.print_row(kernel.name, source, harness.seconds(ours), harness.seconds(theirs),
                       f"{ours / theirs:.2f}x")
 

@@ -96,3 +96,21 @@ kernel void spin_locks(volatile global int *data, int rounds) {
     atomic_xchg(data, 0);
     barrier(CLK_GLOBAL_MEM_FENCE);
 }
+
+// The loop in which threads part begins where the loop with the barriers does.
+// Each thread then reads what a thread of another subgroup wrote.
+// LAUNCH: --entry=loops_with_one_start --size=16 0*16 3 --print=0
+// EXPECT: 0 = 9 12 15 18 9 12 15 18 3 6 9 12 3 6 9 12
+kernel void loops_with_one_start(global int *out, int rounds) {
+    local int values[16];
+    int t = get_local_id(0), steps = 0, wanted = t % 4 + (t < 8 ? 1 : 3);
+again:
+    if (++steps % wanted)
+        goto again;
+    values[t] = steps;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[t] = values[t ^ 8];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (--rounds)
+        goto again;
+}

@@ -2,41 +2,7 @@
  * their back edges, innermost first. Nothing recurses, so a function may be as long as it likes. */
 #include "cfg.h"
 
-typedef struct {
-    LLVMBasicBlockRef block;
-    unsigned unvisited;
-} Visit;
-
-static unsigned successor_count(LLVMBasicBlockRef block)
-{
-    return LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block));
-}
-
-static LLVMBasicBlockRef successor(LLVMBasicBlockRef block, unsigned index)
-{
-    return LLVMGetSuccessor(LLVMGetBasicBlockTerminator(block), index);
-}
-
-static GPtrArray *post_order(LLVMValueRef function)
-{
-    GPtrArray *order = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(Visit));
-    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
-    g_array_append_vals(stack, &(Visit){entry, successor_count(entry)}, 1);
-    while (stack->len) {
-        Visit *top = &g_array_index(stack, Visit, stack->len - 1);
-        if (!top->unvisited) {
-            g_ptr_array_add(order, top->block);
-            g_array_set_size(stack, stack->len - 1);
-            continue;
-        }
-        LLVMBasicBlockRef next = successor(top->block, --top->unvisited);
-        if (g_hash_table_add(seen, next))
-            g_array_append_vals(stack, &(Visit){next, successor_count(next)}, 1);
-    }
-    return order;
-}
+#include "lower_private.h"
 
 CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right)
 {
@@ -103,21 +69,22 @@ static void find_loop(CfgNode *header, GPtrArray *work)
 
 Cfg *cfg_new(LLVMValueRef function)
 {
-    g_autoptr(GPtrArray) order = post_order(function);
+    g_autoptr(GPtrArray) order = lower_order_blocks(function);
     Cfg *cfg = g_new(Cfg, 1);
     *cfg = (Cfg){g_new0(CfgNode, order->len), order->len, g_hash_table_new(NULL, NULL)};
     for (unsigned i = 0; i < cfg->count; i++) {
-        cfg->nodes[i] =
-            (CfgNode){order->pdata[cfg->count - 1 - i], i, .predecessors = g_ptr_array_new(),
-                      .successors = g_ptr_array_new()};
+        cfg->nodes[i] = (CfgNode){order->pdata[i], i, .predecessors = g_ptr_array_new(),
+                                  .successors = g_ptr_array_new()};
         g_hash_table_insert(cfg->by_block, cfg->nodes[i].block, &cfg->nodes[i]);
     }
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
-        for (unsigned i = 0; i < successor_count(node->block); i++) {
-            CfgNode *next = cfg_node(cfg, successor(node->block, i));
+    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(node->block);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
+            CfgNode *next = cfg_node(cfg, LLVMGetSuccessor(terminator, i));
             g_ptr_array_add(node->successors, next);
             g_ptr_array_add(next->predecessors, node);
         }
+    }
     find_dominators(cfg);
     number_dominator_tree(cfg);
     g_autoptr(GPtrArray) work = g_ptr_array_new();

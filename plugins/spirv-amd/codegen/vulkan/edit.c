@@ -151,6 +151,13 @@ LLVMValueRef ir_byte_offset(VulkanProgram *program, LLVMValueRef pointer, LLVMVa
     return LLVMBuildGEP2(program->builder, ir_int_type(program, 8), pointer, &offset, 1, "");
 }
 
+void ir_redirect(LLVMValueRef terminator, LLVMBasicBlockRef block, LLVMBasicBlockRef replacement)
+{
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++)
+        if (LLVMGetSuccessor(terminator, i) == block)
+            LLVMSetSuccessor(terminator, i, replacement);
+}
+
 static void redirect_predecessors(LLVMBasicBlockRef block, LLVMBasicBlockRef replacement)
 {
     g_autoptr(GPtrArray) branches = g_ptr_array_new();
@@ -158,9 +165,7 @@ static void redirect_predecessors(LLVMBasicBlockRef block, LLVMBasicBlockRef rep
         if (LLVMIsATerminatorInst(LLVMGetUser(use)))
             g_ptr_array_add(branches, LLVMGetUser(use));
     for (unsigned i = 0; i < branches->len; i++)
-        for (unsigned j = 0; j < LLVMGetNumSuccessors(branches->pdata[i]); j++)
-            if (LLVMGetSuccessor(branches->pdata[i], j) == block)
-                LLVMSetSuccessor(branches->pdata[i], j, replacement);
+        ir_redirect(branches->pdata[i], block, replacement);
 }
 
 void ir_move_head(VulkanProgram *program, LLVMValueRef instruction)

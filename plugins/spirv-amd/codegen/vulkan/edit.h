@@ -63,6 +63,8 @@ LLVMValueRef ir_call(VulkanProgram *program, const char *name, LLVMTypeRef resul
 LLVMValueRef ir_reinterpret(VulkanProgram *program, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef ir_byte_offset(VulkanProgram *program, LLVMValueRef pointer, LLVMValueRef offset);
 
+/* Changes each of its edges to `block`, and no phi. */
+void ir_redirect(LLVMValueRef terminator, LLVMBasicBlockRef block, LLVMBasicBlockRef replacement);
 /* Moves all that precedes the instruction in its block to where the builder is. */
 void ir_move_head(VulkanProgram *program, LLVMValueRef instruction);
 /* Moves all that precedes the instruction to a new block, which takes over the predecessors, and

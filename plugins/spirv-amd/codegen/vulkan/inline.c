@@ -167,7 +167,12 @@ bool vulkan_optimize(VulkanProgram *program)
 {
     if (!vulkan_inline(program))
         return false;
-    vulkan_clamp_subscripts(program);
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (vulkan_is_kernel(function)) {
+            vulkan_clamp_subscripts(program, function);
+            vulkan_separate_loops(program, function);
+        }
+    }
     if (!program->optimize && !vulkan_has_calls(program, true))
         return true;
     for (unsigned round = 0; vulkan_run_passes(program, optimize_pipeline); round++)

@@ -88,7 +88,7 @@ bool vulkan_guard_idle_loads(VulkanProgram *program);
 bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
 
 /* subscripts.c */
-void vulkan_clamp_subscripts(VulkanProgram *program);
+void vulkan_clamp_subscripts(VulkanProgram *program, LLVMValueRef function);
 
 /* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
 typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
@@ -97,7 +97,10 @@ typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
  * is overlooked. */
 bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef except);
 
-/* irreducible.c. Returns whether it changed the graph, which may then need another round. */
+/* loops.c */
+/* Comes before the optimiser, which would join the back edges. */
+void vulkan_separate_loops(VulkanProgram *program, LLVMValueRef function);
+/* For a function without phis. Returns whether it changed it; another round may then be needed. */
 bool vulkan_reduce_loops(VulkanProgram *program, const Cfg *cfg);
 
 /* promote.c. Every alloca must be in the entry block, and only loaded and stored. */

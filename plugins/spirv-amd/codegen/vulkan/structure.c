@@ -1,6 +1,6 @@
 /* Structured control flow from any graph, with no block duplicated.
  *
- * Switches first become branches, and each loop is given a single entry (irreducible.c). Then the
+ * Switches first become branches, and each loop is given a single entry (loops.c). Then the
  * blocks are laid out along the dominator tree. A block with one way in is nested in the branch
  * that leads to it. Any other jump sets a `next` variable and falls out of its constructs, and the
  * target comes later, under `if (next == target)`; that test is left out when no other jump is

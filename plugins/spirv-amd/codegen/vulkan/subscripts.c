@@ -68,11 +68,10 @@ static void clamp_subscript(VulkanProgram *program, LLVMValueRef gep)
                    ir_build_intrinsic(program->builder, "llvm.umin", IR_VALUES(index, last)));
 }
 
-void vulkan_clamp_subscripts(VulkanProgram *program)
+void vulkan_clamp_subscripts(VulkanProgram *program, LLVMValueRef function)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        FOR_EACH_BLOCK (block, function)
-            FOR_EACH_INSTRUCTION (instruction, block)
-                if (LLVMIsAGetElementPtrInst(instruction))
-                    clamp_subscript(program, instruction);
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (LLVMIsAGetElementPtrInst(instruction))
+                clamp_subscript(program, instruction);
 }

@@ -50,7 +50,7 @@ typedef enum gantry_phase {
     GANTRY_PHASE_ASSEMBLE,
     GANTRY_PHASE_LINK,
     GANTRY_PHASE_ARCHIVE, /* objects to a static library */
-    GANTRY_PHASE_PACK,    /* every arch's image to one fat binary */
+    GANTRY_PHASE_PACK,    /* each arch's image, and for CUDA its assembly, to one fat binary */
 } gantry_phase;
 
 /* What a file holds. */
@@ -161,7 +161,8 @@ typedef struct gantry_services {
     /* The slots of the toolchain that the named one extends, none of them empty. */
     const gantry_toolchain *(*base)(const gantry_call *call, const char *toolchain);
 
-    /* For a tool's `build`: starts a command. Add its arguments to the list. */
+    /* For a tool's `build`: starts a command. Add its arguments to the list. For the command to be
+     * cached, the path of a step's file or of a temporary must end its argument. */
     gantry_list *(*command)(const gantry_call *call, const char *program);
     /* Sets a variable for the command that was started last. */
     void (*set_environment)(const gantry_call *call, const char *name, const char *value);
@@ -195,9 +196,12 @@ struct gantry_call {
     const char *arch;      /* canonical, with its features; "" when there is none */
     const char *processor; /* `arch` up to its first ':' */
     int32_t relocatable;   /* -fgpu-rdc */
+    int32_t only_prints;   /* -### and the like: nothing runs, so a tool need not be installed */
     gantry_lto lto;        /* what `lto_mode` answered */
     /* The arguments that reach this target, in order; ends in NULL. */
     const gantry_arg *const *args;
+    /* The archs of all the run's devices that this toolchain serves, sorted; ends in NULL. */
+    const char *const *archs;
 };
 
 /* Any slot may be NULL. It is then the base's (`extends` in the manifest), or else the default,
@@ -223,6 +227,8 @@ struct gantry_toolchain {
     /* The phase whose output a device can load: GANTRY_PHASE_LINK (the default), _ASSEMBLE, or
      * _BACKEND. Relocatable code goes through _LINK in any case. */
     gantry_phase (*image_phase)(const gantry_call *call);
+    /* What a package holds until the link: GANTRY_TYPE_BITCODE (the default) or _OBJECT. */
+    gantry_type (*linkable_type)(const gantry_call *call);
     /* The name of this target's image in a bundle. Default: MODEL-TRIPLE--ARCH. */
     const char *(*bundle_id)(const gantry_call *call);
 
@@ -241,6 +247,9 @@ struct gantry_toolchain {
     void (*host_args)(const gantry_call *call, gantry_list *args);
     /* What the host's link needs: the runtime library. As for `host_args`. */
     void (*link_args)(const gantry_call *call, gantry_list *args);
+    /* Options for LLVM's linker wrapper, which links this triple's packages with clang's own tools:
+     * --device-compiler=TRIPLE=OPTION, say. Asked of one arch only. */
+    void (*wrapper_args)(const gantry_call *call, gantry_list *args);
 
     /* The path of clang, or NULL. The host's toolchain is asked first. */
     const char *(*find_compiler)(const gantry_call *call);

@@ -179,9 +179,27 @@ static bool compile_anew(Compile *compile, bool source_changed, Outcome *outcome
     return succeeded;
 }
 
+/* An inode's number counts within one file system, whose own number can change at a mount. */
+static const char *file_system_of(Arena *arena, const char *path)
+{
+    struct stat status;
+    return arena_format(arena, "%ju", stat(path, &status) == 0 ? (uintmax_t)status.st_dev : 0);
+}
+
+static void pin_inodes(Facts *facts)
+{
+    for (guint i = 0, count = facts->records->len; i < count; i++) {
+        const Record *record = facts->records->pdata[i];
+        if (record->kind == RECORD_READ)
+            facts_observe(facts, RECORD_PROGRAM, record->name);
+    }
+}
+
 bool compile_run(Task *task, const Command *command, Outcome *outcome)
 {
-    Memo memo = memo_for(task, words_of(command->argv), NULL);
+    const char *file_system =
+        command->depends_on_inodes ? file_system_of(task->arena, command->source) : NULL;
+    Memo memo = memo_for(task, words_of(command->argv), WORDS(file_system));
     bool hit = memo_replay(task, &memo, outcome);
     memo_explain(task, &memo, hit);
     if (hit)
@@ -194,6 +212,8 @@ bool compile_run(Task *task, const Command *command, Outcome *outcome)
             ? !compile_anew(&compile, source_changed, outcome)
             : !memo_spawn(task, as_it_is, compile.facts, outcome))
         return false;
+    if (command->depends_on_inodes)
+        pin_inodes(compile.facts);
     if (compile.facts->doubt && task->workshop->cache->folder)
         task_note(task, "not stored, since %s", compile.facts->doubt);
     memo_record(task, &memo, compile.facts, outcome);

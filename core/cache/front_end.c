@@ -76,6 +76,7 @@ static const Trait traits[] = {
     {"-mthread-model", true, BARS_RESUMING},
     {"-hipstdpar*", false, BARS_RESUMING},
     {"--hipstdpar*", false, BARS_RESUMING},
+    {"-fopenmp-is-target-device", false, BARS_RESUMING},
     {"-cl-*", false, BARS_RESUMING},
     {"-flto*", false, BARS_STOPPING},
     {"-ffat-lto-objects", false, BARS_STOPPING},
@@ -165,7 +166,11 @@ static bool take_apart(Task *task, const GPtrArray *hidden, const GPtrArray *wor
     front_end->options = arena_list(task->arena);
     Words actions = WORDS("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm", "-fsyntax-only");
     for (end -= 3; word < end; word++) {
-        if (!front_end->action && words_contain(actions, *word))
+        /* A later action takes the place of a mere check, as in OpenMP's device compiles, for
+         * which some of clang's toolchains repeat it. */
+        bool open = !front_end->action || g_str_equal(front_end->action, "-fsyntax-only") ||
+                    g_str_equal(front_end->action, *word);
+        if (open && words_contain(actions, *word))
             front_end->action = *word;
         else if (g_str_equal(*word, "-o"))
             front_end->output = reveal_scratch(task, hidden, *++word);

@@ -16,6 +16,7 @@ static const char *const unkept[][2] = {
     {"push_macro", "pop_macro"},
     {"visibility push", "visibility pop"},
     {"omp begin", "omp end"},
+    {"omp requires", NULL},
 };
 
 const Layer *layer_find(Task *task, Digest key, bool *stale)

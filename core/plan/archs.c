@@ -2,12 +2,14 @@
 #include "plan/planner.h"
 
 #include "formats/bundle.h"
+#include "formats/package.h"
 
 typedef struct {
     Planner *planner;
     unsigned model_bit;
     GHashTable *entry_of; /* canonical arch to ToolchainEntry */
     GHashTable *askers;   /* toolchain's name to a Target with no arch, for its slots */
+    GPtrArray *triples;   /* OpenMP's, of toolchains that have no archs */
 } Choice;
 
 static Target *asker(Choice *choice, const ToolchainEntry *entry)
@@ -45,8 +47,9 @@ static void fail_unserved(Choice *choice, const char *text)
 
 static bool within(Choice *choice, const ToolchainEntry *entry, const char *selector)
 {
-    return !selector || g_str_equal(selector, triple_arch(choice->planner->arena,
-                                                          entry->triples->pdata[0] ?: ""));
+    return !selector || g_str_equal(selector, "device") ||
+           g_str_equal(selector,
+                       triple_arch(choice->planner->arena, entry->triples->pdata[0] ?: ""));
 }
 
 static void change(Choice *choice, const char *text, bool add, const char *selector)
@@ -102,10 +105,14 @@ static void remove_all(Choice *choice, const char *selector)
             g_hash_table_iter_remove(&walk);
 }
 
-static void read_arg(Choice *choice, const Arg *arg, const char *selector)
+static void read_arg(Choice *choice, const Arg *outer)
 {
     Planner *planner = choice->planner;
-    bool add = arg_is(arg, "--offload-arch=");
+    if (arg_is(outer, "-Xopenmp-target") && planner->model->id != GANTRY_MODEL_OPENMP)
+        return;
+    const Arg *arg = outer->inner ?: outer;
+    const char *selector = outer->inner ? selector_of(planner->arena, outer) : NULL;
+    bool add = arg_is(arg, "--offload-arch=") || selector_gives_arch(planner, outer);
     if (!add && !arg_is(arg, "--no-offload-arch="))
         return;
     GPtrArray *texts = words_split(planner->arena, arg->as.value, ",");
@@ -123,6 +130,78 @@ static void read_arg(Choice *choice, const Arg *arg, const char *selector)
     }
 }
 
+static bool has_arch_of(const Choice *choice, const ToolchainEntry *entry)
+{
+    g_autoptr(GList) entries = g_hash_table_get_values(choice->entry_of);
+    return g_list_find(entries, entry);
+}
+
+static void add_triple(Choice *choice, const char *triple)
+{
+    if (!words_contain(words_of(choice->triples), triple))
+        words_add(choice->triples, triple);
+}
+
+/* `only` may be NULL. */
+static void add_packaged(Choice *choice, const ToolchainEntry *only)
+{
+    Planner *planner = choice->planner;
+    FOR_EACH (const Package, package, planner->packages) {
+        const ToolchainEntry *entry =
+            registry_for_triple(planner->registry, choice->model_bit, package->triple);
+        if (package->model != planner->model->id || (only && entry != only) || planner->error)
+            continue;
+        if (*package->arch)
+            change(choice, package->arch, true, NULL);
+        else if (entry)
+            add_triple(choice, package->triple);
+    }
+}
+
+/* A triple that was given no arch takes those of the objects, or else of this machine. */
+static const ToolchainEntry *read_triple(Choice *choice, const char *triple)
+{
+    Planner *planner = choice->planner;
+    const ToolchainEntry *entry = registry_for_triple(planner->registry, choice->model_bit, triple);
+    if (!entry) {
+        registry_fail_unserved(planner->registry,
+                               arena_format(planner->arena, "OpenMP on '%s'", triple),
+                               &planner->error);
+    } else if (!entry->archs->len) {
+        add_triple(choice, triple);
+    } else if (!has_arch_of(choice, entry)) {
+        add_packaged(choice, entry);
+        if (!has_arch_of(choice, entry) && !planner->error)
+            change_native(choice, true, triple_arch(planner->arena, entry->triples->pdata[0]));
+    }
+    return entry;
+}
+
+static void read_triples(Choice *choice)
+{
+    Planner *planner = choice->planner;
+    GPtrArray *entries = arena_list(planner->arena);
+    FOR_EACH (const Arg, arg, planner->args) {
+        if (!arg_is(arg, "-fopenmp-targets="))
+            continue;
+        GPtrArray *triples = words_split(planner->arena, arg->as.value, ",");
+        if (!triples->len)
+            fail(&planner->error, "'%s' names no triple", arg->as.words[0]);
+        FOR_EACH (const char, triple, triples)
+            if (!planner->error)
+                g_ptr_array_add(entries, (void *)read_triple(choice, triple));
+    }
+    FOR_EACH (const ToolchainEntry, entry, planner->registry->toolchains)
+        if (entries->len && has_arch_of(choice, entry) && !g_ptr_array_find(entries, entry, NULL))
+            fail(&planner->error, "an arch of %s is given, but -fopenmp-targets= lacks it; add it",
+                 (const char *)entry->triples->pdata[0]);
+}
+
+static bool is_settled(const Choice *choice)
+{
+    return g_hash_table_size(choice->entry_of) || choice->triples->len || choice->planner->error;
+}
+
 /* With no arch given, objects that are to be linked say which there are. */
 static void choose_default(Choice *choice)
 {
@@ -132,7 +211,10 @@ static void choose_default(Choice *choice)
             FOR_EACH (const char, id, code->ids)
                 if (!bundle_id_is_host(id) && !planner->error)
                     change(choice, bundle_id_arch(id), true, NULL);
-    if (g_hash_table_size(choice->entry_of) || planner->error)
+    add_packaged(choice, NULL);
+    if (!is_settled(choice) && planner->model->id == GANTRY_MODEL_OPENMP)
+        fail(&planner->error, "OpenMP has no device left; name one with --offload-arch=");
+    if (is_settled(choice))
         return;
 
     /* Finished images need only their runtime, even if this compiler no longer knows their arch. */
@@ -164,7 +246,7 @@ static const char *runtime_of(const Target *target)
 
 static void check_together(Planner *planner)
 {
-    FOR_EACH (const Target, target, planner->devices) {
+    FOR_EACH (Target, target, planner->devices) {
         const Target *first = planner->devices->pdata[0];
         const char *runtime = runtime_of(target), *other = runtime_of(first);
         if (planner->model->id != GANTRY_MODEL_OPENMP && runtime && other &&
@@ -177,6 +259,7 @@ static void check_together(Planner *planner)
         FOR_EACH (const Target, sibling, planner->devices)
             if (sibling->toolchain == target->toolchain)
                 words_add(siblings, sibling->call.arch);
+        target->call.archs = words_of(siblings);
         if (siblings->pdata[0] == target->call.arch)
             target->call.toolchain->check_archs(&target->call, words_of(siblings));
     }
@@ -185,10 +268,13 @@ static void check_together(Planner *planner)
 bool archs_choose(Planner *planner)
 {
     Arena *arena = planner->arena;
-    Choice choice = {planner, 1U << planner->model->id, arena_table(arena), arena_table(arena)};
+    Choice choice = {planner, 1U << planner->model->id, arena_table(arena), arena_table(arena),
+                     arena_list(arena)};
     FOR_EACH (const Arg, arg, planner->args)
-        read_arg(&choice, arg->inner ?: arg, arg->inner ? arg->as.value : NULL);
-    if (!g_hash_table_size(choice.entry_of) && !planner->error)
+        read_arg(&choice, arg);
+    if (planner->model->id == GANTRY_MODEL_OPENMP)
+        read_triples(&choice);
+    if (!is_settled(&choice))
         choose_default(&choice);
     if (planner->error)
         return false;
@@ -201,6 +287,12 @@ bool archs_choose(Planner *planner)
         const ToolchainEntry *entry = g_hash_table_lookup(choice.entry_of, arch);
         g_ptr_array_add(planner->devices, target_new(planner, entry, planner->model->id,
                                                      entry->triples->pdata[0], arch));
+    }
+    FOR_EACH (const char, triple, choice.triples) {
+        const ToolchainEntry *entry =
+            registry_for_triple(planner->registry, choice.model_bit, triple);
+        g_ptr_array_add(planner->devices,
+                        target_new(planner, entry, planner->model->id, triple, ""));
     }
     check_together(planner);
     return !planner->error;

@@ -61,6 +61,14 @@ static void add_bound(GPtrArray *files, Node *node, Target *consumer)
     g_ptr_array_extend(files, bind_node(node, consumer), NULL, NULL);
 }
 
+static Node *passed_on(const Node *offload)
+{
+    FOR_EACH (Node, input, offload->inputs)
+        if (input->target == offload->target)
+            return input;
+    return offload->inputs->pdata[0];
+}
+
 /* Walks down from the step's last phase while the tool stays the same. */
 static void gather(Step *step)
 {
@@ -70,13 +78,14 @@ static void gather(Step *step)
     g_ptr_array_add(step->phases, first);
     while (first->inputs->len == 1 && first->phase <= GANTRY_PHASE_ASSEMBLE) {
         Node *before = first->inputs->pdata[0];
-        Node *through = before->kind == NODE_OFFLOAD ? before->inputs->pdata[0] : before;
+        Node *through = before->kind == NODE_OFFLOAD ? passed_on(before) : before;
         if (through->kind != NODE_PHASE || through->target != first->target ||
             through->consumers > 1 || through->phase >= first->phase ||
             tool_of(through) != step->tool)
             break;
-        for (guint i = 1; before != through && i < before->inputs->len; i++)
-            add_bound(joining, before->inputs->pdata[i], first->target);
+        for (guint i = 0; before != through && i < before->inputs->len; i++)
+            if (before->inputs->pdata[i] != through)
+                add_bound(joining, before->inputs->pdata[i], first->target);
         first = through;
         g_ptr_array_add(step->phases, first);
     }

@@ -91,7 +91,8 @@ static void add_device_words(const Target *target, const char *language, GPtrArr
     add_denormal_words(target, words);
     words_add(words, lto_words[target_is_device(target)][target->call.lto]);
     GPtrArray *internal = arena_list(planner->arena), *whole = arena_list(planner->arena);
-    if (planner->request.last_phase > GANTRY_PHASE_COMPILE && !ARGS_HAVE(target->args, "-nogpulib"))
+    if (planner->request.last_phase > GANTRY_PHASE_COMPILE &&
+        args_flag(target->args, "--offloadlib", "-nogpulib", true))
         target->call.toolchain->device_libs(&target->call, language, collector(planner, internal),
                                             collector(planner, whole));
     if (planner->request.launcher->len)
@@ -115,10 +116,9 @@ static GPtrArray *make_common_words(Target *target, const Input *source)
     if (offloaded)
         planner->model->add_clang_words(target, words);
     call->toolchain->translate_args(call, source->language->name, collector(planner, words));
-    if (offloaded && !target_is_device(target)) {
-        const gantry_call *device = &target_with_host_args(planner)->call;
-        device->toolchain->host_args(device, collector(planner, words));
-    }
+    if (offloaded && !target_is_device(target))
+        FOR_EACH (const Target, device, targets_with_host_args(planner))
+            device->call.toolchain->host_args(&device->call, collector(planner, words));
     if (planner->colour)
         words_add(words, "-fcolor-diagnostics");
     add_user_words(target, offloaded, words);
@@ -196,6 +196,25 @@ static void list_dependencies_apart(Target *target, const File *input)
     add_input(command, input);
 }
 
+static void add_output_words(const Target *target, const gantry_step *step, GPtrArray *words)
+{
+    const Planner *planner = target->planner;
+    const Request *request = &planner->request;
+    const Model *model =
+        planner_claims(planner, ((const File *)step->inputs[0])->source) ? planner->model : NULL;
+    if (model && model->add_mode_words && model->add_mode_words(target, step, words))
+        return;
+    bool lto = target->call.lto != GANTRY_LTO_NONE && !target_is_device(target) &&
+               !request->emit_llvm && step->last_phase > GANTRY_PHASE_COMPILE;
+    words_add_all(words, mode_words(request, step->output->type, lto));
+    if (model)
+        model->add_step_words(target, step, words);
+    if (request->save_temps)
+        words_add(words, *request->save_temps ? "-save-temps=obj" : "-save-temps");
+    if (step->output->path)
+        WORDS_ADD(words, "-o", step->output->path);
+}
+
 static void build_clang(const gantry_call *call, const gantry_step *step)
 {
     Target *target = target_of(call);
@@ -205,18 +224,10 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
     const Input *source = input->source;
     Command *command = start_command(target, source, words_of(request->launcher));
 
-    bool lto =
-        target->call.lto != GANTRY_LTO_NONE && !target_is_device(target) && !request->emit_llvm;
-    words_add_all(command->argv, mode_words(request, step->output->type, lto));
-    if (planner_claims(planner, source))
-        planner->model->add_step_words(target, step, command->argv);
-    if (request->save_temps)
-        words_add(command->argv, *request->save_temps ? "-save-temps=obj" : "-save-temps");
+    add_output_words(target, step, command->argv);
     bool lists = request->dependencies && !input->producer && source->language->preprocessed;
     if (lists && !request->launcher->len)
         dependencies_request(planner, source, command);
-    if (step->output->path)
-        WORDS_ADD(command->argv, "-o", step->output->path);
     add_input(command, input);
     if (lists && request->launcher->len)
         list_dependencies_apart(target, input);
@@ -228,6 +239,9 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
         command->source = input->as.path;
         command->output = step->output->path;
     }
+    command->depends_on_inodes =
+        !input->producer && planner_claims(planner, source) && planner->model->names_files_by_inode;
+    planner->job->cacheable &= !command->depends_on_inodes;
 }
 
 const gantry_tool clang_tool = {sizeof(gantry_tool), "clang", build_clang};

@@ -42,6 +42,12 @@ static gantry_phase image_phase(const gantry_call *call)
     return GANTRY_PHASE_LINK;
 }
 
+static gantry_type linkable_type(const gantry_call *call)
+{
+    (void)call;
+    return GANTRY_TYPE_BITCODE;
+}
+
 static void known_archs(const gantry_call *call, gantry_list *archs)
 {
     FOR_EACH (const char, pattern, target_of(call)->toolchain->entry->archs)
@@ -88,6 +94,7 @@ const gantry_toolchain default_slots = {
     .lto_mode = lto_mode,
     .denormal_mode = denormal_mode,
     .image_phase = image_phase,
+    .linkable_type = linkable_type,
     .bundle_id = bundle_default_id,
     .parse_arch = parse_arch,
     .known_archs = known_archs,
@@ -95,6 +102,7 @@ const gantry_toolchain default_slots = {
     .check_archs = check_archs,
     .host_args = add_nothing,
     .link_args = add_nothing,
+    .wrapper_args = add_nothing,
     .find_compiler = find_compiler,
     .rewrite_command = rewrite_command,
     .describe = describe,

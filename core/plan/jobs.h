@@ -18,6 +18,7 @@ typedef struct {
     const char *source;
     const char *output;
     const char *depfile;
+    bool depends_on_inodes; /* of the files that it reads */
 } Command;
 
 typedef struct Job {

@@ -8,7 +8,7 @@
 typedef enum {
     NODE_INPUT,
     NODE_PHASE,
-    /* Passes its first input on. Any others, from another target, go to the phase that follows. */
+    /* Passes its own target's input on. Any others go to the phase that follows. */
     NODE_OFFLOAD,
 } NodeKind;
 

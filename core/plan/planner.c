@@ -1,9 +1,9 @@
 #include "plan/planner.h"
 
-#include "plan/bind.h"
-#include "plan/phases.h"
+#include "plan/offload.h"
 
-static const Model *const models[] = {&hip_model};
+/* Those that have a language of their own. */
+static const Model *const language_models[] = {&hip_model, &cuda_model};
 
 static void clear_error(void *planner)
 {
@@ -25,6 +25,7 @@ Planner *planner_new(const Registry *registry, const GPtrArray *args, const char
         .programs = arena_table(arena),
         .devices = arena_list(arena),
         .linked_code = arena_list(arena),
+        .packages = arena_list(arena),
         .roots = arena_list(arena),
         .bindings = arena_list(arena),
         .depfiles = arena_list(arena),
@@ -38,47 +39,81 @@ bool planner_claims(const Planner *planner, const Input *input)
     return planner->model && input->path && planner->model->claims(planner, input);
 }
 
-static void choose_model_from_sources(Planner *planner)
+static bool any_source_for(const Planner *planner, const Model *model)
 {
-    FOR_EACH (const Input, input, planner->request.inputs) {
-        for (size_t i = 0; input->path && i < G_N_ELEMENTS(models); i++) {
-            if (!models[i]->claims(planner, input))
-                continue;
-            if (planner->model && planner->model != models[i])
-                fail(&planner->error, "one command cannot compile both %s and %s; split it in two",
-                     model_name(planner->model->id), model_name(models[i]->id));
-            planner->model = models[i];
-        }
-    }
+    FOR_EACH (const Input, input, planner->request.inputs)
+        if (input->path && model->claims(planner, input))
+            return true;
+    return false;
 }
 
-static bool links_hip(const Planner *planner)
+static const Model *model_of_sources(Planner *planner)
 {
-    const unsigned hip = 1U << GANTRY_MODEL_HIP;
+    const Model *found = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(language_models); i++) {
+        if (!any_source_for(planner, language_models[i]))
+            continue;
+        if (found)
+            fail(&planner->error, "one command cannot compile both %s and %s; split it in two",
+                 model_name(found->id), model_name(language_models[i]->id));
+        found = language_models[i];
+    }
+    if (found && planner->request.openmp && ARGS_HAVE(planner->args, "-fopenmp-targets="))
+        fail(&planner->error,
+             "-fopenmp-targets= cannot go with %s sources; compile the OpenMP sources apart",
+             model_name(found->id));
+    return found ?: any_source_for(planner, &openmp_model) ? &openmp_model : NULL;
+}
+
+/* What the objects hold says more than the options do. */
+static const Model *model_of_link(const Planner *planner)
+{
+    const unsigned hip = 1U << GANTRY_MODEL_HIP, cuda = 1U << GANTRY_MODEL_CUDA;
+    if (ARGS_HAVE(planner->args, "--hip-link") || packages_have(planner, GANTRY_MODEL_HIP) ||
+        (planner->request.relocatable && planner->linked_code->len) ||
+        (planner->linked_arch && registry_for_arch(planner->registry, hip, planner->linked_arch)))
+        return &hip_model;
+    if ((planner->links_cuda || packages_have(planner, GANTRY_MODEL_CUDA)) &&
+        registry_for_model(planner->registry, GANTRY_MODEL_CUDA))
+        return &cuda_model;
+    if (packages_have(planner, GANTRY_MODEL_OPENMP) || planner->request.openmp)
+        return &openmp_model;
     const char *archs = args_value(planner->args, "--offload-arch=");
     const char *arch = archs ? words_split(planner->arena, archs, ",")->pdata[0] : NULL;
-    arch = arch ?: planner->linked_arch;
-    return ARGS_HAVE(planner->args, "--hip-link") ||
-           (planner->request.relocatable && planner->linked_code->len) ||
-           (arch && registry_for_arch(planner->registry, hip, arch));
+    if (arch && registry_for_arch(planner->registry, hip, arch))
+        return &hip_model;
+    return arch && registry_for_arch(planner->registry, cuda, arch) ? &cuda_model : NULL;
+}
+
+static void choose_model(Planner *planner)
+{
+    Request *request = &planner->request;
+    request->openmp = openmp_is_asked(planner) && !ARGS_HAVE(planner->args, "--hip-link");
+    planner->model = model_of_sources(planner);
+    if (request->last_phase == GANTRY_PHASE_LINK && request->inputs->len) {
+        linked_code_scan(planner, request->relocatable || request->openmp);
+        /* A partial link joins the packages as they are, unless an option asks for more. */
+        if (ARGS_HAVE(planner->args, "-r"))
+            g_ptr_array_set_size(planner->packages, 0);
+        planner->model = planner->model ?: model_of_link(planner);
+    }
+    if (planner->model == &cuda_model) {
+        request->new_driver =
+            args_flag(planner->args, "--offload-new-driver", "--no-offload-new-driver", true);
+        planner->model = cuda_refine(planner);
+    }
 }
 
 bool planner_prepare(Planner *planner)
 {
-    const Request *request = &planner->request;
     if (!request_read(planner) || !targets_choose_host(planner))
         return false;
-    if (planner->host->call.model == GANTRY_MODEL_HOST) {
-        choose_model_from_sources(planner);
-        if (request->last_phase == GANTRY_PHASE_LINK) {
-            linked_code_scan(planner, request->relocatable);
-            if (!planner->model && request->inputs->len && links_hip(planner))
-                planner->model = &hip_model;
-        }
-    }
-    if (!planner_is_plain(planner) && selectors_check(planner) && request_check(planner) &&
-        planner->model)
-        archs_choose(planner);
+    if (planner->host->call.model == GANTRY_MODEL_HOST)
+        choose_model(planner);
+    if (!planner->error && !planner_is_plain(planner) && selectors_check(planner) &&
+        request_check(planner) && planner->model && archs_choose(planner) &&
+        planner->model == &hip_model && packages_serve_hip(planner))
+        planner->model = &packaged_hip_model;
     return !planner->error;
 }
 

@@ -37,7 +37,9 @@ typedef struct {
     bool device_only;
     bool relocatable;
     bool new_driver;
+    bool openmp; /* with devices */
     bool static_library;
+    bool only_prints;
     bool verbose;
     /* Some option makes clang name further files after its output, so outputs keep their names. */
     bool side_outputs;
@@ -85,6 +87,8 @@ struct Planner {
     GHashTable *code_by_path;
     GPtrArray *host_objects; /* Node; of a link with relocatable device code */
     const char *linked_arch; /* of a finished image in an object that is to be linked */
+    GPtrArray *packages;     /* Package; in objects that are to be linked */
+    bool links_cuda;         /* such an object has a CUDA fat binary */
 
     GPtrArray *roots;    /* Node */
     GPtrArray *bindings; /* lines for -ccc-print-bindings */
@@ -97,6 +101,9 @@ struct Planner {
 /* A way to offload: HIP, CUDA or OpenMP. */
 struct Model {
     gantry_model id;
+    bool packaged; /* the linker wrapper links its device code */
+    /* Symbols are named after their source files' inodes, so equal text is not enough to reuse. */
+    bool names_files_by_inode;
     /* The section of a host object that holds the fat binary, if it can be filled in afterwards. */
     const char *fat_binary_section;
     const char *fat_binary_extension;
@@ -107,6 +114,8 @@ struct Model {
     void (*add_clang_words)(const Target *target, GPtrArray *words);
     /* Adds what clang needs for one step: its further inputs, say. */
     void (*add_step_words)(const Target *target, const gantry_step *step, GPtrArray *words);
+    /* May be NULL. Gives true if it has said what clang is to write, and where, in its own way. */
+    bool (*add_mode_words)(const Target *target, const gantry_step *step, GPtrArray *words);
 };
 
 extern const Model hip_model;
@@ -133,8 +142,11 @@ bool target_is_device(const Target *target);
 bool targets_choose_host(Planner *planner);
 /* The one that speaks for all devices: the first whose toolchain extends no other, or the first. */
 Target *target_most_basic(const GPtrArray *targets);
-/* That device with the host's arguments, to ask what the host needs. */
-Target *target_with_host_args(const Planner *planner);
+/* The first device of each triple. */
+GPtrArray *targets_by_triple(const Planner *planner);
+/* The devices to ask what the host needs, with the host's arguments: that most basic one, or for
+ * OpenMP, which mixes vendors, one of each triple. */
+GPtrArray *targets_with_host_args(const Planner *planner);
 
 /* archs.c */
 bool archs_choose(Planner *planner);
@@ -142,6 +154,10 @@ bool archs_choose(Planner *planner);
 /* selectors.c */
 bool selectors_check(Planner *planner);
 GPtrArray *selectors_apply(Target *target);
+/* What an argument with an inner one selects: host, device, a triple's arch, or an arch. */
+const char *selector_of(Arena *arena, const Arg *arg);
+/* Whether it is OpenMP's -march= or -mcpu= for a device, which says what --offload-arch= does. */
+bool selector_gives_arch(const Planner *planner, const Arg *arg);
 const char *triple_arch(Arena *arena, const char *triple);
 
 /* linked_code.c */
@@ -149,7 +165,13 @@ void linked_code_scan(Planner *planner, bool libraries);
 /* The ID of the entry that serves `target`. Reports an error and gives NULL if none does. */
 const char *linked_code_id(const LinkedCode *code, const Target *target);
 
+/* packages.c */
+/* Takes note of what a section of an object that is to be linked says about its device code. */
+void packages_note_section(Planner *planner, const char *name, Span contents);
+
 /* programs.c */
+/* Where clang really is, with links followed. */
+const char *planner_compiler_folder(Planner *planner);
 const char *planner_program(Planner *planner, const char *name);
 
 /* defaults.c */

@@ -29,6 +29,13 @@ static const char *find_compiler(Planner *planner)
     return planner->compiler = path;
 }
 
+const char *planner_compiler_folder(Planner *planner)
+{
+    const char *compiler = find_compiler(planner) ?: "";
+    const char *real = arena_own(planner->arena, realpath(compiler, NULL), free);
+    return path_folder(planner->arena, real ?: compiler);
+}
+
 const char *planner_program(Planner *planner, const char *name)
 {
     Arena *arena = planner->arena;
@@ -39,8 +46,7 @@ const char *planner_program(Planner *planner, const char *name)
     if (path)
         return path;
 
-    const char *real = arena_own(arena, realpath(compiler, NULL), free);
-    const char *folder = path_folder(arena, real ?: compiler);
+    const char *folder = planner_compiler_folder(planner);
     path = arena_format(arena, "%s/%s", folder, name);
     if (access(path, X_OK) != 0)
         path =

@@ -11,6 +11,8 @@ static gantry_phase last_phase(const GPtrArray *args)
         return GANTRY_PHASE_PREPROCESS;
     if (ARGS_HAVE(args, "-fsyntax-only"))
         return GANTRY_PHASE_COMPILE;
+    if (args_last_with_flag(args, OPTION_FRONT_END))
+        return GANTRY_PHASE_ASSEMBLE;
     if (ARGS_HAVE(args, "-S"))
         return GANTRY_PHASE_BACKEND;
     return ARGS_HAVE(args, "-c") ? GANTRY_PHASE_ASSEMBLE : GANTRY_PHASE_LINK;
@@ -83,10 +85,13 @@ bool request_read(Planner *planner)
         .relocatable = args_flag(args, "-fgpu-rdc", "-fno-gpu-rdc", false),
         .new_driver = args_flag(args, "--offload-new-driver", "--no-offload-new-driver", false),
         .static_library = ARGS_HAVE(args, "--emit-static-lib"),
+        .only_prints = ARGS_HAVE(args, "-###", "-ccc-print-phases", "-ccc-print-bindings"),
         .verbose = ARGS_HAVE(args, "-v"),
         .side_outputs = writes_precompiled_header(args),
         .launcher = arena_list(planner->arena),
     };
+    /* --analyze and -emit-ast give one file, so they serve one side. */
+    request->host_only |= args_last_with_flag(args, OPTION_FRONT_END) && !request->device_only;
     FOR_EACH (const Arg, arg, args)
         request->side_outputs |= ((arg->inner ?: arg)->flags & OPTION_SIDE_OUTPUT) != 0;
     request->save_temps = save_temps_prefix(planner, request->output);

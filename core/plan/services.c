@@ -1,5 +1,5 @@
 /* What the core does for plugins, and for its own tools. */
-#include "plan/bind.h"
+#include "plan/offload.h"
 
 #include "args/response.h"
 
@@ -245,10 +245,14 @@ static int add_link_args(const gantry_call *call, const gantry_step *step, gantr
         add(list, (*input)->path);
     if (planner->colour)
         add(list, "-fcolor-diagnostics");
+    if (linker_wrapper_is_needed(planner))
+        linker_wrapper_add_words(planner, list->items);
     if (!planner->devices->len || ARGS_HAVE(planner->args, "-r", "-nostdlib"))
         return false;
-    const gantry_call *device = &target_with_host_args(planner)->call;
-    device->toolchain->link_args(device, list);
+    FOR_EACH (const Target, device, targets_with_host_args(planner))
+        device->call.toolchain->link_args(&device->call, list);
+    if (planner->model->id == GANTRY_MODEL_OPENMP || packages_have(planner, GANTRY_MODEL_OPENMP))
+        openmp_add_runtime(planner, list->items);
     return planner->model->id != GANTRY_MODEL_OPENMP;
 }
 

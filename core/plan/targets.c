@@ -48,7 +48,9 @@ Target *target_new(Planner *planner, const ToolchainEntry *entry, gantry_model m
                  .triple = triple,
                  .host_triple = planner->host ? planner->host->call.triple : triple,
                  .relocatable = planner->request.relocatable,
-                 .args = (const gantry_arg *const *)planner->args->pdata},
+                 .only_prints = planner->request.only_prints,
+                 .args = (const gantry_arg *const *)planner->args->pdata,
+                 .archs = words_of(arena_list(planner->arena))},
         .planner = planner,
         .toolchain = toolchain,
         .dropped = arena_own(planner->arena, g_hash_table_new(NULL, NULL),
@@ -125,15 +127,37 @@ bool targets_choose_host(Planner *planner)
     return !planner->error;
 }
 
-Target *target_with_host_args(const Planner *planner)
+GPtrArray *targets_by_triple(const Planner *planner)
 {
+    GPtrArray *firsts = arena_list(planner->arena);
+    GHashTable *triples = arena_table(planner->arena);
+    FOR_EACH (Target, device, planner->devices)
+        if (g_hash_table_add(triples, (void *)device->call.triple))
+            g_ptr_array_add(firsts, device);
+    return firsts;
+}
+
+static Target *with_host_args(const Target *device)
+{
+    const Planner *planner = device->planner;
     Target *view = ARENA_NEW(planner->arena, Target);
-    *view = *target_most_basic(planner->devices);
+    *view = *device;
     view->call.handle = view;
     view->args = planner->host->args;
     view->call.args = planner->host->call.args;
     view->dropped = planner->host->dropped;
     return view;
+}
+
+GPtrArray *targets_with_host_args(const Planner *planner)
+{
+    GPtrArray *views = arena_list(planner->arena);
+    if (planner->model->id != GANTRY_MODEL_OPENMP)
+        g_ptr_array_add(views, with_host_args(target_most_basic(planner->devices)));
+    else
+        FOR_EACH (const Target, device, targets_by_triple(planner))
+            g_ptr_array_add(views, with_host_args(device));
+    return views;
 }
 
 Target *target_most_basic(const GPtrArray *targets)

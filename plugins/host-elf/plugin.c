@@ -36,10 +36,18 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
     return phase == GANTRY_PHASE_ARCHIVE ? &archiver : call->core->clang;
 }
 
+/* As an OpenMP device, the host's processor has a linker that may not read bitcode. */
+static gantry_type linkable_type(const gantry_call *call)
+{
+    (void)call;
+    return GANTRY_TYPE_OBJECT;
+}
+
 static const gantry_toolchain host_elf = {
     .size = sizeof host_elf,
     .name = "host-elf",
     .select_tool = select_tool,
+    .linkable_type = linkable_type,
     .find_compiler = compiler_find,
     .describe = compiler_describe,
 };

@@ -1,0 +1,176 @@
+/* ptxas turns PTX into a cubin, and fatbinary packs those. Both get the options that clang's driver
+ * would give them, so the code is the same. */
+#include "nvptx.h"
+
+#define OLDEST_ARCH_OF_CUDA_13 75
+
+typedef enum { DEBUG_NONE, DEBUG_LINES, DEBUG_FULL } Debug;
+
+/* The options that set the amount of debug information; any other -g option only shapes it. */
+static const char *const no_debug[] = {"-g0", "-ggdb0", NULL};
+static const char *const some_debug[] = {"-g",
+                                         "-g1",
+                                         "-g2",
+                                         "-g3",
+                                         "-ggdb",
+                                         "-ggdb1",
+                                         "-ggdb2",
+                                         "-ggdb3",
+                                         "-glldb",
+                                         "-gsce",
+                                         "-gdbx",
+                                         "-gdwarf",
+                                         "-gmlt",
+                                         "-gdwarf-2",
+                                         "-gdwarf-3",
+                                         "-gdwarf-4",
+                                         "-gdwarf-5",
+                                         "-gline-tables-only",
+                                         "-gline-directives-only",
+                                         "-gfull",
+                                         "-gused",
+                                         NULL};
+
+/* ptxas has full debug information only for code that it does not optimise. */
+static Debug debug_level(const gantry_call *call)
+{
+    const gantry_services *core = call->core;
+    gantry_list *names = core->new_list(call);
+    core->add_all(names, no_debug);
+    core->add_all(names, some_debug);
+    const gantry_arg *arg = core->last_arg(call, core->items(names));
+    if (!arg) {
+        const gantry_arg *remarks =
+            core->last_arg(call, GANTRY_NAMES("-Rpass=", "-Rpass-missed=", "-Rpass-analysis=",
+                                              "-fsave-optimization-record"));
+        return remarks ? DEBUG_LINES : DEBUG_NONE;
+    }
+    if (arg == core->last_arg(call, no_debug))
+        return DEBUG_NONE;
+    bool unoptimised =
+        strcmp(core->value(call, "-O") ?: "0", "0") == 0 ||
+        core->flag(call, "--cuda-noopt-device-debug", "--no-cuda-noopt-device-debug", false);
+    return unoptimised && !is_named(arg, "-gline-directives-only") ? DEBUG_FULL : DEBUG_LINES;
+}
+
+static const char *optimisation(const gantry_call *call)
+{
+    static const char *const levels[][2] = {{"0", "-O0"}, {"", "-O1"},  {"1", "-O1"},
+                                            {"3", "-O3"}, {"4", "-O3"}, {"fast", "-O3"}};
+    const char *level = call->core->value(call, "-O") ?: "0";
+    for (size_t i = 0; i < COUNT(levels); i++)
+        if (strcmp(level, levels[i][0]) == 0)
+            return levels[i][1];
+    return "-O2";
+}
+
+static void add_values(const gantry_call *call, const char *name, gantry_list *command)
+{
+    for (const gantry_arg *const *arg = call->args; *arg; arg++)
+        if (is_named(*arg, name))
+            call->core->add(command, (*arg)->value);
+}
+
+static bool check_arch(const gantry_call *call)
+{
+    const Toolkit *toolkit = toolkit_find(call);
+    if (!*call->arch)
+        call->core->error(call, "ptxas needs a processor; add -march=sm_90, say, or stop with -S");
+    else if (toolkit->version >= CUDA_VERSION(13, 0) && !call->only_prints &&
+             archs_number(call->arch) < OLDEST_ARCH_OF_CUDA_13)
+        call->core->error(call,
+                          "the CUDA toolkit in %s no longer knows %s; use sm_%d or later, or give "
+                          "CUDA 12 with --cuda-path=",
+                          toolkit->root, call->arch, OLDEST_ARCH_OF_CUDA_13);
+    else
+        return true;
+    return false;
+}
+
+static void build_cubin(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    const char *given = core->value(call, "--ptxas-path=");
+    if (!given && !check_arch(call))
+        return;
+    gantry_list *command = core->command(call, given ?: toolkit_program(call, "ptxas"));
+    core->add(command, "-m64");
+    Debug debug = debug_level(call);
+    if (debug == DEBUG_FULL)
+        core->add_all(command, GANTRY_NAMES("-g", "--dont-merge-basicblocks", "--return-at-end"));
+    else
+        core->add(command, optimisation(call));
+    if (debug == DEBUG_LINES)
+        core->add(command, "-lineinfo");
+    if (core->value(call, "-v"))
+        core->add(command, "-v");
+    core->add_all(command, GANTRY_NAMES("--gpu-name", call->arch, "--output-file",
+                                        step->output->path, step->inputs[0]->path));
+    add_values(call, "-Xcuda-ptxas", command);
+    if (call->model != GANTRY_MODEL_CUDA || call->relocatable)
+        core->add(command, "-c");
+}
+
+/* With no arch named, the program should run on whatever GPU there is, which takes PTX. */
+static bool includes_ptx(const gantry_call *call)
+{
+    bool include = !call->core->value(call, "--offload-arch=") ||
+                   !call->core->flag(call, "--offload-new-driver", "--no-offload-new-driver", true);
+    for (const gantry_arg *const *at = call->args; *at; at++) {
+        const gantry_arg *arg = *at;
+        if ((is_named(arg, "--cuda-include-ptx=") || is_named(arg, "--no-cuda-include-ptx=")) &&
+            (strcmp(arg->value, "all") == 0 || strcmp(arg->value, call->arch) == 0))
+            include = is_named(arg, "--cuda-include-ptx=");
+    }
+    return include;
+}
+
+static void build_fat_binary(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    gantry_list *command = core->command(call, toolkit_program(call, "fatbinary"));
+    core->add_all(command, GANTRY_NAMES("-64", "--create", step->output->path));
+    if (debug_level(call) == DEBUG_FULL)
+        core->add(command, "-g");
+    for (const gantry_file *const *at = step->inputs; *at; at++) {
+        const gantry_file *input = *at;
+        bool is_ptx = input->type == GANTRY_TYPE_ASSEMBLY;
+        if (!is_ptx || includes_ptx(input->target))
+            core->add_format(command, "--image3=kind=%s,sm=%s,file=%s", is_ptx ? "ptx" : "elf",
+                             input->target->arch + strlen("sm_"), input->path);
+    }
+    add_values(call, "-Xcuda-fatbinary", command);
+}
+
+/* For --target=nvptx64. Clang's driver runs nvlink through a wrapper that adds libraries and LTO.
+ */
+static void build_link(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    if (!check_arch(call) || (!call->only_prints && !toolkit_require(call, "nvlink", "add -c")))
+        return;
+    gantry_list *command = core->command(call, core->program(call, "clang"));
+    call->toolchain->translate_args(call, "", command);
+    core->add_link_args(call, step, command);
+    core->add_all(command, GANTRY_NAMES("-Qunused-arguments", "-o", step->output->path));
+}
+
+static const gantry_tool assembler = {sizeof assembler, "NVPTX::Assembler", build_cubin};
+static const gantry_tool packer = {sizeof packer, "NVPTX::Linker", build_fat_binary};
+static const gantry_tool linker = {sizeof linker, "NVPTX::Linker", build_link};
+
+const gantry_tool *tools_select(const gantry_call *call, gantry_phase phase)
+{
+    switch (phase) {
+    case GANTRY_PHASE_ASSEMBLE:
+        return &assembler;
+    case GANTRY_PHASE_PACK:
+        return &packer;
+    case GANTRY_PHASE_LINK:
+        return &linker;
+    case GANTRY_PHASE_ARCHIVE:
+        return NULL;
+    default:
+        return call->core->clang;
+    }
+}

@@ -249,11 +249,10 @@ void facts_add_stored(Facts *facts, Span stored, bool own_files)
 
 Span facts_serialize(const Facts *facts)
 {
-    GByteArray *bytes = g_byte_array_new();
+    GString *bytes = g_string_new(NULL);
     FOR_EACH (const Record, record, facts->records)
-        g_byte_array_append(bytes, (const guint8 *)record, record->size);
-    size_t size = bytes->len;
-    return (Span){arena_take(facts->arena, g_byte_array_free(bytes, FALSE)) ?: "", size};
+        g_string_append_len(bytes, (const char *)record, record->size);
+    return span_take(facts->arena, bytes);
 }
 
 bool facts_contradict(const Facts *facts)

@@ -21,7 +21,7 @@ static bool emit(Task *task, const LayerRecipe *recipe, const char *text, const 
 static bool has_order(Arena *arena, const char *ir)
 {
     Words unordered = WORDS(" weak ", " linkonce_odr ", " available_externally ", " private ",
-                            " external ", " appending ", "@_GLOBAL__sub_I_");
+                            " external ", " appending ", "@_GLOBAL__sub_I_", "@__hip_cuid_");
     unsigned functions = 0, variables = 0;
     FOR_EACH (const char, line, words_split(arena, ir, "\n")) {
         bool is_function = g_str_has_prefix(line, "define "), counts = is_function || *line == '@';

@@ -65,12 +65,6 @@ static void append_number(GString *bytes, uint64_t number)
     g_string_append_len(bytes, (const char *)&number, sizeof number);
 }
 
-static Span keep(Arena *arena, GString *bytes)
-{
-    size_t size = bytes->len;
-    return (Span){arena_take(arena, g_string_free(bytes, FALSE)), size};
-}
-
 static size_t align_up(size_t offset, size_t alignment)
 {
     return (offset + alignment - 1) / alignment * alignment;
@@ -97,7 +91,20 @@ Span bundle_write_binary(Arena *arena, const GPtrArray *entries, size_t alignmen
         memset(bytes->str + end, 0, bytes->len - end);
         g_string_append_len(bytes, entry->contents.data, (gssize)entry->contents.size);
     }
-    return keep(arena, bytes);
+    return span_take(arena, bytes);
+}
+
+Span bundle_write_object(Arena *arena, const GPtrArray *entries)
+{
+    const BundleEntry *host = entries->len ? entries->pdata[entries->len - 1] : NULL;
+    if (!host || !elf_sections(arena, host->contents)->len)
+        return bundle_write_binary(arena, entries, 1);
+    ElfSection *sections = arena_take(arena, g_new0(ElfSection, entries->len)), *section = sections;
+    /* The host's own section holds one NUL, and stands for the rest of the object. */
+    FOR_EACH (const BundleEntry, entry, entries)
+        *section++ = (ElfSection){.name = arena_format(arena, MAGIC "%s", entry->id),
+                                  .contents = entry == host ? (Span){"", 1} : entry->contents};
+    return elf_add_sections(arena, host->contents, sections, entries->len);
 }
 
 Span bundle_write_text(Arena *arena, const GPtrArray *entries, const char *comment)
@@ -108,7 +115,7 @@ Span bundle_write_text(Arena *arena, const GPtrArray *entries, const char *comme
         g_string_append_len(text, entry->contents.data, (gssize)entry->contents.size);
         g_string_append_printf(text, "\n%s " MAGIC "__END__ %s\n", comment, entry->id);
     }
-    return keep(arena, text);
+    return span_take(arena, text);
 }
 
 bool bundle_id_is_host(const char *id)

@@ -16,6 +16,17 @@ static bool read_section_header(Span file, const Elf64_Ehdr *elf, uint64_t index
     return true;
 }
 
+/* Past 65,279 sections, these two numbers move to the first section's header. */
+static uint64_t section_count(const Elf64_Ehdr *elf, const Elf64_Shdr *first)
+{
+    return elf->e_shnum ? elf->e_shnum : first->sh_size;
+}
+
+static uint64_t names_index(const Elf64_Ehdr *elf, const Elf64_Shdr *first)
+{
+    return elf->e_shstrndx == SHN_XINDEX ? first->sh_link : elf->e_shstrndx;
+}
+
 GArray *elf_sections(Arena *arena, Span file)
 {
     GArray *sections = arena_own(arena, g_array_new(FALSE, FALSE, sizeof(ElfSection)),
@@ -31,10 +42,10 @@ GArray *elf_sections(Arena *arena, Span file)
         !read_section_header(file, &elf, 0, &first))
         return sections;
 
-    /* Past 65,279 sections, the count and the index of the names move to the first header. */
-    uint64_t count = elf.e_shnum ? elf.e_shnum : first.sh_size;
-    uint64_t names_index = elf.e_shstrndx == SHN_XINDEX ? first.sh_link : elf.e_shstrndx;
-    if (!read_section_header(file, &elf, names_index, &header) ||
+    uint64_t count = section_count(&elf, &first);
+    if (!read_section_header(file, &elf, count - 1, &header) ||
+        names_index(&elf, &first) >= count ||
+        !read_section_header(file, &elf, names_index(&elf, &first), &header) ||
         !span_slice(file, header.sh_offset, header.sh_size, &names) || !names.size ||
         names.data[names.size - 1] != '\0')
         return sections;
@@ -71,4 +82,43 @@ Span elf_fill_section(Arena *arena, Span object, const char *name, Span contents
         return (Span){filled, header.sh_offset + contents.size};
     }
     return object;
+}
+
+/* New copies of the names and of the headers follow the new contents. */
+Span elf_add_sections(Arena *arena, Span object, const ElfSection *added, size_t count)
+{
+    Elf64_Ehdr elf;
+    Elf64_Shdr first;
+    memcpy(&elf, object.data, sizeof elf);
+    memcpy(&first, object.data + elf.e_shoff, sizeof first);
+    uint64_t old_count = section_count(&elf, &first), total = old_count + count;
+    Elf64_Shdr *headers = arena_take(arena, g_new0(Elf64_Shdr, total));
+    memcpy(headers, object.data + elf.e_shoff, old_count * sizeof *headers);
+    Elf64_Shdr *table = &headers[names_index(&elf, &first)];
+
+    GString *file = g_string_new_len(object.data, (gssize)object.size);
+    g_autoptr(GString) names =
+        g_string_new_len(object.data + table->sh_offset, (gssize)table->sh_size);
+    for (size_t i = 0; i < count; i++) {
+        headers[old_count + i] = (Elf64_Shdr){.sh_name = (Elf64_Word)names->len,
+                                              .sh_type = SHT_PROGBITS,
+                                              .sh_flags = SHF_EXCLUDE,
+                                              .sh_offset = file->len,
+                                              .sh_size = added[i].contents.size,
+                                              .sh_addralign = 1};
+        g_string_append_len(names, added[i].name, (gssize)strlen(added[i].name) + 1);
+        g_string_append_len(file, added[i].contents.data, (gssize)added[i].contents.size);
+    }
+    table->sh_offset = file->len;
+    table->sh_size = names->len;
+    g_string_append_len(file, names->str, (gssize)names->len);
+    while (file->len % 8)
+        g_string_append_c(file, '\0');
+
+    elf.e_shoff = file->len;
+    elf.e_shnum = total < SHN_LORESERVE ? (Elf64_Half)total : 0;
+    headers[0].sh_size = elf.e_shnum ? 0 : total;
+    g_string_append_len(file, (const char *)headers, (gssize)(total * sizeof *headers));
+    memcpy(file->str, &elf, sizeof elf);
+    return span_take(arena, file);
 }

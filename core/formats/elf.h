@@ -16,5 +16,7 @@ GArray *elf_sections(Arena *arena, Span file);
 /* The object with other contents in the section `name`. An object that has no such section comes
  * back as it is. */
 Span elf_fill_section(Arena *arena, Span object, const char *name, Span contents);
+/* The object, which must have sections, with further ones that linkers leave out. */
+Span elf_add_sections(Arena *arena, Span object, const ElfSection *added, size_t count);
 
 #endif

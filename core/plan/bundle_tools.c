@@ -1,5 +1,5 @@
 /* Tools that put several targets' files into one. The formats are simple, so the driver writes
- * them itself and saves starting an LLVM program; only adding sections to an object needs one. */
+ * them itself and saves starting an LLVM program. */
 #include "plan/bind.h"
 
 /* A runtime maps code objects straight from the bundle. */
@@ -26,33 +26,15 @@ static void build_fat_binary(const gantry_call *call, const gantry_step *step)
 
 const gantry_tool fat_binary_tool = {sizeof(gantry_tool), "offload bundler", build_fat_binary};
 
-static void bundle_into_object(Planner *planner, const gantry_step *step)
-{
-    Arena *arena = planner->arena;
-    GPtrArray *ids = arena_list(arena);
-    GPtrArray *argv =
-        planner_add_command(planner, planner_program(planner, "clang-offload-bundler"))->argv;
-    for (const gantry_file *const *input = step->inputs; *input; input++) {
-        words_add(ids, bundle_default_id((*input)->target));
-        words_add(argv, arena_format(arena, "-input=%s", (*input)->path));
-    }
-    WORDS_ADD(argv, "-type=o",
-              arena_format(arena, "-targets=%s", words_join(arena, ",", words_of(ids))),
-              arena_format(arena, "-output=%s", step->output->path));
-}
-
 static void build_bundle(const gantry_call *call, const gantry_step *step)
 {
-    /* The builtin's format: a comment's start, or a binary bundle's alignment. */
+    /* The builtin's format: a comment's start, a binary bundle's alignment, or sections. */
     static const char *const formats[] = {[GANTRY_TYPE_PREPROCESSED] = "//",
                                           [GANTRY_TYPE_BITCODE] = "1",
                                           [GANTRY_TYPE_IR_TEXT] = ";",
-                                          [GANTRY_TYPE_ASSEMBLY] = "#"};
+                                          [GANTRY_TYPE_ASSEMBLY] = "#",
+                                          [GANTRY_TYPE_OBJECT] = "object"};
     Planner *planner = target_of(call)->planner;
-    if (step->output->type >= G_N_ELEMENTS(formats)) {
-        bundle_into_object(planner, step);
-        return;
-    }
     GPtrArray *argv = planner_add_builtin(planner, "bundle")->argv;
     WORDS_ADD(argv, step->output->path, formats[step->output->type]);
     for (const gantry_file *const *input = step->inputs; *input; input++)

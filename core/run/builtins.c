@@ -7,7 +7,7 @@
 #include "plan/jobs.h"
 #include "support/error.h"
 
-/* OUTPUT FORMAT [ID FILE]...; FORMAT is an alignment, or what starts a comment. */
+/* OUTPUT FORMAT [ID FILE]...; FORMAT is an alignment, "object", or what starts a comment. */
 static bool bundle(Arena *arena, Words words, GError **error)
 {
     GPtrArray *entries = arena_list(arena);
@@ -18,6 +18,8 @@ static bool bundle(Arena *arena, Words words, GError **error)
             return false;
         g_ptr_array_add(entries, entry);
     }
+    if (g_str_equal(words[1], "object"))
+        return file_write(words[0], bundle_write_object(arena, entries), error);
     size_t alignment = MIN(g_ascii_strtoull(words[1], NULL, 10), 65536);
     return file_write(words[0],
                       alignment ? bundle_write_binary(arena, entries, alignment)

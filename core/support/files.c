@@ -10,6 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+Span span_take(Arena *arena, GString *bytes)
+{
+    size_t size = bytes->len;
+    return (Span){arena_take(arena, g_string_free(bytes, FALSE)), size};
+}
+
 bool span_contains(Span span, const char *text)
 {
     return span.size && memmem(span.data, span.size, text, strlen(text));
@@ -61,8 +67,7 @@ bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Span *cont
             break;
         }
     }
-    contents->size = text->len;
-    contents->data = arena_take(arena, g_string_free(text, FALSE));
+    *contents = span_take(arena, text);
     return count == 0;
 }
 

@@ -17,6 +17,8 @@ static inline Span span_of(const char *text)
 {
     return (Span){text, strlen(text)};
 }
+/* Frees the GString, and gives its bytes to the arena. */
+Span span_take(Arena *arena, GString *bytes);
 bool span_contains(Span span, const char *text);
 /* A part of `span`; false if it would reach outside. */
 bool span_slice(Span span, uint64_t offset, uint64_t size, Span *part);

@@ -1,3 +1,5 @@
+subdir('unit')
+subdir('fuzz')
 foreach suite : ['builtins', 'kernel', 'vulkan', 'hlsl', 'hip']
   subdir('run' / suite)
 endforeach

@@ -22,6 +22,11 @@ static unsigned line_at(Span text, const char *place)
     return line;
 }
 
+static bool fail_too_many(const char *name, GError **error)
+{
+    return fail(error, "more than %d arguments at '%s'", RESPONSE_WORD_LIMIT, name);
+}
+
 bool response_split(Arena *arena, const char *name, Span text, GPtrArray *words, GError **error)
 {
     const char *nul = memchr(text.data, '\0', text.size);
@@ -52,6 +57,8 @@ bool response_split(Arena *arena, const char *name, Span text, GPtrArray *words,
         /* A backslash that continues a line leaves only the line's end. */
         if (quoted || strspn(word->str, "\r\n") < word->len)
             words_add(words, arena_copy(arena, word->str));
+        if (words->len > RESPONSE_WORD_LIMIT)
+            return fail_too_many(name, error);
     }
     return true;
 }
@@ -108,6 +115,8 @@ static bool expand(Expansion *expansion, Words words, unsigned depth, GError **e
             !response_split(expansion->arena, path, text, inner, error) ||
             !expand(expansion, words_of(inner), depth + 1, error))
             return false;
+        if (expansion->words->len > RESPONSE_WORD_LIMIT)
+            return fail_too_many(path, error);
     }
     return true;
 }

@@ -7,6 +7,7 @@
 
 #define RESPONSE_DEPTH_LIMIT 64
 #define RESPONSE_FILE_LIMIT 100000
+#define RESPONSE_WORD_LIMIT 1000000
 #define RESPONSE_BYTE_LIMIT ((size_t)64 << 20)
 
 /* Adds the words of `text`. `name` is for errors. */

@@ -14,6 +14,12 @@ static uint64_t padded(uint64_t size)
     return (size + 8) & ~(uint64_t)7;
 }
 
+/* With the index in it, a damaged size cannot make one field pass for another. */
+static Digest field_digest(Span field, size_t index)
+{
+    return XXH3_128bits_withSeed(field.data, field.size, index);
+}
+
 Span entry_encode(Arena *arena, const Span *fields, size_t count)
 {
     size_t size = MAGIC_LENGTH;
@@ -22,7 +28,7 @@ Span entry_encode(Arena *arena, const Span *fields, size_t count)
     char *start = arena_take(arena, g_malloc0(size));
     char *end = mempcpy(start, MAGIC, MAGIC_LENGTH);
     for (size_t i = 0; i < count; i++) {
-        FieldHeader header = {fields[i].size, digest_span(fields[i])};
+        FieldHeader header = {fields[i].size, field_digest(fields[i], i)};
         end = mempcpy(end, &header, sizeof header);
         memcpy(end, fields[i].data, fields[i].size);
         end += padded(fields[i].size);
@@ -36,14 +42,16 @@ bool entry_field(Span file, size_t index, Span *field)
         return false;
     FieldHeader header;
     Span bytes;
-    for (uint64_t offset = MAGIC_LENGTH; span_slice(file, offset, sizeof header, &bytes); index--) {
+    uint64_t offset = MAGIC_LENGTH;
+    for (size_t i = 0; span_slice(file, offset, sizeof header, &bytes); i++) {
         memcpy(&header, bytes.data, sizeof header);
         offset += sizeof header;
         if (header.size >= file.size - offset)
             return false;
         *field = (Span){file.data + offset, header.size};
-        if (!index)
-            return !field->data[field->size] && digest_equal(digest_span(*field), header.digest);
+        if (i == index)
+            return !field->data[field->size] &&
+                   digest_equal(field_digest(*field, index), header.digest);
         offset += padded(header.size);
     }
     return false;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Set for every program by the driver, or covered by the key. */
-#define IGNORED_VARIABLES WORDS("PWD", "TMPDIR", "LD_PRELOAD", "GLIBC_TUNABLES", TRACE_VARIABLE)
+#define IGNORED_VARIABLES WORDS("PWD", "TMPDIR", "GLIBC_TUNABLES", TRACE_VARIABLE)
 
 typedef struct {
     bool has_value;

@@ -120,6 +120,24 @@ void memo_explain(Task *task, const Memo *memo, bool hit)
         task->verdict = MAX(task->verdict, hit ? VERDICT_HIT : VERDICT_MISS);
 }
 
+/* The key covers only the scratch files that the command names. */
+static const char *find_unnamed_input(Task *task, Words words, Span trace)
+{
+    const char *scratch = task->workshop->scratch;
+    const char *own = arena_format(task->arena, "%s/" PROGRAM_TEMPORARIES "/", scratch);
+    GHashTable *known = arena_table(task->arena);
+    for (; *words; words++)
+        g_hash_table_add(known, strstr(*words, scratch) ?: (char *)*words);
+    for (const Record *record; (record = record_next(&trace));) {
+        if (record->kind == RECORD_WRITE)
+            g_hash_table_add(known, (void *)record->name);
+        if (record->kind == RECORD_READ && g_str_has_prefix(record->name, scratch) &&
+            !g_str_has_prefix(record->name, own) && !g_hash_table_contains(known, record->name))
+            return "it reads a temporary file that its command does not name";
+    }
+    return NULL;
+}
+
 bool memo_run_command(Task *task, const Invocation *invocation, Outcome *outcome)
 {
     GPtrArray *words = arena_list(task->arena);
@@ -134,6 +152,7 @@ bool memo_run_command(Task *task, const Invocation *invocation, Outcome *outcome
     Facts *facts = memo_new_facts(task);
     if (!memo_spawn(task, *invocation, facts, outcome))
         return false;
+    facts->doubt = facts->doubt ?: find_unnamed_input(task, words_of(words), outcome->trace);
     if (facts->doubt)
         task_note(task, "not stored, since %s", facts->doubt);
     memo_record(task, &memo, facts, outcome);

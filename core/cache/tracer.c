@@ -140,6 +140,9 @@ __attribute__((constructor)) static void attach(void)
     close(descriptor);
     log_start = log == MAP_FAILED ? NULL : log;
     dl_iterate_phdr(note_library, NULL);
+    /* The dynamic loader read these before we were there. */
+    append(RECORD_VARIABLE, "LD_LIBRARY_PATH", NULL);
+    append(RECORD_VARIABLE, "LD_PRELOAD", NULL);
 }
 
 /* libc's headers name the parameters differently. */

@@ -3,6 +3,7 @@
 
 #include "args/response.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static gantry_phase last_phase(const GPtrArray *args)
@@ -112,6 +113,7 @@ bool request_check(Planner *planner)
 {
     const Request *request = &planner->request;
     FOR_EACH (const Input, input, request->inputs) {
+        struct stat status;
         if (!input->path)
             continue;
         if (g_str_equal(input->path, "-")) {
@@ -121,6 +123,12 @@ bool request_check(Planner *planner)
             return fail_errno(&planner->error, "cannot read '%s'", input->path);
         } else if (g_file_test(input->path, G_FILE_TEST_IS_DIR)) {
             return fail(&planner->error, "'%s' is a folder; name the files in it", input->path);
+        } else if (g_str_equal(input->path, "/dev/stdin") ||
+                   (stat(input->path, &status) == 0 && S_ISFIFO(status.st_mode))) {
+            return fail(
+                &planner->error,
+                "'%s' can be read only once, and every pass needs it; pipe it to - with -x instead",
+                input->path);
         }
     }
     if (request->emit_llvm && request->last_phase == GANTRY_PHASE_LINK && !request->device_only)

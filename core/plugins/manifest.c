@@ -49,6 +49,16 @@ static bool close_section(Reader *reader)
     return refuse(reader, "the section is empty");
 }
 
+static void cut_comment(char *line)
+{
+    for (char *c = line; *c; c++) {
+        if ((*c == '#' || *c == ';') && (c == line || g_ascii_isspace(c[-1]))) {
+            *c = '\0';
+            return;
+        }
+    }
+}
+
 static char *next_line(char *buffer, int capacity, void *data)
 {
     Reader *reader = data;
@@ -61,10 +71,12 @@ static char *next_line(char *buffer, int capacity, void *data)
     reader->line++;
 
     g_autofree char *line = g_strstrip(g_strndup(start, length));
-    if (*line == '#' || *line == ';')
-        *line = '\0';
+    bool lone_return = strchr(line, '\r');
+    cut_comment(line);
     if (memchr(start, '\0', length)) {
         refuse(reader, "a NUL byte; save the file as UTF-8");
+    } else if (lone_return) {
+        refuse(reader, "a line ends in CR alone; save the file with LF or CRLF");
     } else if (strlen(line) + 2 > (size_t)capacity) {
         refuse(reader, "the line is longer than %d bytes; repeat a list's key to go on with it",
                capacity - 2);
@@ -224,7 +236,13 @@ static int take_key(void *data, const char *section, const char *written_key, co
         !g_hash_table_add(reader->seen, (void *)arena_format(arena, "[%s]%s", section, key)))
         return refuse(reader, "'%s' comes twice", key);
 
-    value = arena_copy(arena, value);
+    size_t length = strlen(value);
+    bool quoted =
+        length > 2 && strchr("\"'", *value) && strchr(value + 1, *value) == value + length - 1;
+    value = quoted ? arena_copy_length(arena, value + 1, length - 2) : arena_copy(arena, value);
+    if (!words_contain(WORDS("description", "help", "module"), key) && !g_str_is_ascii(value))
+        return refuse(reader, "the value of '%s' is not ASCII; does it hold a no-break space?",
+                      key);
     if (reader->toolchain)
         return set_toolchain_key(reader, key, value);
     return reader->option ? set_option_key(reader, key, value) : set_plugin_key(reader, key, value);

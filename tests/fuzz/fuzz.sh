@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers under ASan and UBSan. It needs gantry and LLVM on PATH.
+#
+# usage: fuzz.sh FOLDER LIBFUZZER-OPTION [TARGET]...
+#    as: fuzz.sh build/fuzz -max_total_time=600 manifest
+set -euo pipefail
+source=$(cd "$(dirname "$0")/../.." && pwd)
+mkdir -p "$1"
+cd "$1"
+limit=$2
+shift 2
+[ $# -gt 0 ] || set -- arguments manifest target-id depfile includes diagnostics entry bundle
+
+build() {
+    local libraries
+    read -ra libraries < <(pkg-config --cflags --libs glib-2.0 inih libxxhash)
+    clang -std=c11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+        -I"$source/core" -I"$source/api" "$source/tests/fuzz/targets.c" \
+        "$source"/core/{support,formats,args}/*.c "$source"/core/cache/{entry,facts,includes}.c \
+        "$source"/core/{plugins/manifest,run/repeats}.c "$source/plugins/amdgpu/target_id.c" \
+        "${libraries[@]}" -o fuzzer
+}
+
+seed() {
+    local compile=(gantry -nogpulib -nogpuinc -Wall -c seed.hip)
+    mkdir -p arguments manifest target-id depfile includes diagnostics entry bundle
+    printf '%s\n' '/* a */' '#define A \' ' 1 // b' '#if A' '#include <stddef.h>' '#endif' \
+        '__attribute__((device)) int one = 1; void f() { int unused; }' | tee includes/seed >seed.hip
+    GANTRY_CACHE_DIR=cache "${compile[@]}" -MD -MF depfile/seed -o bundle/object 2>diagnostics/seed
+    GANTRY_CACHE_DIR=cache "${compile[@]}" -w -fgpu-rdc -o bundle/a-member-with-a-long-name
+    GANTRY_CACHE_DIR=cache "${compile[@]}" -w --offload-device-only -o bundle/fat-binary
+    llvm-ar rc bundle/library bundle/a-member-with-a-long-name
+    for file in cache/entries/?/*.[0-3]; do
+        head -c 4096 "$file" >"entry/${file##*/}"
+        tail -c +33 "entry/${file##*/}" >"entry/${file##*/}.facts"
+    done
+    echo "-c 'a b' -Xarch_host -O2 -o \"x\" -sectalign 1 2 3 --offload-arch=a -- -x" >arguments/seed
+    echo 'gfx90a:xnack+:sramecc-,gfx90a,fiji,gfx11-generic' >target-id/seed
+    cp "$source"/plugins/*/*.ini manifest
+}
+
+[ -x fuzzer ] || { build && seed; }
+for target in "$@"; do
+    # GLib's own allocator would hide errors from ASan.
+    G_SLICE=always-malloc FUZZ_TARGET=$target ./fuzzer "$limit" -seed=1 -max_len=16384 -timeout=30 \
+        "$target" 2>"$target.log" || { tail -n 50 "$target.log" && exit 1; }
+    echo "$target: $(tail -n 1 "$target.log")"
+done

@@ -1,0 +1,147 @@
+/* libFuzzer's entry to each parser that we wrote. FUZZ_TARGET names one. */
+#include "args/args.h"
+#include "args/response.h"
+#include "cache/entry.h"
+#include "cache/facts.h"
+#include "cache/includes.h"
+#include "formats/archive.h"
+#include "formats/bundle.h"
+#include "formats/depfile.h"
+#include "formats/elf.h"
+#include "plugins/manifest.h"
+#include "run/repeats.h"
+
+#include "../../plugins/amdgpu/amdgpu.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const char *as_text(Arena *arena, Span input)
+{
+    return arena_take(arena, g_strndup(input.data, input.size));
+}
+
+static void fuzz_arguments(Arena *arena, Span input)
+{
+    GPtrArray *words = arena_list(arena), *again = arena_list(arena);
+    if (!response_split(arena, "input", input, words, NULL))
+        return;
+    args_parse(arena, option_table_new(arena), words_of(words), NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+    words_quote(line, words_of(words));
+    g_assert_true(response_split(arena, "quoted", span_of(line->str), again, NULL));
+    g_assert_cmpstrv(words_of(again), words_of(words));
+}
+
+static void fuzz_manifest(Arena *arena, Span input)
+{
+    const Manifest *manifest = manifest_parse(arena, "input.ini", input);
+    g_assert_true(manifest->problem || (manifest->module && manifest->toolchains->len));
+}
+
+G_GNUC_PRINTF(2, 3) static const char *format_text(const gantry_call *call, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    const char *text = arena_vformat(call->handle, format, values);
+    va_end(values);
+    return text;
+}
+
+G_GNUC_PRINTF(2, 3) static void format_error(const gantry_call *call, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    arena_vformat(call->handle, format, values);
+    va_end(values);
+}
+
+static void fuzz_target_id(Arena *arena, Span input)
+{
+    const gantry_services services = {.error = format_error, .format = format_text};
+    const gantry_call call = {.core = &services, .handle = arena};
+    GPtrArray *ids = arena_list(arena);
+    FOR_EACH (const char, text, words_split(arena, as_text(arena, input), ",")) {
+        const char *id = target_id_parse(&call, text);
+        if (id && ids->len < 16) {
+            g_assert_cmpstr(target_id_parse(&call, id), ==, id);
+            words_add(ids, id);
+        }
+    }
+    target_id_check(&call, words_of(ids));
+}
+
+static void fuzz_depfile(Arena *arena, Span input)
+{
+    GPtrArray *files = depfile_unique(arena, depfile_parse(arena, as_text(arena, input)));
+    depfile_format(arena, "target", words_of(files), true);
+}
+
+static void fuzz_includes(Arena *arena, Span input)
+{
+    FOR_EACH (const Directive, directive, includes_scan(arena, input))
+        g_assert_true(input.data[directive->end - 1] == '\n' && !strchr(directive->text, '\n'));
+}
+
+static void fuzz_diagnostics(Arena *arena, Span input)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+    GHashTable *seen = arena_table(arena);
+    repeats_filter(arena, seen, input, shown);
+    g_assert_cmpmem(shown->str, shown->len, input.data, input.size);
+    repeats_filter(arena, seen, input, shown);
+}
+
+static void fuzz_entry(Arena *arena, Span input)
+{
+    Span field;
+    for (size_t index = 0; index < 4; index++)
+        entry_field(input, index, &field);
+    /* No random file has the right digests, so the facts also get the input as it is. */
+    g_assert_true(entry_field(entry_encode(arena, &input, 1), 0, &field));
+    Facts *facts = facts_new(arena, NULL);
+    facts_add_stored(facts, field, true);
+    facts_contradict(facts);
+    g_assert_cmpuint(facts_serialize(facts).size, <=, input.size);
+}
+
+static void fuzz_object(Arena *arena, Span input)
+{
+    GPtrArray *entries = bundle_entries(arena, input);
+    FOR_EACH (const BundleEntry, entry, entries)
+        bundle_id_arch(entry->id);
+    elf_fill_section(arena, input, ".hip_fatbin", span_of("contents"));
+    BundleEntry host = {"host", input};
+    g_ptr_array_set_size(entries, MIN((gint)entries->len, 4));
+    g_ptr_array_add(entries, &host);
+    bundle_entries(arena, bundle_write_object(arena, entries));
+}
+
+static void fuzz_bundle(Arena *arena, Span input)
+{
+    fuzz_object(arena, input);
+    if (archive_recognize(input))
+        FOR_EACH (const ArchiveMember, member, archive_members(arena, input))
+            if (member->contents.data)
+                fuzz_object(arena, member->contents);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct {
+        const char *name;
+        void (*run)(Arena *arena, Span input);
+    } targets[] = {
+        {"arguments", fuzz_arguments}, {"manifest", fuzz_manifest},
+        {"target-id", fuzz_target_id}, {"depfile", fuzz_depfile},
+        {"includes", fuzz_includes},   {"diagnostics", fuzz_diagnostics},
+        {"entry", fuzz_entry},         {"bundle", fuzz_bundle},
+    };
+    g_autoptr(Arena) arena = arena_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (g_strcmp0(g_getenv("FUZZ_TARGET"), targets[i].name) == 0) {
+            targets[i].run(arena, (Span){(const char *)data, size});
+            return 0;
+        }
+    }
+    g_error("FUZZ_TARGET names no target");
+}

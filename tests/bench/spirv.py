@@ -35,8 +35,8 @@ Command = list[str | Path]
 def compile_opencl(source: Path) -> Path:
     bitcode = FOLDER / f"{source.stem}.bc"
     if not bitcode.exists():
-        harness.run(["clang-19", "-w", "--target=spir64", "-cl-std=CL1.2", "-O2", "-emit-llvm", "-c",
-                     *(f"-D{macro}" for macro in HASHCAT_MACROS), source, "-o", bitcode])
+        harness.run(["clang-19", "-w", "--target=spir64", "-cl-std=CL1.2", "-O2", "-emit-llvm",
+                     "-c", *(f"-D{macro}" for macro in HASHCAT_MACROS), source, "-o", bitcode])
     return bitcode
 
 
@@ -52,20 +52,24 @@ def commands(bitcode: Path) -> dict[str, Command]:
     }
 
 
+def race(rivals: dict[str, Command], rounds: int) -> dict[str, float]:
+    return harness.race({name: partial(harness.run, line) for name, line in rivals.items()}, rounds)
+
+
 def peak_megabytes(command: Command) -> float:
     with subprocess.Popen(command) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        return float(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
 
 
 def compare(bitcode: Path, rounds: int) -> None:
     rivals = commands(bitcode)
-    time = harness.race({name: partial(harness.run, command) for name, command in rivals.items()}, rounds)
+    time = race(rivals, rounds)
     ours, theirs = peak_megabytes(rivals["ours"]), peak_megabytes(rivals["translator"])
     harness.print_row(
         f"{bitcode.stem}, {bitcode.stat().st_size / 1e6:.3g} MB", harness.seconds(time["ours"]),
         f"{time['translator'] / time['ours']:.1f}x", f"{time['clang'] / time['ours']:.1f}x",
         harness.seconds(time["validated"]), f"{time['clang'] / time['validated']:.1f}x",
-        f"{ours:.0f} MB against {theirs:.0f} MB")
+        f"{ours:.0f} MB, {theirs:.0f} MB")
 
 
 def long_function(steps: int) -> Path:
@@ -86,12 +90,12 @@ def long_function(steps: int) -> Path:
 def main() -> None:
     missing = [str(need) for need in (HASHCAT, TRANSLATOR, CLANG_23) if not need.exists()]
     if missing or not shutil.which("clang-19"):
-        sys.exit(f"this benchmark needs {', '.join(missing or ['clang-19'])}; ./dev bench installs it")
+        sys.exit(f"missing: {', '.join(missing or ['clang-19'])}; ./dev bench installs it")
     FOLDER.mkdir(parents=True, exist_ok=True)
     (FOLDER / "saxpy.cl").write_text(SAXPY)
 
     harness.print_header("Module", "`--no-validate`", "Translator / ours", "Clang 23 / ours",
-                         "Validated", "Clang 23 / validated", "Memory, ours against the translator's")
+                         "Validated", "Clang 23 / validated", "Memory, and the translator's")
     for name in HASHCAT_KERNELS:
         compare(compile_opencl(HASHCAT / f"{name}.cl"), 3)
     compare(compile_opencl(FOLDER / "saxpy.cl"), 21)
@@ -100,7 +104,7 @@ def main() -> None:
     harness.print_header("One function", "35,000 instructions", "350,000 instructions", "Ratio")
     inputs = {"short": long_function(5_000), "long": long_function(50_000)}
     for label, mode in (("`--no-validate`", "ours"), ("Validated", "validated")):
-        time = harness.race({name: partial(harness.run, commands(path)[mode]) for name, path in inputs.items()}, 3)
+        time = race({name: commands(path)[mode] for name, path in inputs.items()}, 3)
         harness.print_row(label, harness.seconds(time["short"]), harness.seconds(time["long"]),
                           f"{time['long'] / time['short']:.1f}x")
 

@@ -9,12 +9,8 @@
 #ifndef GANTRY_CODEGEN_FLAVOUR_H
 #define GANTRY_CODEGEN_FLAVOUR_H
 
+#include "spirv_tools.h"
 #include "types.h"
-
-/* SPIRV-Tools 2023.1 defines a constant in its header, which C would export from every file. */
-#define kDefaultMaxIdBound __attribute__((weak)) kDefaultMaxIdBound
-#include <spirv-tools/libspirv.h>
-#undef kDefaultMaxIdBound
 
 /* A lowered value. Its type is the one it was made with, which for a pointer tells the pointee. */
 typedef struct {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 typedef enum {
+    PLAIN = 0,
     /* The same function of each lane, overloaded on its result. */
     LANEWISE = 1 << 0,
     /* GLSL.std.450 has it for half and float alone. */

@@ -124,8 +124,9 @@ bool mangling_parse(const char *symbol, MangledFunction *function)
         return true;
     while (*reader.next) {
         if (function->count == MANGLED_MAX_PARAMETERS ||
-            !read_type(&reader, &function->parameters[function->count++], 0))
-            return false;
+            !read_type(&reader, &function->parameters[function->count], 0))
+ return false;
+ function->count++;
     }
     return true;
 }

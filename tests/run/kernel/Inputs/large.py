@@ -15,7 +15,8 @@ elif kind == "constant":
     print("@g = addrspace(1) global i8 0\n@h = addrspace(1) global i64", end=" ")
     print("sub (i64 1, i64 " * size + "ptrtoint (ptr addrspace(1) @g to i64)" + ")" * size)
 elif kind == "table":
-    print(f"@table = addrspace(2) constant [{size} x i32] [", ", ".join(f"i32 {i % 999}" for i in range(size)), "]")
+    elements = ", ".join(f"i32 {i % 999}" for i in range(size))
+    print(f"@table = addrspace(2) constant [{size} x i32] [{elements}]")
     print(f"""define spir_kernel void @test(ptr addrspace(1) %data) {{
 %place = getelementptr i32, ptr addrspace(2) @table, i64 {size - 1}
 %last = load volatile i32, ptr addrspace(2) %place

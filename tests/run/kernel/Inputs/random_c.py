@@ -1,6 +1,6 @@
-"""random_c.py SEED: a random kernel that is both OpenCL C and C, for opencl-run to compare. It mixes
-integer types, structs, unions, arrays, vectors, pointers, calls, loops, switches and gotos, with no
-undefined behaviour."""
+"""random_c.py SEED: a random kernel that is both OpenCL C and C, for opencl-run to compare. It
+mixes integer types, structs, unions, arrays, vectors, pointers, calls, loops, switches and gotos,
+with no undefined behaviour."""
 import random
 import sys
 
@@ -12,7 +12,8 @@ PRELUDE = """
 #define GLOBAL
 #define CONSTANT const
 #endif
-typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long u64;
+typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32;
+typedef unsigned long u64;
 typedef u32 u32x4 __attribute__((ext_vector_type(4)));
 typedef u8 u8x16 __attribute__((ext_vector_type(16)));
 union lanes { u32x4 words; u8x16 bytes; };
@@ -29,7 +30,8 @@ EPILOGUE = """
 void test_item(GLOBAL u64 *data, u64 id) {
     GLOBAL u64 *row = data + 4096 * id;
     struct state state = {0}, *s = &state;
-    for (int i = 0; i < 4; i++) s->wide[i] = row[i], s->word[i] = row[4 + i], s->vector[i] = row[8 + i];
+    for (int i = 0; i < 4; i++)
+        s->wide[i] = row[i], s->word[i] = row[4 + i], s->vector[i] = row[8 + i];
     for (int i = 0; i < 3; i++) row[16 + i] = %s(s, row, s->inner[i & 1]).word;
     %s
 }
@@ -47,13 +49,14 @@ rng = random.Random(int(sys.argv[1]))
 
 
 def place(depth: int) -> str:
-    return rng.choice(LOCALS) if rng.random() < 0.5 else rng.choice(PLACES).format(expression(depth - 1))
+    return rng.choice(LOCALS if rng.random() < 0.5 else PLACES).format(expression(depth - 1))
 
 
 def expression(depth: int) -> str:
     """Of type u64, with no side effect."""
     if depth <= 0:
-        return rng.choice([f"(u64){rng.choice(LOCALS)}", f"{rng.getrandbits(rng.choice([3, 8, 33, 64]))}UL"])
+        constant = rng.getrandbits(rng.choice([3, 8, 33, 64]))
+        return rng.choice([f"(u64){rng.choice(LOCALS)}", f"{constant}UL"])
     x, y = expression(depth - 1), expression(depth - 2)
     narrow = rng.choice(["signed char", "u8", "short", "u16", "int", "u32", "long"])
     return "(u64)(" + rng.choice([
@@ -71,7 +74,8 @@ def expression(depth: int) -> str:
 
 def statement(depth: int, callees: int) -> str:
     def block() -> str:
-        return "{ " + " ".join(statement(depth - 1, callees) for _ in range(rng.randint(1, 3))) + " }"
+        statements = [statement(depth - 1, callees) for _ in range(rng.randint(1, 3))]
+        return "{ " + " ".join(statements) + " }"
 
     e = expression(3)
     simple = [
@@ -90,7 +94,8 @@ def statement(depth: int, callees: int) -> str:
     nested = [
         lambda: f"if ({e} & 2) {block()} else {block()}",
         lambda: f"for (int i = {e} % 4; i > 0; i--) {block()}",
-        lambda: f"switch ({e} % 9) {{ case 1: case 2: case 7: break; case 3: {block()} case 4: b++; break; default: {block()} }}",
+        lambda: f"switch ({e} % 9) {{ case 1: case 2: case 7: break;"
+                f" case 3: {block()} case 4: b++; break; default: {block()} }}",
     ]
     return rng.choice(nested if depth > 0 and rng.random() < 0.5 else simple)()
 
@@ -103,4 +108,4 @@ for index in range(3):
         print(f"label{label}:", statement(2, index), statement(1, index))
     print("own.word += a + b + c; return own; }")
 results = [template.format(i) for template in PLACES for i in range(5)]
-print(EPILOGUE % ("f2", "\n".join(f"row[{64 + i}] = {result};" for i, result in enumerate(results))))
+print(EPILOGUE % ("f2", "\n".join(f"row[{64 + i}] = {value};" for i, value in enumerate(results))))

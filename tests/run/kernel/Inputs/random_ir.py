@@ -1,5 +1,5 @@
-"""random_ir.py SEED COUNT host|device: LLVM IR that does COUNT random operations, on integers of any
-width and vectors of any length, for opencl-run to compare. No result is poison or a NaN's bits.
+"""random_ir.py SEED COUNT host|device: LLVM IR that does COUNT random operations, on integers of
+any width and vectors of any length, for opencl-run to compare. No result is poison or a NaN's bits.
 Each has its own words of the output, named in a comment."""
 import random
 import sys
@@ -70,7 +70,8 @@ class Program:
             bits = self.emit(whole, f"or {bits}, {lane.name}")
         result = Value(type_, "poison") if type_.lanes else bits
         for i in range(type_.lanes):
-            lane = self.resize(self.emit(whole, f"lshr {bits}, {i * type_.width}"), Type(type_.scalar, 0))
+            lane = self.emit(whole, f"lshr {bits}, {i * type_.width}")
+            lane = self.resize(lane, Type(type_.scalar, 0))
             result = self.emit(type_, f"insertelement {result}, {lane}, i32 {i}")
         return result
 
@@ -78,8 +79,8 @@ class Program:
         return self.cast(extension if type_.width > value.type.width else "trunc", value, type_)
 
     def address(self, offset: int) -> str:
-        name = self.emit(Type("ptr", 0), f"getelementptr i8, {self.pointer} %row, i64 {offset}").name
-        return f"{self.pointer} {name}, align 1"
+        address = f"getelementptr i8, {self.pointer} %row, i64 {offset}"
+        return f"{self.emit(Type(self.pointer, 0), address)}, align 1"
 
     def shape(self, scalar: str) -> Type:
         lanes = self.random.choice([0] * 9 + [1, 2, 3, 4, 5, 8])
@@ -122,14 +123,16 @@ class Program:
         if value.type.width % 8:
             bits = self.bitcast(value, Type(f"i{value.type.bits}", 0))
             value = self.resize(bits, Type(f"i{(bits.type.bits + 7) // 8 * 8}", 0))
-        self.lines.append(f"store {value}, {self.address(8 * self.next_word)} ; word {self.next_word}")
+        address = self.address(8 * self.next_word)
+        self.lines.append(f"store {value}, {address} ; word {self.next_word}")
         self.next_word += (value.type.bits + 63) // 64
 
     def below(self, type_: Type, limit: int) -> Value:
         if limit == 1:
             return Value(type_, "zeroinitializer")
         narrow = self.input(type_.of("i16"))
-        return self.resize(self.emit(narrow.type, f"urem {narrow}, {narrow.type.constant(limit)}"), type_)
+        narrow = self.emit(narrow.type, f"urem {narrow}, {narrow.type.constant(limit)}")
+        return self.resize(narrow, type_)
 
     def members(self, pair: Value, *types: Type) -> None:
         for index, type_ in enumerate(types):
@@ -147,7 +150,8 @@ def arithmetic(p: Program) -> None:
         if not 3 <= t.width <= 128:
             return
         right = p.emit(t, f"ashr {right}, {t.constant(p.random.randrange(t.width))}")
-        near_zero = p.emit(t.of("i1"), f"icmp ult {p.emit(t, f'add {right}, {t.constant(1)}')}, {t.constant(2)}")
+        above = p.emit(t, f"add {right}, {t.constant(1)}")
+        near_zero = p.emit(t.of("i1"), f"icmp ult {above}, {t.constant(2)}")
         right = p.select(near_zero, Value(t, t.constant(3)), right)
     p.output(p.emit(t, f"{op} {left}, {right.name}"))
 
@@ -155,7 +159,8 @@ def arithmetic(p: Program) -> None:
 def comparison(p: Program) -> None:
     t = p.integer_type()
     left = p.input(t)
-    right = p.emit(t, f"xor {left}, {p.emit(t, f'lshr {p.input(t)}, {p.below(t, t.width).name}').name}")
+    difference = p.emit(t, f"lshr {p.input(t)}, {p.below(t, t.width).name}")
+    right = p.emit(t, f"xor {left}, {difference.name}")
     predicate = p.random.choice("eq ne ugt uge ult ule sgt sge slt sle".split())
     condition = p.emit(t.of("i1"), f"icmp {predicate} {left}, {right.name}")
     p.output(condition)
@@ -166,8 +171,9 @@ def conversion(p: Program) -> None:
     t = p.integer_type()
     sign = p.random.choice("us")
     real = t.of(p.random.choice(list(FLOATS)))
-    p.output(p.resize(p.input(t), t.of(f"i{p.random.choice(WIDTHS)}"), "sext" if sign == "s" else "zext"))
-    # Past 128 bits the host's own conversions are not exact.
+    other = t.of(f"i{p.random.choice(WIDTHS)}")
+    p.output(p.resize(p.input(t), other, "sext" if sign == "s" else "zext"))
+    # The host's library stops at 128 bits.
     if t.width <= 128:
         shifted = p.emit(t, f"ashr {p.input(t)}, {p.below(t, t.width).name}")
         p.output(p.cast(f"{sign}itofp", shifted, real))
@@ -206,7 +212,8 @@ def float_operation(p: Program) -> None:
     if name in ("fadd", "fmul", "fdiv"):
         p.output(p.emit(t, f"{name} {x}, {y.name}"))
     elif name == "fcmp":
-        predicate = p.random.choice("oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split())
+        predicate = p.random.choice(
+            "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split())
         p.output(p.emit(t.of("i1"), f"fcmp {predicate} {x}, {y.name}"))
     elif name == "is.fpclass":
         p.output(p.call(t.of("i1"), name, p.input(t), f"i32 {p.random.randrange(1024)}"))
@@ -225,8 +232,10 @@ def lanes(p: Program) -> None:
     p.output(p.emit(scalar, f"extractelement {vector}, {p.below(index.type, t.lanes)}"))
     length = p.random.choice([1, 2, 3, 4, 7, 8])
     mask = ", ".join(f"i32 {p.random.randrange(2 * t.lanes)}" for _ in range(length))
-    p.output(p.emit(Type(t.scalar, length), f"shufflevector {vector}, {p.input(t)}, <{length} x i32> <{mask}>"))
-    p.output(p.call(scalar, "vector.reduce." + p.random.choice("add mul xor smin umax".split()), vector))
+    shuffle = f"shufflevector {vector}, {p.input(t)}, <{length} x i32> <{mask}>"
+    p.output(p.emit(Type(t.scalar, length), shuffle))
+    reduction = p.random.choice("add mul xor smin umax".split())
+    p.output(p.call(scalar, f"vector.reduce.{reduction}", vector))
     width = p.random.choice([w for w in range(1, 129) if t.bits % w == 0 and t.bits // w <= 32])
     p.output(p.bitcast(vector, Type(f"i{width}", t.bits // width)))
 
@@ -244,8 +253,9 @@ def aggregate_in_memory(p: Program) -> None:
 
 
 OPERATIONS: list[Callable[[Program], None]] = [
-    arithmetic, arithmetic, arithmetic, comparison, conversion, integer_intrinsic, integer_intrinsic,
-    integer_intrinsic, float_operation, float_operation, lanes, aggregate_in_memory]
+    arithmetic, arithmetic, arithmetic, comparison, conversion, integer_intrinsic,
+    integer_intrinsic, integer_intrinsic, float_operation, float_operation, lanes,
+    aggregate_in_memory]
 
 
 def main() -> None:

@@ -125,8 +125,8 @@ bool mangling_parse(const char *symbol, MangledFunction *function)
     while (*reader.next) {
         if (function->count == MANGLED_MAX_PARAMETERS ||
             !read_type(&reader, &function->parameters[function->count], 0))
- return false;
- function->count++;
+            return false;
+        function->count++;
     }
     return true;
 }

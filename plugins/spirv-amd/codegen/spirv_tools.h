@@ -4,7 +4,9 @@
 #define GANTRY_CODEGEN_SPIRV_TOOLS_H
 #pragma GCC system_header
 
-#define kDefaultMaxIdBound spirv_unused(void); static const uint32_t spirv_id_bound
+#define kDefaultMaxIdBound                                                                         \
+    spirv_unused(void);                                                                            \
+    static const uint32_t spirv_id_bound
 #include <spirv-tools/libspirv.h>
 #undef kDefaultMaxIdBound
 

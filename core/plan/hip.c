@@ -1,6 +1,6 @@
 /* The phases of HIP. Without -fgpu-rdc each source gets a fat binary of its own, inside its host
  * object. With it, device code stays bitcode until the link (relocatable.c). */
-#include "plan/bind.h"
+#include "plan/offload.h"
 
 typedef struct {
     Planner *planner;
@@ -18,9 +18,62 @@ static bool claims(const Planner *planner, const Input *input)
     return input->language->model == GANTRY_MODEL_HIP;
 }
 
+static GPtrArray *text_bundle_ids(Planner *planner, const char *path)
+{
+    static const char marker[] = "\n// __CLANG_OFFLOAD_BUNDLE____START__ ";
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *ids = arena_list(planner->arena);
+    Span text;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !file_read(arena, path, &text, NULL))
+        return ids;
+    for (const char *at = text.data; (at = strstr(at, marker));) {
+        at += strlen(marker);
+        words_add(ids, arena_copy_length(planner->arena, at, strcspn(at, "\r\n")));
+    }
+    return ids;
+}
+
+static void build_text_part(const gantry_call *call, const gantry_step *step)
+{
+    Planner *planner = target_of(call)->planner;
+    WORDS_ADD(planner_add_command(planner, planner_program(planner, "clang-offload-bundler"))->argv,
+              "-unbundle", "-type=hipi",
+              arena_format(planner->arena, "-targets=%s", bundle_default_id(call)),
+              arena_format(planner->arena, "-input=%s", step->inputs[0]->path),
+              arena_format(planner->arena, "-output=%s", step->output->path));
+}
+
+static const gantry_tool text_part_tool = {sizeof(gantry_tool), "offload bundler", build_text_part};
+
+/* Gives clang a preprocessed input, which -E may have bundled, in the form that it can read. */
+static Node *preprocessed_part(Node *input)
+{
+    Planner *planner = input->target->planner;
+    LinkedCode code = {.name = input->source->path};
+    code.ids = text_bundle_ids(planner, code.name);
+    bool bundled = code.ids->len, device = target_is_device(input->target);
+    if (!bundled)
+        offload_check_preprocessed(planner, input->source);
+    /* Clang takes a device's part only from a bundle, and a missing one as empty. */
+    if (bundled && device)
+        linked_code_id(&code, input->target);
+    if (bundled == device)
+        return input;
+    Node *node = node_phase(input, GANTRY_PHASE_PREPROCESS, GANTRY_TYPE_PREPROCESSED);
+    node->tool = device ? &bundle_tool : &text_part_tool;
+    node->phase_name = device ? "clang-offload-bundler" : "clang-offload-unbundler";
+    return node;
+}
+
+static Node *source_input(const Input *input, Target *target, const char *side)
+{
+    Node *node = node_input(input, target, side);
+    return node->type == GANTRY_TYPE_PREPROCESSED ? preprocessed_part(node) : node;
+}
+
 static Node *host_input(const Builder *builder, const Input *input)
 {
-    return node_input(input, builder->planner->host, builder->host_side);
+    return source_input(input, builder->planner->host, builder->host_side);
 }
 
 static bool emits_relocatable(const Planner *planner)
@@ -33,9 +86,13 @@ static GPtrArray *device_results(const Builder *builder, const Input *input)
 {
     GPtrArray *results = arena_list(builder->planner->arena);
     FOR_EACH (Target, device, builder->planner->devices) {
-        Node *node = node_input(input, device, builder->device_side);
-        if (builder->request->relocatable || emits_relocatable(builder->planner))
-            node = phases_until(node, GANTRY_PHASE_ASSEMBLE, builder->request->relocatable);
+        Node *node = source_input(input, device, builder->device_side);
+        bool relocatable = builder->request->relocatable;
+        if (args_last_with_flag(builder->planner->args, OPTION_FRONT_END))
+            node = node_phase(node, GANTRY_PHASE_COMPILE, GANTRY_TYPE_BITCODE);
+        else if (relocatable || emits_relocatable(builder->planner))
+            node = phases_until(node, GANTRY_PHASE_ASSEMBLE,
+                                relocatable && device->call.lto == GANTRY_LTO_NONE);
         else
             node = phases_to_image(node);
         g_ptr_array_add(results, node_offload(node));
@@ -144,19 +201,13 @@ static void add_other(Builder *builder, const Input *input)
     }
 }
 
-static bool check(const Builder *builder, const Input *input)
+static bool check(const Builder *builder)
 {
     const Request *request = builder->request;
     Planner *planner = builder->planner;
     if (emits_relocatable(planner) && (request->relocatable || !request->device_only))
         return fail(&planner->error,
                     "-fhip-emit-relocatable needs --offload-device-only and -fno-gpu-rdc");
-    if (input->language->type == GANTRY_TYPE_PREPROCESSED && !request->host_only &&
-        !(request->device_only && planner->devices->len == 1))
-        return fail(&planner->error,
-                    "'%s' is preprocessed for one target; add --offload-host-only, or "
-                    "--offload-device-only with one arch",
-                    input->path);
     return true;
 }
 
@@ -183,7 +234,7 @@ static void add_phases(Planner *planner)
     FOR_EACH (const Input, input, request->inputs) {
         if (!planner_claims(planner, input))
             add_other(&builder, input);
-        else if (check(&builder, input))
+        else if (check(&builder))
             add_source(&builder, input);
     }
     if (builder.links_devices)
@@ -204,12 +255,29 @@ static void add_clang_words(const Target *target, GPtrArray *words)
         words_add(words, "--offload-host-only");
 }
 
+static void add_preprocessed_words(const Target *target, const Input *source, GPtrArray *words)
+{
+    /* Clang's old driver would compile such a file for a device too, whatever it is told. */
+    if (!target_is_device(target))
+        WORDS_ADD(words, "--offload-new-driver", "-Xarch_host", "--no-offload-new-driver");
+    /* Neither driver passes the unit's ID on. */
+    if (source->unit_id)
+        WORDS_ADD(words, "-Xclang",
+                  arena_format(target->planner->arena, "-cuid=%s", source->unit_id));
+}
+
 static void add_step_words(const Target *target, const gantry_step *step, GPtrArray *words)
 {
-    if (target_is_device(target) && step->output->type == GANTRY_TYPE_OBJECT)
+    gantry_type type = step->output->type;
+    if (target_is_device(target) && type == GANTRY_TYPE_OBJECT)
         words_add(words, "-fhip-emit-relocatable");
-    if (step->inputs[1])
-        WORDS_ADD(words, "-Xclang", "-fcuda-include-gpubinary", "-Xclang", step->inputs[1]->path);
+    /* The order of uses steers the back end. Clang keeps it where LTO serves one source. */
+    if (target_is_device(target) && type == GANTRY_TYPE_BITCODE &&
+        step->last_phase == GANTRY_PHASE_COMPILE)
+        WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
+    if (step->inputs[0]->type == GANTRY_TYPE_PREPROCESSED)
+        add_preprocessed_words(target, ((const File *)step->inputs[0])->source, words);
+    offload_add_embedding(target, step, words);
 }
 
 const Model hip_model = {

@@ -29,9 +29,10 @@ static void scan_object(Planner *planner, Arena *arena, Span object, LinkedCode 
                         arena_take(planner->arena, g_memdup2(&code, sizeof code)));
     }
     GArray *sections = elf_sections(arena, object);
-    for (guint i = 0; i < sections->len && !planner->linked_arch; i++) {
+    for (guint i = 0; i < sections->len; i++) {
         const ElfSection *section = &g_array_index(sections, ElfSection, i);
-        if (!g_str_equal(section->name, hip_model.fat_binary_section))
+        packages_note_section(planner, section->name, section->contents);
+        if (planner->linked_arch || !g_str_equal(section->name, hip_model.fat_binary_section))
             continue;
         FOR_EACH (const BundleEntry, entry, bundle_entries(arena, section->contents))
             if (!bundle_id_is_host(entry->id))
@@ -39,7 +40,8 @@ static void scan_object(Planner *planner, Arena *arena, Span object, LinkedCode 
     }
 }
 
-static void scan_file(Scan *scan, const char *path, bool libraries)
+/* An object that only the linker is told of is no input of ours, so it counts as a library. */
+static void scan_file(Scan *scan, const char *path, bool libraries, bool is_input)
 {
     Planner *planner = scan->planner;
     g_autoptr(Arena) arena = arena_new();
@@ -47,7 +49,7 @@ static void scan_file(Scan *scan, const char *path, bool libraries)
     Span file;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !file_map(arena, path, &file, NULL))
         return;
-    if (!archive_recognize(file)) {
+    if (is_input && !archive_recognize(file)) {
         scan_object(planner, arena, file, (LinkedCode){.path = path, .name = path});
         return;
     }
@@ -56,6 +58,11 @@ static void scan_file(Scan *scan, const char *path, bool libraries)
         arena_format(planner->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     if (!libraries || !g_hash_table_add(scan->seen, (void *)identity))
         return;
+    if (!archive_recognize(file)) {
+        scan_object(planner, arena, file,
+                    (LinkedCode){.path = path, .name = path, .in_library = true});
+        return;
+    }
     GPtrArray *members = archive_members(arena, file);
     for (guint i = 0; i < members->len; i++) {
         const ArchiveMember *member = members->pdata[i];
@@ -80,34 +87,60 @@ static void scan_library(Scan *scan, const char *name)
         if (!scan->only_static && g_file_test(shared, G_FILE_TEST_EXISTS))
             return;
         if (g_file_test(path, G_FILE_TEST_EXISTS)) {
-            scan_file(scan, path, true);
+            scan_file(scan, path, true, false);
             return;
         }
     }
 }
 
-/* What the linker gets through -l, -L, -Wl, and -Xlinker, in order, its response files expanded. */
-static GPtrArray *linker_words(Planner *planner, const Arg *arg)
+static void add_linker_words(Arena *arena, const Arg *arg, GPtrArray *words)
 {
-    Arena *arena = planner->arena;
-    GPtrArray *words = arena_list(arena);
     if (arg_is(arg, "-l") || arg_is(arg, "-L"))
         words_add(words, arena_format(arena, "%s%s", arg->as.name, arg->as.value));
     else if (arg_is(arg, "-Xlinker"))
         words_add(words, arg->as.value);
     else if (arg_is(arg, "-Wl,"))
-        words = words_split(arena, arg->as.value, ",");
-    return response_expand(arena, words_of(words), NULL) ?: words;
+        words_add_all(words, words_of(words_split(arena, arg->as.value, ",")));
 }
 
-static void scan_linker_word(Scan *scan, const char *word)
+/* What the linker gets through -l, -L, -Wl, and -Xlinker, in order, with its response files
+ * expanded and each -l and -L joined to its value. */
+static GPtrArray *linker_words(Planner *planner)
 {
-    if (g_str_has_prefix(word, "-l"))
-        scan_library(scan, word + 2);
-    else if (words_contain(WORDS("-Bstatic", "-static", "-dn", "-Bdynamic", "-dy"), word))
-        scan->only_static = !words_contain(WORDS("-Bdynamic", "-dy"), word);
-    else if (g_str_has_suffix(word, ".a"))
-        scan_file(scan, word, true);
+    Arena *arena = planner->arena;
+    GPtrArray *given = arena_list(arena), *words = arena_list(arena);
+    FOR_EACH (const Arg, arg, planner->args)
+        add_linker_words(arena, arg, given);
+    for (Words word = words_of(response_expand(arena, words_of(given), NULL) ?: given); *word;
+         word++) {
+        bool apart = words_contain(WORDS("-l", "-L"), *word) && word[1];
+        words_add(words, apart ? arena_format(arena, "%s%s", word[0], word[1]) : *word);
+        word += apart;
+    }
+    return words;
+}
+
+static void scan_linker_words(Scan *scan)
+{
+    Planner *planner = scan->planner;
+    Arena *arena = planner->arena;
+    GPtrArray *words = linker_words(planner);
+    FOR_EACH (const char, word, words)
+        if (g_str_has_prefix(word, "-L"))
+            words_add(scan->folders, word + 2);
+    words_add_all(scan->folders, words_of(words_split(arena, g_getenv("LIBRARY_PATH"), ":")));
+    WORDS_ADD(scan->folders,
+              arena_format(arena, "/usr/lib/%s-linux-gnu",
+                           triple_arch(arena, planner->host->call.triple)),
+              "/usr/local/lib", "/usr/lib64", "/usr/lib");
+    FOR_EACH (const char, word, words) {
+        if (g_str_has_prefix(word, "-l"))
+            scan_library(scan, word + 2);
+        else if (words_contain(WORDS("-Bstatic", "-static", "-dn", "-Bdynamic", "-dy"), word))
+            scan->only_static = !words_contain(WORDS("-Bdynamic", "-dy"), word);
+        else if (words_contain(WORDS("a", "lo", "o"), path_extension(word)))
+            scan_file(scan, word, true, false);
+    }
 }
 
 void linked_code_scan(Planner *planner, bool libraries)
@@ -115,22 +148,11 @@ void linked_code_scan(Planner *planner, bool libraries)
     Arena *arena = planner->arena;
     Scan scan = {planner, arena_list(arena), arena_table(arena),
                  ARGS_HAVE(planner->args, "-static")};
-    if (libraries) {
-        FOR_EACH (const Arg, arg, planner->args)
-            if (arg->flags & OPTION_LINK_ONLY)
-                FOR_EACH (const char, word, linker_words(planner, arg))
-                    if (g_str_has_prefix(word, "-L") && word[2])
-                        words_add(scan.folders, word + 2);
-        words_add_all(scan.folders, words_of(words_split(arena, g_getenv("LIBRARY_PATH"), ":")));
-        WORDS_ADD(scan.folders, "/usr/local/lib", "/usr/lib");
-    }
-    FOR_EACH (const Input, input, planner->request.inputs) {
+    FOR_EACH (const Input, input, planner->request.inputs)
         if (input->path && input->language->type == GANTRY_TYPE_OBJECT)
-            scan_file(&scan, input->path, libraries);
-        else if (!input->path && libraries)
-            FOR_EACH (const char, word, linker_words(planner, input->arg))
-                scan_linker_word(&scan, word);
-    }
+            scan_file(&scan, input->path, libraries, true);
+    if (libraries)
+        scan_linker_words(&scan);
 }
 
 /* Code that leaves a feature open serves a target that sets it either way. */

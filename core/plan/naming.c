@@ -7,10 +7,15 @@ static const char *extension(const Node *node, gantry_type type)
 {
     Planner *planner = node->target->planner;
     bool lto = node->type_name && g_str_has_prefix(node->type_name, "lto-");
+    const Language *language = node->source->language;
+    const Arg *front_end = args_last_with_flag(planner->args, OPTION_FRONT_END);
+    if (front_end)
+        return arg_is(front_end, "--analyze") ? "plist" : front_end->as.name + strlen("-emit-");
     switch (type) {
     case GANTRY_TYPE_PREPROCESSED:
         return language_extension(
-            planner->arena, language_named(planner->arena, node->source->language->preprocessed));
+            planner->arena,
+            language_named(planner->arena, language->preprocessed ?: language->name));
     case GANTRY_TYPE_BITCODE:
         return lto ? "o" : "bc";
     case GANTRY_TYPE_IR_TEXT:

@@ -36,6 +36,8 @@ unsigned processor_traits(const char *processor);
 bool target_has_wave64(const gantry_call *call);
 const char *target_id_parse(const gantry_call *call, const char *text);
 void target_id_list(const gantry_call *call, gantry_list *archs);
+/* The archs of this machine's GPUs; there may be none. */
+const char *const *target_id_probe(const gantry_call *call);
 void target_id_list_system(const gantry_call *call, gantry_list *archs);
 void target_id_check(const gantry_call *call, const char *const *archs);
 
@@ -62,12 +64,13 @@ const char *join(const gantry_call *call, const char *separator, const char *con
 /* mismatches.c */
 /* Adds the arguments that make clang accept the installed headers. */
 void mismatches_add_args(const gantry_call *call, int wavefront_size, gantry_list *args);
-/* Whether the installed ROCm needs this library, which clang no longer links. */
-bool mismatches_need_library(const gantry_call *call, const char *name);
+/* Whether the installed ROCm needs the library or package of this name from us. */
+bool mismatches_need(const gantry_call *call, const char *name);
 void mismatches_describe(const gantry_call *call, gantry_list *lines);
 int code_object_version(const gantry_call *call);
 
 /* device_libs.c */
+bool sanitizes_addresses(const gantry_call *call);
 void device_libs_list(const gantry_call *call, const char *language, gantry_list *internal,
                       gantry_list *whole);
 
@@ -75,6 +78,7 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
 extern const gantry_tool amdgpu_linker;
 extern const gantry_tool amdgpu_direct_linker;
 extern const gantry_tool amdgpu_packer;
+void linker_add_wrapper_args(const gantry_call *call, gantry_list *args);
 
 /* hipcc.c */
 void hipcc_rewrite(const gantry_call *call, gantry_list *words, gantry_list *banner);

@@ -51,7 +51,7 @@ static void add_controls(const Search *search, gantry_list *list)
                       core->flag(call, "-fhip-fp32-correctly-rounded-divide-sqrt",
                                  "-fno-hip-fp32-correctly-rounded-divide-sqrt",
                                  call->model != GANTRY_MODEL_DIRECT);
-    if (mismatches_need_library(call, "oclc_daz_opt"))
+    if (mismatches_need(call, "oclc_daz_opt"))
         add_switch(search, list, "oclc_daz_opt",
                    call->toolchain->denormal_mode(call, GANTRY_FLOAT_SINGLE) ==
                        GANTRY_DENORMALS_FLUSH);
@@ -68,18 +68,17 @@ static void add_controls(const Search *search, gantry_list *list)
 }
 
 /* Clang itself warns where the sanitizer is asked for and cannot be had. */
-static bool sanitizes_addresses(const gantry_call *call)
+bool sanitizes_addresses(const gantry_call *call)
 {
     bool wanted = false;
     FOR_EACH_ARG (arg, call) {
-        const char *names = call->core->format(
-            call, ",%s,",
-            strstr(arg->name, "-sanitize=") || equal(arg->name, "-fsanitize=") ? arg->value : "");
-        if (strstr(names, ",address,") ||
-            (strstr(names, ",all,") && equal(arg->name, "-fno-sanitize=")))
-            wanted = equal(arg->name, "-fsanitize=");
+        bool on = equal(arg->name, "-fsanitize="), off = equal(arg->name, "-fno-sanitize=");
+        const char *names = on || off ? call->core->format(call, ",%s,", arg->value) : "";
+        if (strstr(names, ",address,") || (off && strstr(names, ",all,")))
+            wanted = on;
     }
-    return wanted && strstr(call->arch, "xnack+") &&
+    return wanted && call->core->flag(call, "--offloadlib", "-nogpulib", true) &&
+           strstr(call->arch, "xnack+") &&
            call->core->flag(call, "-fgpu-sanitize", "-fno-gpu-sanitize", true);
 }
 
@@ -88,7 +87,7 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
 {
     bool opencl = call->model == GANTRY_MODEL_DIRECT;
     /* Plain C and C++ for a device have no use for them. */
-    if (opencl && (equal(language, "c") || equal(language, "c++")))
+    if (opencl && (equal(language, "c") || equal(language, "c++") || has_arg(call, "-nostdlib")))
         return;
     if (!*call->processor) {
         call->core->error(call, "the device libraries depend on the processor; pass -mcpu=, as in "
@@ -107,11 +106,15 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
         add_library(&search, whole, "asanrtl");
     if (opencl)
         add_library(&search, internal, "opencl");
-    else if (call->model == GANTRY_MODEL_HIP && mismatches_need_library(call, "hip"))
+    else if (call->model == GANTRY_MODEL_HIP && mismatches_need(call, "hip") &&
+             find_in(call, GANTRY_NAMES(search.rocm->bitcode_folder), "hip.bc"))
         add_library(&search, internal, "hip");
     add_library(&search, internal, "ocml");
     /* OpenMP's own runtime stands in for it, but not for the sanitizer's needs. */
     if (call->model != GANTRY_MODEL_OPENMP || sanitized)
         add_library(&search, internal, "ockl");
     add_controls(&search, internal);
+    const char *instrumentation = call->core->value(call, "--gpu-instrument-lib=");
+    if (instrumentation && *instrumentation)
+        call->core->add(internal, instrumentation);
 }

@@ -22,14 +22,23 @@ static void describe_bitcode(const gantry_call *call, const Rocm *rocm, gantry_l
     core->add_format(lines, "code object version: %d", code_object_version(call));
 }
 
+/* CMake asks with -v -print-targets, and wants its package under the root that it is told. */
+static const char *reported_root(const gantry_call *call, const Rocm *rocm)
+{
+    bool for_cmake = equal(call->core->value(call, "-print-") ?: "", "targets");
+    return for_cmake && mismatches_need(call, "hip-lang")
+               ? call->core->plugin_file(call, "amdgpu", "cmake")
+               : rocm->hip_root;
+}
+
 void doctor_describe(const gantry_call *call, gantry_report report, gantry_list *lines)
 {
     const gantry_services *core = call->core;
     const Rocm *rocm = rocm_find(call);
     if (report == GANTRY_REPORT_VERBOSE) {
         if (rocm->hip_root)
-            core->add_format(lines, "Found HIP installation: %s, version %s", rocm->hip_root,
-                             rocm->hip_version_text);
+            core->add_format(lines, "Found HIP installation: %s, version %s",
+                             reported_root(call, rocm), rocm->hip_version_text);
         return;
     }
     if (rocm->hip_root)
@@ -47,13 +56,11 @@ void doctor_describe(const gantry_call *call, gantry_report report, gantry_list 
     describe_bitcode(call, rocm, lines);
     mismatches_describe(call, lines);
 
-    gantry_list *found = core->new_list(call);
     const char *linker = core->program(call, "lld");
     if (linker)
         core->add_format(lines, "linker: %s", linker);
-    bool any = core->probe(call, GANTRY_NAMES(core->program(call, "amdgpu-arch")), found) &&
-               *core->items(found);
+    const char *const *found = target_id_probe(call);
     core->add_format(lines, "GPUs: %s",
-                     any ? join(call, " ", core->items(found))
-                         : "none, so name the archs with --offload-arch=");
+                     *found ? join(call, " ", found)
+                            : "none, so name the archs with --offload-arch=");
 }

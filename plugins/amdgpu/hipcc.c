@@ -1,7 +1,24 @@
-/* hipcc's defaults, as a command line for clang. */
+/* hipcc's defaults and own options, as a command line for clang. */
 #include "amdgpu.h"
 
 #include <stdlib.h>
+
+/* hipcc's own options, and what goes before their value for clang; "" drops one. */
+static const char *const own_options[][2] = {
+    {"--amdhsa-code-object-version=", "-mcode-object-version="},
+    {"-use_fast_math", "-DHIP_FAST_MATH"},
+    {"-use-sharedlib", ""},
+    {"--hipcc-func-supp", ""},
+    {"--hipcc-no-func-supp", ""},
+    {"--short-version", ""},
+};
+
+/* What the inputs are, and what becomes of them. */
+typedef struct {
+    bool any_hip;
+    bool any_plain; /* C or C++ */
+    bool links;
+} Inputs;
 
 static bool is_one_of(const char *text, const char *const *texts)
 {
@@ -10,33 +27,67 @@ static bool is_one_of(const char *text, const char *const *texts)
     return *texts;
 }
 
-static const char *guess_language(const char *path)
+static const char *guess_language(const gantry_call *call, const char *path)
 {
     const char *extension = strrchr(path, '.') ?: "";
-    const char *as_hip = getenv("HIP_COMPILE_CXX_AS_HIP");
+    bool as_cxx =
+        equal(getenv("HIP_COMPILE_CXX_AS_HIP") ?: "", "0") || has_arg(call, "-fopenmp-targets=");
     if (equal(extension, ".c"))
         return "c";
     if (is_one_of(extension, GANTRY_NAMES(".cu", ".cuh", ".hip")))
         return "hip";
     if (is_one_of(extension, GANTRY_NAMES(".cpp", ".cxx", ".cc", ".C")))
-        return as_hip && equal(as_hip, "0") ? "c++" : "hip";
-    return NULL;
+        return as_cxx ? "c++" : "hip";
+    return "none";
 }
 
-/* Gives whether there is HIP source. A guessed language holds for its one file. */
-static bool add_user_words(const gantry_call *call, gantry_list *words)
+/* Follows the user's -x in `given`. Gives an input's language, and NULL for an option. */
+static const char *language_of(const gantry_call *call, const gantry_arg *arg, const char **given)
 {
-    const char *given = NULL;
-    bool any_hip = false;
+    if (equal(arg->name, "-x"))
+        *given = arg->value;
+    if (*arg->name)
+        return NULL;
+    return equal(*given, "none") ? guess_language(call, arg->value) : *given;
+}
+
+static Inputs read_inputs(const gantry_call *call)
+{
+    Inputs inputs = {.links = has_arg(call, "") &&
+                              !call->core->last_arg(
+                                  call, GANTRY_NAMES("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
+                                                     "--analyze", "--offload-device-only"))};
+    const char *given = "none";
     FOR_EACH_ARG (arg, call) {
-        if (equal(arg->name, "-x"))
-            given = equal(arg->value, "none") ? NULL : arg->value;
-        const char *guessed = *arg->name || given ? NULL : guess_language(arg->value);
-        call->core->add_all(words, guessed ? GANTRY_NAMES("-x", guessed, arg->value, "-x", "none")
-                                           : arg->words);
-        any_hip |= !*arg->name && equal(given ?: guessed ?: "", "hip");
+        const char *language = language_of(call, arg, &given) ?: "";
+        inputs.any_hip |= equal(language, "hip");
+        inputs.any_plain |= equal(language, "c") || equal(language, "c++");
     }
-    return any_hip;
+    return inputs;
+}
+
+static void add_option(const gantry_call *call, const gantry_arg *arg, gantry_list *words)
+{
+    for (size_t i = 0; i < COUNT(own_options); i++) {
+        if (equal(arg->name, own_options[i][0])) {
+            call->core->add_format(words, "%s%s", own_options[i][1], arg->value);
+            return;
+        }
+    }
+    call->core->add_all(words, arg->words);
+}
+
+/* A guessed language holds for its one file. */
+static void add_user_words(const gantry_call *call, bool with_archs, gantry_list *words)
+{
+    const char *given = "none", *in_force = "none";
+    FOR_EACH_ARG (arg, call) {
+        const char *language = language_of(call, arg, &given);
+        if (language && !equal(language, in_force))
+            call->core->add_all(words, GANTRY_NAMES("-x", in_force = language));
+        if (!equal(arg->name, "-x") && (with_archs || !equal(arg->name, "--offload-arch=")))
+            add_option(call, arg, words);
+    }
 }
 
 static void add_archs(const gantry_call *call, gantry_list *words)
@@ -50,37 +101,60 @@ static void add_archs(const gantry_call *call, gantry_list *words)
         return;
     }
     /* With no GPU, the toolchain's default serves. */
-    gantry_list *found = core->new_list(call);
-    if (core->probe(call, GANTRY_NAMES(core->program(call, "amdgpu-arch")), found))
-        for (const char *const *arch = core->items(found); *arch; arch++)
-            core->add_format(words, "--offload-arch=%s", *arch);
+    for (const char *const *arch = target_id_probe(call); *arch; arch++)
+        core->add_format(words, "--offload-arch=%s", *arch);
+}
+
+/* C and C++ may call HIP's runtime, and get the same flags as HIP sources from most Makefiles. */
+static void add_plain_words(const gantry_call *call, gantry_list *words)
+{
+    const char *root = rocm_find(call)->hip_root;
+    /* -isystem would move the system's own folder ahead of the C++ library's. */
+    if (root && !equal(root, "/usr"))
+        call->core->add_all(words,
+                            GANTRY_NAMES("-isystem", call->core->format(call, "%s/include", root)));
+    call->core->add(words, "-Qunused-arguments");
+}
+
+static void add_from_environment(const gantry_call *call, const char *name, gantry_list *words)
+{
+    call->core->split(call, name, getenv(name), words);
+}
+
+static void add_banner(const gantry_call *call, gantry_list *words, gantry_list *banner)
+{
+    const gantry_services *core = call->core;
+    bool only_version = has_arg(call, "--short-version");
+    if (only_version || has_arg(call, "--version"))
+        core->add_format(banner, "%s%s", only_version ? "" : "HIP version: ",
+                         rocm_find(call)->hip_version_text ?: "0.0.0");
+    /* A command that does nothing, and succeeds. */
+    if (only_version)
+        core->add_all(words, GANTRY_NAMES("-fsyntax-only", "-x", "c", "/dev/null"));
+    if (strtol(getenv("HIPCC_VERBOSE") ?: "0", NULL, 0) & 1)
+        core->add_format(banner, "hipcc-cmd: gantry %s", join(call, " ", core->items(words)));
 }
 
 void hipcc_rewrite(const gantry_call *call, gantry_list *words, gantry_list *banner)
 {
     const gantry_services *core = call->core;
     const char *compiler_folder = getenv("HIP_CLANG_PATH");
+    Inputs inputs = read_inputs(call);
     if (compiler_folder && *compiler_folder)
         core->add_format(words, "--llvm-path=%s", compiler_folder);
     core->add(words, "--driver-mode=g++");
     if (!has_arg(call, "-O") && has_arg(call, ""))
         core->add(words, "-O3");
-    bool any_hip = add_user_words(call, words);
-    bool links = has_arg(call, "") &&
-                 !core->last_arg(call, GANTRY_NAMES("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only",
-                                                    "--offload-device-only"));
-    if (any_hip)
+    if (inputs.any_plain)
+        add_plain_words(call, words);
+    add_user_words(call, !inputs.any_plain || inputs.any_hip || inputs.links, words);
+    if (inputs.any_hip)
         add_archs(call, words);
-    if (links)
+    if (inputs.links)
         core->add(words, "--hip-link");
-    if (has_arg(call, "") && (any_hip || !links))
-        core->split(call, "HIPCC_COMPILE_FLAGS_APPEND", getenv("HIPCC_COMPILE_FLAGS_APPEND"),
-                    words);
-    if (links)
-        core->split(call, "HIPCC_LINK_FLAGS_APPEND", getenv("HIPCC_LINK_FLAGS_APPEND"), words);
-
-    if (has_arg(call, "--version"))
-        core->add_format(banner, "HIP version: %s", rocm_find(call)->hip_version_text ?: "0.0.0");
-    if (strtol(getenv("HIPCC_VERBOSE") ?: "0", NULL, 0) & 1)
-        core->add_format(banner, "hipcc-cmd: gantry %s", join(call, " ", core->items(words)));
+    if (inputs.any_hip || inputs.any_plain)
+        add_from_environment(call, "HIPCC_COMPILE_FLAGS_APPEND", words);
+    if (inputs.links)
+        add_from_environment(call, "HIPCC_LINK_FLAGS_APPEND", words);
+    add_banner(call, words, banner);
 }

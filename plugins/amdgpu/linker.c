@@ -1,27 +1,57 @@
 /* lld makes code objects, and the bundler a fat binary of them. */
 #include "amdgpu.h"
 
-/* The first HIP runtimes that load compressed bundles of formats 2 and 3. */
+#include <stdlib.h>
+
+/* The first HIP runtime that loads compressed bundles. It reads format 2, as later ones do. */
 #define COMPRESSION_SINCE HIP_VERSION(6, 2)
-#define COMPRESSION_3_SINCE HIP_VERSION(7, 0)
 
-/* A pair of options that switch one thing, and what lld gets when it is on. */
-static const char *const switches[][3] = {
-    {"-ffunction-sections", "-fno-function-sections", "-plugin-opt=-function-sections=1"},
-    {"-fdata-sections", "-fno-data-sections", "-plugin-opt=-data-sections=1"},
-    {"-hipstdpar", "", "-plugin-opt=-amdgpu-enable-hipstdpar"},
-    {"--hipstdpar", "", "-plugin-opt=-amdgpu-enable-hipstdpar"},
+/* Clang's default for how many parts LTO splits the code into. It shapes the image. */
+#define PARTITIONS "8"
+
+/* An option of clang's back end, and how lld's is told the same. The option's value follows. */
+typedef struct {
+    const char *option;
+    const char *for_linker;
+    const char *opposite;
+} BackEndOption;
+
+static const BackEndOption back_end_options[] = {
+    {"-ffunction-sections", "-plugin-opt=-function-sections=1", "-fno-function-sections"},
+    {"-fdata-sections", "-plugin-opt=-data-sections=1", "-fno-data-sections"},
+    {"-fstack-size-section", "-plugin-opt=-stack-size-section", "-fno-stack-size-section"},
+    {"-femulated-tls", "-plugin-opt=-emulated-tls", "-fno-emulated-tls"},
+    {"-fglobal-isel", "-plugin-opt=-global-isel=1", "-fno-global-isel"},
+    {"-fexperimental-call-graph-section", "-plugin-opt=-call-graph-section",
+     "-fno-experimental-call-graph-section"},
+    {"-fdiagnostics-show-hotness", "-plugin-opt=opt-remarks-with-hotness",
+     "-fno-diagnostics-show-hotness"},
+    {"-fprofile-sample-use=", "-plugin-opt=sample-profile=", "-fno-profile-sample-use"},
+    {"-fcrash-diagnostics-dir=", "-plugin-opt=-crash-diagnostics-dir=", NULL},
+    {"-ftime-report", "-plugin-opt=-time-passes", NULL},
+    {"-flto-jobs=", "-plugin-opt=jobs=", NULL},
+    {"-fpass-plugin=", "--load-pass-plugin=", NULL},
+    {"--hipstdpar", "-plugin-opt=-amdgpu-enable-hipstdpar", NULL},
+    {"-gdwarf-aranges", "-plugin-opt=-generate-arange-section", NULL},
+    {"-ggdb", "-plugin-opt=-debugger-tune=gdb", "-glldb"},
+    {"-glldb", "-plugin-opt=-debugger-tune=lldb", "-ggdb"},
+    {"-gz", "--compress-debug-sections=zlib", "-gz="},
+    {"-gz=", "--compress-debug-sections=", "-gz"},
+    {"-Rpass=", "-plugin-opt=-pass-remarks=", NULL},
+    {"-Rpass-missed=", "-plugin-opt=-pass-remarks-missed=", NULL},
+    {"-Rpass-analysis=", "-plugin-opt=-pass-remarks-analysis=", NULL},
 };
 
-/* An option with a value, and what goes before that value for lld. */
-static const char *const valued[][2] = {
-    {"-Rpass=", "-plugin-opt=-pass-remarks="},
-    {"-Rpass-missed=", "-plugin-opt=-pass-remarks-missed="},
-    {"-Rpass-analysis=", "-plugin-opt=-pass-remarks-analysis="},
-    {"-flto-jobs=", "-plugin-opt=jobs="},
-    {"-fpass-plugin=", "--load-pass-plugin="},
-    {"-gz=", "--compress-debug-sections="},
-};
+static void add_back_end_options(const gantry_call *call, gantry_list *command)
+{
+    for (size_t i = 0; i < COUNT(back_end_options); i++) {
+        const BackEndOption *row = &back_end_options[i];
+        const gantry_arg *arg =
+            call->core->last_arg(call, GANTRY_NAMES(row->option, row->opposite));
+        if (arg && equal(arg->name, row->option))
+            call->core->add_format(command, "%s%s", row->for_linker, arg->value);
+    }
+}
 
 static void add_optimisation(const gantry_call *call, gantry_list *command)
 {
@@ -72,15 +102,7 @@ static void add_code_generation(const gantry_call *call, gantry_list *command)
                       GANTRY_NAMES("-plugin-opt=thinlto", "-plugin-opt=-force-import-all",
                                    "-plugin-opt=-avail-extern-to-local",
                                    "-plugin-opt=-avail-extern-gv-in-addrspace-to-local=3"));
-    for (size_t i = 0; i < COUNT(switches); i++)
-        if (core->flag(call, switches[i][0], switches[i][1], false) &&
-            has_arg(call, switches[i][0]))
-            core->add(command, switches[i][2]);
-    for (size_t i = 0; i < COUNT(valued); i++)
-        if (has_arg(call, valued[i][0]))
-            core->add_format(command, "%s%s", valued[i][1], core->value(call, valued[i][0]));
-    if (has_arg(call, "-gz"))
-        core->add(command, "--compress-debug-sections=zlib");
+    add_back_end_options(call, command);
     add_features(call, command);
     FOR_EACH_ARG (arg, call)
         if (equal(arg->name, "-mllvm") || equal(arg->name, "-mllvm="))
@@ -122,7 +144,8 @@ static void build_link(const gantry_call *call, const gantry_step *step)
     gantry_list *command = core->command(call, core->program(call, "lld"));
     core->add_all(command, GANTRY_NAMES("-flavor", "gnu", "-m", "elf64_amdgpu", "--no-undefined",
                                         "-shared", "-plugin-opt=-amdgpu-internalize-symbols"));
-    core->add_format(command, "--lto-partitions=%s", core->value(call, "-flto-partitions=") ?: "8");
+    core->add_format(command, "--lto-partitions=%s",
+                     core->value(call, "-flto-partitions=") ?: PARTITIONS);
     add_code_generation(call, command);
     /* Only the host's code may refer to a library's kernel, and lld cannot see that. */
     core->add(command, "--whole-archive");
@@ -142,23 +165,34 @@ static void build_direct_link(const gantry_call *call, const gantry_step *step)
     add_files(call, step, command);
     FOR_EACH_ARG (arg, call)
         add_linker_arg(call, arg, command);
+    if (has_arg(call, "-stdlib"))
+        core->add_all(command, GANTRY_NAMES("-lc", "-lm"));
+}
+
+static bool compresses(const gantry_call *call)
+{
+    return call->core->flag(call, "--offload-compress", "--no-offload-compress", false);
+}
+
+/* Sets up the command that was started last, which is or runs the bundler. */
+static void choose_compressed_format(const gantry_call *call)
+{
+    const char *variable = "COMPRESSED_BUNDLE_FORMAT_VERSION";
+    const Rocm *rocm = rocm_find(call);
+    if (rocm->hip_root && rocm->hip_version < COMPRESSION_SINCE)
+        call->core->error(call,
+                          "the HIP %s runtime in %s cannot load compressed fat binaries; drop "
+                          "--offload-compress, or give HIP 6.2 or later with --hip-path=",
+                          rocm->hip_version_text, rocm->hip_root);
+    call->core->set_environment(call, variable, getenv(variable) ?: "2");
 }
 
 static void build_compressed(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
-    const Rocm *rocm = rocm_find(call);
-    if (rocm->hip_root && rocm->hip_version < COMPRESSION_SINCE) {
-        core->error(call,
-                    "the HIP %s runtime in %s cannot load compressed fat binaries; drop "
-                    "--offload-compress, or give HIP 6.2 or later with --hip-path=",
-                    rocm->hip_version_text, rocm->hip_root);
-        return;
-    }
     gantry_list *command = core->command(call, core->program(call, "clang-offload-bundler"));
     gantry_list *ids = core->new_list(call);
-    core->set_environment(call, "COMPRESSED_BUNDLE_FORMAT_VERSION",
-                          rocm->hip_version < COMPRESSION_3_SINCE ? "2" : "3");
+    choose_compressed_format(call);
     core->add_all(command,
                   GANTRY_NAMES("-type=o", "-bundle-align=4096", "--compress", "-input=/dev/null"));
     core->add(ids, GANTRY_EMPTY_HOST_ID);
@@ -176,10 +210,25 @@ static void build_compressed(const gantry_call *call, const gantry_step *step)
 
 static void build_pack(const gantry_call *call, const gantry_step *step)
 {
-    if (call->core->flag(call, "--offload-compress", "--no-offload-compress", false))
+    if (compresses(call))
         build_compressed(call, step);
     else
         call->core->bundler->build(call, step);
+}
+
+void linker_add_wrapper_args(const gantry_call *call, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    core->add_format(args, "--device-compiler=%s=-mcode-object-version=%d", call->triple,
+                     code_object_version(call));
+    if (call->model != GANTRY_MODEL_HIP)
+        return;
+    if (!has_arg(call, "-flto-partitions="))
+        core->add_format(args, "--device-compiler=%s=-flto-partitions=" PARTITIONS, call->triple);
+    if (compresses(call)) {
+        choose_compressed_format(call);
+        core->add(args, "--compress");
+    }
 }
 
 const gantry_tool amdgpu_linker = {sizeof(gantry_tool), "AMDGCN::Linker", build_link};

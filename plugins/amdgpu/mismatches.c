@@ -6,29 +6,37 @@
 
 #define NEWEST_CODE_OBJECT 6
 
-typedef enum { DEFINE_WAVEFRONT_SIZE, INCLUDE_HEADER, LINK_LIBRARY } Remedy;
+typedef enum {
+    DEFINE_WAVEFRONT_SIZE,
+    INCLUDE_HEADER,
+    INCLUDE_FOR_SANITIZER,
+    LINK_LIBRARY,
+    SUPPLY_CMAKE_PACKAGE
+} Remedy;
 
 typedef struct {
-    const char
-        *file; /* under HIP's include folder, or, ending in .bc, among the device libraries */
-    const char *mention;
+    const char *file;    /* under HIP's root, or, ending in .bc, among the device libraries */
+    const char *mention; /* in that file; NULL if the trouble is that the file is missing */
     Remedy remedy;
     const char *subject;
 } Mismatch;
 
+#define DETAIL "include/hip/amd_detail/"
+
 static const Mismatch mismatches[] = {
-    {"hip/amd_detail/amd_warp_functions.h", "__AMDGCN_WAVEFRONT_SIZE", DEFINE_WAVEFRONT_SIZE,
+    {DETAIL "amd_warp_functions.h", "__AMDGCN_WAVEFRONT_SIZE", DEFINE_WAVEFRONT_SIZE,
      "__AMDGCN_WAVEFRONT_SIZE"},
-    {"hip/amd_detail/amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16", INCLUDE_HEADER,
+    {DETAIL "amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16", INCLUDE_HEADER,
      "__gantry_half_reciprocal.h"},
-    {"hip/amd_detail/amd_hip_atomic.h", "llvm.amdgcn.atomic.inc", INCLUDE_HEADER,
-     "__gantry_atomic_wrap.h"},
-    {"hip/amd_detail/amd_device_functions.h", "__atomic_work_item_fence", LINK_LIBRARY, "hip"},
+    {DETAIL "amd_hip_atomic.h", "llvm.amdgcn.atomic.inc", INCLUDE_HEADER, "__gantry_atomic_wrap.h"},
+    {DETAIL "amd_device_functions.h", "__atomic_work_item_fence", LINK_LIBRARY, "hip"},
     {"ocml.bc", "__oclc_daz_opt", LINK_LIBRARY, "oclc_daz_opt"},
+    {"asanrtl.bc", "preserve_asan_functions", INCLUDE_FOR_SANITIZER, "__gantry_keep_sanitizer.h"},
+    {"lib/cmake/hip-lang/hip-lang-config.cmake", NULL, SUPPLY_CMAKE_PACKAGE, "hip-lang"},
 };
 
 /* The first HIP runtime that loads each version of code objects. */
-static const int first_runtime[] = {[5] = HIP_VERSION(5, 3), [6] = HIP_VERSION(6, 3)};
+static const int first_runtime[] = {[5] = HIP_VERSION(5, 6), [6] = HIP_VERSION(6, 3)};
 
 static bool applies(const gantry_call *call, const Mismatch *mismatch)
 {
@@ -37,36 +45,38 @@ static bool applies(const gantry_call *call, const Mismatch *mismatch)
     const char *folder = is_bitcode ? rocm->bitcode_folder : rocm->hip_root;
     if (!folder || (!is_bitcode && call->model != GANTRY_MODEL_HIP))
         return false;
-    const char *path =
-        call->core->format(call, "%s/%s%s", folder, is_bitcode ? "" : "include/", mismatch->file);
-    return file_mentions(call, path, mismatch->mention);
+    const char *path = find_in(call, GANTRY_NAMES(folder), mismatch->file);
+    return mismatch->mention ? path && file_mentions(call, path, mismatch->mention) : !path;
 }
 
 void mismatches_add_args(const gantry_call *call, int wavefront_size, gantry_list *args)
 {
     const gantry_services *core = call->core;
+    bool with_headers = !has_arg(call, "-nogpuinc");
     for (const Mismatch *row = mismatches; row < mismatches + COUNT(mismatches); row++) {
-        if (row->remedy == DEFINE_WAVEFRONT_SIZE && applies(call, row) &&
-            !has_arg(call, "-nogpuinc"))
+        bool includes = (row->remedy == INCLUDE_HEADER && with_headers) ||
+                        (row->remedy == INCLUDE_FOR_SANITIZER && sanitizes_addresses(call));
+        if (row->remedy == DEFINE_WAVEFRONT_SIZE && with_headers && applies(call, row))
             core->add_format(args, "-D%s=%d", row->subject, wavefront_size);
-        else if (row->remedy == INCLUDE_HEADER && applies(call, row) && !has_arg(call, "-nogpuinc"))
+        else if (includes && applies(call, row))
             core->add_all(args,
                           GANTRY_NAMES("-idirafter", core->plugin_file(call, "amdgpu", "include"),
                                        "-include", row->subject));
     }
 }
 
-bool mismatches_need_library(const gantry_call *call, const char *name)
+bool mismatches_need(const gantry_call *call, const char *name)
 {
     for (const Mismatch *row = mismatches; row < mismatches + COUNT(mismatches); row++)
-        if (row->remedy == LINK_LIBRARY && equal(row->subject, name))
+        if (equal(row->subject, name))
             return applies(call, row);
     return false;
 }
 
 void mismatches_describe(const gantry_call *call, gantry_list *lines)
 {
-    static const char *const verbs[] = {"defines", "includes", "links"};
+    static const char *const verbs[] = {"defines", "includes", "includes, under ASan,", "links",
+                                        "gives CMake the package"};
     for (const Mismatch *row = mismatches; row < mismatches + COUNT(mismatches); row++)
         if (applies(call, row))
             call->core->add_format(lines, "for this ROCm, Gantry %s %s", verbs[row->remedy],
@@ -82,7 +92,8 @@ int code_object_version(const gantry_call *call)
     if (strstr(call->processor, "generic"))
         return NEWEST_CODE_OBJECT;
     const Rocm *rocm = rocm_find(call);
-    const char *folder = has_arg(call, "-nogpulib") ? NULL : rocm->bitcode_folder;
+    const char *folder =
+        call->core->flag(call, "--offloadlib", "-nogpulib", true) ? rocm->bitcode_folder : NULL;
     int version = NEWEST_CODE_OBJECT;
     while (version > 4 &&
            ((rocm->hip_root && rocm->hip_version < first_runtime[version]) ||

@@ -27,6 +27,16 @@ static void add_hip_args(const gantry_call *call, int wavefront_size, gantry_lis
     mismatches_add_args(call, wavefront_size, args);
 }
 
+/* Given -fno-gpu-sanitize, clang drops all other options from a device's compile. */
+static void drop_unwanted_sanitizers(const gantry_call *call)
+{
+    if (call->core->flag(call, "-fgpu-sanitize", "-fno-gpu-sanitize", true))
+        return;
+    FOR_EACH_ARG (arg, call)
+        if (equal(arg->name, "-fsanitize=") || equal(arg->name, "-fno-gpu-sanitize"))
+            call->core->drop_arg(call, arg);
+}
+
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
     (void)language;
@@ -37,6 +47,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
             core->add_format(args, "-mcpu=%s", call->arch);
     } else {
         core->add_format(args, "--offload-arch=%s", call->arch);
+        drop_unwanted_sanitizers(call);
     }
     if (!has_arg(call, "-mcode-object-version=") && code_object_version(call) < 6)
         core->add_format(args, "-mcode-object-version=%d", code_object_version(call));
@@ -72,9 +83,13 @@ static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type
     const gantry_arg *arg = call->core->last_arg(
         call, GANTRY_NAMES("-fgpu-flush-denormals-to-zero", "-fno-gpu-flush-denormals-to-zero",
                            "-cl-denorms-are-zero"));
+    const char *for_all = call->core->value(call, "-fdenormal-fp-math=");
     bool flush =
-        arg ? !strstr(arg->name, "-fno-") : processor_traits(call->processor) & SLOW_DENORMALS;
-    return type == GANTRY_FLOAT_SINGLE && flush ? GANTRY_DENORMALS_FLUSH : GANTRY_DENORMALS_KEEP;
+        type == GANTRY_FLOAT_SINGLE &&
+        (arg ? !strstr(arg->name, "-fno-") : processor_traits(call->processor) & SLOW_DENORMALS);
+    if (for_all)
+        flush = strstr(for_all, "preserve-sign") || strstr(for_all, "positive-zero");
+    return flush ? GANTRY_DENORMALS_FLUSH : GANTRY_DENORMALS_KEEP;
 }
 
 static const char *bundle_id(const gantry_call *call)
@@ -96,6 +111,7 @@ static const gantry_toolchain amdgpu = {
     .check_archs = target_id_check,
     .host_args = host_args,
     .link_args = link_args,
+    .wrapper_args = linker_add_wrapper_args,
     .find_compiler = rocm_find_compiler,
     .rewrite_command = hipcc_rewrite,
     .describe = doctor_describe,

@@ -124,11 +124,12 @@ const char *rocm_find_compiler(const gantry_call *call)
 static void add_library_folders(const gantry_call *call, const char *root, const char *tail,
                                 gantry_list *folders)
 {
-    int length = (int)strcspn(call->host_triple, "-");
+    /* With no host, this machine's own folder serves. */
+    const char *triple = call->model == GANTRY_MODEL_DIRECT ? MACHINE_TRIPLE : call->host_triple;
+    int length = (int)strcspn(triple, "-");
     call->core->add_format(folders, "%s/lib%s", root, tail);
     call->core->add_format(folders, "%s/lib64%s", root, tail);
-    call->core->add_format(folders, "%s/lib/%.*s-linux-gnu%s", root, length, call->host_triple,
-                           tail);
+    call->core->add_format(folders, "%s/lib/%.*s-linux-gnu%s", root, length, triple, tail);
 }
 
 static const char *first_with(const gantry_call *call, const char *const *folders, const char *name)

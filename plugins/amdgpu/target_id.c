@@ -115,24 +115,32 @@ void target_id_list(const gantry_call *call, gantry_list *archs)
         call->core->add(archs, processors[i].name);
 }
 
-void target_id_list_system(const gantry_call *call, gantry_list *archs)
+static const char *arch_tool(const gantry_call *call)
 {
-    const gantry_services *core = call->core;
     const gantry_arg *given =
-        core->last_arg(call, GANTRY_NAMES("--amdgpu-arch-tool=", "--offload-arch-tool="));
-    const char *tool = given ? given->value : core->program(call, "amdgpu-arch");
-    gantry_list *lines = core->new_list(call);
-    if (tool && core->probe(call, GANTRY_NAMES(tool), lines) && *core->items(lines))
-        core->add_all(archs, core->items(lines));
-    else
-        core->error(call,
-                    "'native' needs a GPU, and %s found no AMD GPU; name the arch, as in "
-                    "--offload-arch=gfx90a",
-                    tool);
+        call->core->last_arg(call, GANTRY_NAMES("--amdgpu-arch-tool=", "--offload-arch-tool="));
+    return given ? given->value : call->core->program(call, "amdgpu-arch");
 }
 
-/* The runtime could not choose between an image that fixes a feature and one that leaves it open.
- */
+const char *const *target_id_probe(const gantry_call *call)
+{
+    gantry_list *lines = call->core->new_list(call);
+    bool answered = call->core->probe(call, GANTRY_NAMES(arch_tool(call)), lines);
+    return call->core->items(answered ? lines : call->core->new_list(call));
+}
+
+void target_id_list_system(const gantry_call *call, gantry_list *archs)
+{
+    const char *const *found = target_id_probe(call);
+    call->core->add_all(archs, found);
+    if (!*found)
+        call->core->error(call,
+                          "'native' needs a GPU, and %s found no AMD GPU; name the arch, as in "
+                          "--offload-arch=gfx90a",
+                          arch_tool(call) ?: "amdgpu-arch");
+}
+
+/* The runtime could not choose between an image that fixes a feature and one that does not. */
 void target_id_check(const gantry_call *call, const char *const *archs)
 {
     for (; *archs; archs++) {

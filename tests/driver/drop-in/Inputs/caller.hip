@@ -1,0 +1,3 @@
+__device__ int callee(int);
+extern "C" __global__ void caller(int *value) { *value = callee(*value); }
+int main() { return 0; }

@@ -1,0 +1,3 @@
+#include "common.h"
+extern "C" __global__ void KERNEL() {}
+int answer() { return 0; }

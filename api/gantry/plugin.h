@@ -198,7 +198,8 @@ struct gantry_call {
     int32_t relocatable;   /* -fgpu-rdc */
     int32_t only_prints;   /* -### and the like: nothing runs, so a tool need not be installed */
     gantry_lto lto;        /* what `lto_mode` answered */
-    /* The arguments that reach this target, in order; ends in NULL. */
+    /* The arguments that reach this target, in order; ends in NULL. An offload device has no
+     * inputs. */
     const gantry_arg *const *args;
     /* The archs of all the run's devices that this toolchain serves, sorted; ends in NULL. */
     const char *const *archs;

@@ -79,7 +79,16 @@ static bool parse_inner(Arena *arena, const OptionTable *table, Arg *arg, GError
     return true;
 }
 
-GPtrArray *args_parse(Arena *arena, const OptionTable *table, Words words, GError **error)
+ArgList *args_index(Arena *arena, const GPtrArray *items)
+{
+    ArgList *args = ARENA_NEW(arena, ArgList);
+    *args = (ArgList){(const Arg *const *)items->pdata, arena_table(arena)};
+    for (const Arg *const *place = args->pdata; *place; place++)
+        g_hash_table_insert(args->last, (void *)(*place)->as.name, (void *)place);
+    return args;
+}
+
+ArgList *args_parse(Arena *arena, const OptionTable *table, Words words, GError **error)
 {
     GPtrArray *args = arena_list(arena);
     bool only_inputs = false;
@@ -104,7 +113,7 @@ GPtrArray *args_parse(Arena *arena, const OptionTable *table, Words words, GErro
         g_ptr_array_add(args, arg);
         words += g_strv_length((char **)arg->as.words);
     }
-    return args;
+    return args_index(arena, args);
 }
 
 bool arg_is(const Arg *arg, const char *name)
@@ -117,33 +126,40 @@ bool arg_is_input(const Arg *arg)
     return !*arg->as.name;
 }
 
-const Arg *args_last(const GPtrArray *args, Words names)
+const Arg *args_last(const ArgList *args, Words names)
 {
-    for (guint i = args->len; i-- > 0;) {
-        const Arg *arg = args->pdata[i];
-        if (words_contain(names, arg->as.name))
-            return arg;
+    const Arg *const *last = NULL;
+    for (; *names; names++) {
+        const Arg *const *place = (const Arg *const *)g_hash_table_lookup(args->last, *names);
+        if (place && (!last || place > last))
+            last = place;
     }
-    return NULL;
+    return last ? *last : NULL;
 }
 
-const Arg *args_last_with_flag(const GPtrArray *args, OptionFlags flag)
+bool args_contain(const ArgList *args, const Arg *wanted)
 {
-    for (guint i = args->len; i-- > 0;) {
-        const Arg *arg = args->pdata[i];
+    FOR_EACH (const Arg, arg, args)
+        if (arg == wanted)
+            return true;
+    return false;
+}
+
+bool args_have_flag(const ArgList *args, OptionFlags flag)
+{
+    FOR_EACH (const Arg, arg, args)
         if (arg->flags & flag)
-            return arg;
-    }
-    return NULL;
+            return true;
+    return false;
 }
 
-const char *args_value(const GPtrArray *args, const char *name)
+const char *args_value(const ArgList *args, const char *name)
 {
     const Arg *arg = args_last(args, WORDS(name));
     return arg ? arg->as.value : NULL;
 }
 
-bool args_flag(const GPtrArray *args, const char *on, const char *off, bool otherwise)
+bool args_flag(const ArgList *args, const char *on, const char *off, bool otherwise)
 {
     const Arg *arg = args_last(args, WORDS(on, off));
     return arg ? arg_is(arg, on) : otherwise;

@@ -1,4 +1,4 @@
-/* A command line, parsed once. A list of arguments is an `arena_list` of Arg. */
+/* A command line, parsed once. */
 #ifndef GANTRY_ARGS_ARGS_H
 #define GANTRY_ARGS_ARGS_H
 
@@ -14,17 +14,27 @@ typedef struct Arg {
     const struct Arg *inner;
 } Arg;
 
-GPtrArray *args_parse(Arena *arena, const OptionTable *table, Words words, GError **error);
+/* FOR_EACH walks it like an array. Looking up a name takes constant time, since every job does that
+ * and a command may have thousands of inputs. */
+typedef struct {
+    const Arg *const *pdata; /* ends in NULL */
+    GHashTable *last;        /* a name to its last place in `pdata` */
+} ArgList;
+
+/* Takes an `arena_list` of Arg, which must not change afterwards. */
+ArgList *args_index(Arena *arena, const GPtrArray *items);
+ArgList *args_parse(Arena *arena, const OptionTable *table, Words words, GError **error);
 
 bool arg_is(const Arg *arg, const char *name);
 bool arg_is_input(const Arg *arg);
 
-const Arg *args_last(const GPtrArray *args, Words names);
-const Arg *args_last_with_flag(const GPtrArray *args, OptionFlags flag);
+const Arg *args_last(const ArgList *args, Words names);
+bool args_contain(const ArgList *args, const Arg *wanted);
+bool args_have_flag(const ArgList *args, OptionFlags flag);
 #define ARGS_HAVE(args, ...) (args_last((args), WORDS(__VA_ARGS__)) != NULL)
 /* The value of the last argument of that name, or NULL. */
-const char *args_value(const GPtrArray *args, const char *name);
+const char *args_value(const ArgList *args, const char *name);
 /* Whether `on` comes after `off`; `otherwise` when neither is there. */
-bool args_flag(const GPtrArray *args, const char *on, const char *off, bool otherwise);
+bool args_flag(const ArgList *args, const char *on, const char *off, bool otherwise);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "args/response.h"
 
-/* Stands for scratch files while the driver is asked, so that its answer can be cached, and so that
- * no random name gets into a recorded command line. */
+/* Stands for scratch files and the unit's ID while the driver is asked, so that its answer can be
+ * cached, and so that no random name gets into a recorded command line. */
 #define PLACEHOLDER "/gantry-scratch-file-"
 
 #define ONLY_PARSING NOT_FOR_BACK_END
@@ -134,17 +134,19 @@ GPtrArray *front_end_values(Arena *arena, const FrontEnd *front_end, Words names
     return values;
 }
 
-static const char *hide_scratch(Task *task, GPtrArray *hidden, const char *word)
+static const char *hide(Task *task, GPtrArray *hidden, const char *word, bool any_source)
 {
-    const char *path = strstr(word, task->workshop->scratch);
-    if (!path)
+    const char *own = strstr(word, task->workshop->scratch);
+    if (any_source && g_str_has_prefix(word, "-cuid="))
+        own = strchr(word, '=') + 1;
+    if (!own)
         return word;
-    words_add(hidden, path);
-    return arena_format(task->arena, "%.*s" PLACEHOLDER "%u", (int)(path - word), word,
+    words_add(hidden, own);
+    return arena_format(task->arena, "%.*s" PLACEHOLDER "%u", (int)(own - word), word,
                         hidden->len - 1);
 }
 
-static const char *reveal_scratch(Task *task, const GPtrArray *hidden, const char *word)
+static const char *reveal(Task *task, const GPtrArray *hidden, const char *word)
 {
     const char *place = strstr(word, PLACEHOLDER);
     char *end = NULL;
@@ -162,7 +164,6 @@ static bool take_apart(Task *task, const GPtrArray *hidden, const GPtrArray *wor
     if (words->len < 6 || !g_str_equal(word[1], "-cc1") || !g_str_equal(end[-3], "-x"))
         return false;
     front_end->language = end[-2];
-    front_end->source = end[-1];
     front_end->options = arena_list(task->arena);
     Words actions = WORDS("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm", "-fsyntax-only");
     for (end -= 3; word < end; word++) {
@@ -172,12 +173,14 @@ static bool take_apart(Task *task, const GPtrArray *hidden, const GPtrArray *wor
                     g_str_equal(front_end->action, *word);
         if (open && words_contain(actions, *word))
             front_end->action = *word;
+        else if (g_str_equal(*word, "-main-file-name") && word++)
+            WORDS_ADD(front_end->options, "-main-file-name", path_base(front_end->source));
         else if (g_str_equal(*word, "-o"))
-            front_end->output = reveal_scratch(task, hidden, *++word);
+            front_end->output = reveal(task, hidden, *++word);
         else if (g_str_equal(*word, "-dependency-file") && strstr(word[1], PLACEHOLDER))
-            front_end->depfile = reveal_scratch(task, hidden, *++word);
+            front_end->depfile = reveal(task, hidden, *++word);
         else
-            words_add(front_end->options, reveal_scratch(task, hidden, *word));
+            words_add(front_end->options, reveal(task, hidden, *word));
     }
     return front_end->action;
 }
@@ -199,11 +202,25 @@ static GPtrArray *read_answer(Task *task, const char *answer, FrontEnd *front_en
     return response_split(task->arena, "", span_of(command), words, NULL) ? words : NULL;
 }
 
+/* The answer is the same for every source of a project, unless the language comes from the source's
+ * name or the command is recorded in the output. */
+static bool fits_any_source(const Command *command)
+{
+    Words end = words_of(command->argv) + command->argv->len;
+    FOR_EACH (const char, word, command->argv)
+        if (strstr(word, "record-"))
+            return false;
+    return g_str_equal(end[-3], "-x") && end[-1] == command->source;
+}
+
 bool front_end_query(Task *task, const Command *command, Facts *facts, FrontEnd *front_end)
 {
+    bool any_source = fits_any_source(command);
     GPtrArray *argv = arena_list(task->arena), *hidden = arena_list(task->arena);
     FOR_EACH (const char, word, command->argv)
-        words_add(argv, hide_scratch(task, hidden, word));
+        words_add(argv, hide(task, hidden, word, any_source));
+    if (any_source)
+        argv->pdata[argv->len - 1] = "/dev/null";
     words_add(argv, "-###");
 
     Outcome outcome;
@@ -216,7 +233,7 @@ bool front_end_query(Task *task, const Command *command, Facts *facts, FrontEnd 
         memo_record(task, &memo, facts, &outcome);
     else
         return false;
-    *front_end = (FrontEnd){0};
+    *front_end = (FrontEnd){.source = command->source};
     GPtrArray *words = read_answer(task, outcome.err.data, front_end);
     return words && take_apart(task, hidden, words, front_end) &&
            g_strcmp0(front_end->output, command->output) == 0 &&

@@ -9,7 +9,7 @@
 
 #define JOB_LIMIT 1024
 
-static bool read_job_count(const GPtrArray *args, unsigned *jobs, GError **error)
+static bool read_job_count(const ArgList *args, unsigned *jobs, GError **error)
 {
     const char *option = args_value(args, "--offload-jobs=");
     const char *text = option ?: g_getenv("GANTRY_JOBS");
@@ -41,7 +41,7 @@ static void format_plan(const Planner *planner, GString *text)
 
 static bool plan_and_run(Driver *driver, Planner *planner, GError **error)
 {
-    const GPtrArray *args = driver->args;
+    const ArgList *args = driver->args;
     RunOptions options = {
         .verbose = ARGS_HAVE(args, "-v"),
         .explain = ARGS_HAVE(args, "--explain"),

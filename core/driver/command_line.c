@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool wants_colour(const GPtrArray *args)
+static bool wants_colour(const ArgList *args)
 {
     const Arg *arg = args_last(
         args, WORDS("-fcolor-diagnostics", "-fno-color-diagnostics", "-fdiagnostics-color="));

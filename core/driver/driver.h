@@ -10,7 +10,7 @@ typedef struct {
     const char *own_folder; /* of the plugins that came with the driver */
     Registry *registry;
     OptionTable *options;
-    GPtrArray *args;
+    ArgList *args;
     bool colour;
     int signal; /* that stopped the jobs */
 } Driver;

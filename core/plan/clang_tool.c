@@ -10,7 +10,7 @@ static bool has_precompiled_twin(Arena *arena, const char *header)
            access(arena_format(arena, "%s.gch", header), F_OK) == 0;
 }
 
-static bool is_included(const GPtrArray *args, const char *header)
+static bool is_included(const ArgList *args, const char *header)
 {
     FOR_EACH (const Arg, arg, args)
         if ((arg_is(arg, "-include") || arg_is(arg, "-Xclang")) &&

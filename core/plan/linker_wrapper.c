@@ -29,7 +29,7 @@ static void add_for_device(GPtrArray *options, const Target *device, const char 
 static bool reaches_whole_triple(const Target *device, const Arg *arg)
 {
     FOR_EACH (const Target, other, device->planner->devices)
-        if (other->toolchain == device->toolchain && !g_ptr_array_find(other->args, arg, NULL))
+        if (other->toolchain == device->toolchain && !args_contain(other->args, arg))
             return false;
     return true;
 }

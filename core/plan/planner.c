@@ -10,7 +10,7 @@ static void clear_error(void *planner)
     g_clear_error(&((Planner *)planner)->error);
 }
 
-Planner *planner_new(const Registry *registry, const GPtrArray *args, const char *self)
+Planner *planner_new(const Registry *registry, const ArgList *args, const char *self)
 {
     Arena *arena = registry->arena;
     Planner *planner = ARENA_NEW(arena, Planner);
@@ -120,7 +120,7 @@ bool planner_prepare(Planner *planner)
 bool planner_is_plain(const Planner *planner)
 {
     return (!planner->model && planner->host->call.model == GANTRY_MODEL_HOST) ||
-           !planner->request.inputs->len || args_last_with_flag(planner->args, OPTION_QUERY);
+           !planner->request.inputs->len || args_have_flag(planner->args, OPTION_QUERY);
 }
 
 bool planner_add_phases(Planner *planner)

@@ -51,7 +51,7 @@ typedef struct {
     gantry_call call;
     Planner *planner;
     const Toolchain *toolchain;
-    GPtrArray *args;
+    ArgList *args;
     GHashTable *dropped;
     GHashTable *clang_words; /* language to the start of clang's command */
 } Target;
@@ -70,7 +70,7 @@ struct Planner {
     Arena *arena;
     const Registry *registry;
     Loader *loader;
-    const GPtrArray *args;
+    const ArgList *args;
     const char *self; /* the driver's own path */
     bool colour;
     GError *error;
@@ -121,7 +121,7 @@ struct Model {
 extern const Model hip_model;
 
 /* planner.c */
-Planner *planner_new(const Registry *registry, const GPtrArray *args, const char *self);
+Planner *planner_new(const Registry *registry, const ArgList *args, const char *self);
 /* Reads the request and chooses the targets. */
 bool planner_prepare(Planner *planner);
 /* Whether the call is one for clang alone. */
@@ -153,7 +153,7 @@ bool archs_choose(Planner *planner);
 
 /* selectors.c */
 bool selectors_check(Planner *planner);
-GPtrArray *selectors_apply(Target *target);
+ArgList *selectors_apply(Target *target);
 /* What an argument with an inner one selects: host, device, a triple's arch, or an arch. */
 const char *selector_of(Arena *arena, const Arg *arg);
 /* Whether it is OpenMP's -march= or -mcpu= for a device, which says what --offload-arch= does. */

@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static gantry_phase last_phase(const GPtrArray *args)
+static gantry_phase last_phase(const ArgList *args)
 {
     if (ARGS_HAVE(args, "-E", "-M", "-MM"))
         return GANTRY_PHASE_PREPROCESS;
     if (ARGS_HAVE(args, "-fsyntax-only"))
         return GANTRY_PHASE_COMPILE;
-    if (args_last_with_flag(args, OPTION_FRONT_END))
+    if (args_have_flag(args, OPTION_FRONT_END))
         return GANTRY_PHASE_ASSEMBLE;
     if (ARGS_HAVE(args, "-S"))
         return GANTRY_PHASE_BACKEND;
@@ -59,7 +59,7 @@ static const char *save_temps_prefix(Planner *planner, const char *output)
 }
 
 /* A precompiled header fits one target only, and the build system expects one file. */
-static bool writes_precompiled_header(const GPtrArray *args)
+static bool writes_precompiled_header(const ArgList *args)
 {
     FOR_EACH (const Arg, arg, args)
         if (arg_is(arg, "-Xclang") && g_str_equal(arg->as.value, "-emit-pch"))
@@ -69,7 +69,7 @@ static bool writes_precompiled_header(const GPtrArray *args)
 
 bool request_read(Planner *planner)
 {
-    const GPtrArray *args = planner->args;
+    const ArgList *args = planner->args;
     const Arg *side = args_last(
         args, WORDS("--offload-host-only", "--offload-device-only", "--offload-host-device"));
     const Arg *only_dependencies = args_last(args, WORDS("-M", "-MM"));
@@ -92,7 +92,7 @@ bool request_read(Planner *planner)
         .launcher = arena_list(planner->arena),
     };
     /* --analyze and -emit-ast give one file, so they serve one side. */
-    request->host_only |= args_last_with_flag(args, OPTION_FRONT_END) && !request->device_only;
+    request->host_only |= args_have_flag(args, OPTION_FRONT_END) && !request->device_only;
     FOR_EACH (const Arg, arg, args)
         request->side_outputs |= ((arg->inner ?: arg)->flags & OPTION_SIDE_OUTPUT) != 0;
     request->save_temps = save_temps_prefix(planner, request->output);

@@ -107,14 +107,15 @@ static bool reaches_unselected(const Target *target, const Arg *arg)
     if (arg_is(arg, "-Xoffload-linker") || arg_is(arg, "-Xoffload-compiler"))
         return target_is_device(target) &&
                (!*arg->as.value || g_str_has_prefix(target->call.triple, arg->as.value + 1));
-    return !target_is_device(target) || !(arg->flags & (OPTION_LINK_ONLY | OPTION_HOST_ONLY));
+    return !target_is_device(target) ||
+           !(arg_is_input(arg) || arg->flags & (OPTION_LINK_ONLY | OPTION_HOST_ONLY));
 }
 
-GPtrArray *selectors_apply(Target *target)
+ArgList *selectors_apply(Target *target)
 {
     GPtrArray *args = arena_list(target->planner->arena);
     FOR_EACH (const Arg, arg, target->planner->args)
         if (arg->inner ? selects(target, arg) : reaches_unselected(target, arg))
             g_ptr_array_add(args, (void *)(arg->inner ?: arg));
-    return args;
+    return args_index(target->planner->arena, args);
 }

@@ -6,7 +6,7 @@
 static void test_forms(void)
 {
     g_autoptr(Arena) arena = arena_new();
-    GPtrArray *args =
+    ArgList *args =
         args_parse(arena, option_table_new(arena),
                    WORDS("-oout", "-I", "-c", "", "--cuda-gpu-arch=x", "-mllvm", "-O0",
                          "-funknown=a=b", "-Xarch_host", "-O3", "-", "-object", "--", "-c"),

@@ -4,7 +4,13 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],
+  default_options: [
+    'b_ndebug=if-release',
+    'buildtype=release',
+    'c_std=c11',
+    'pkgconfig.relocatable=true',
+    'warning_level=2',
+  ],
 )
 
 add_project_arguments(
@@ -18,7 +24,14 @@ add_project_arguments(
 cc = meson.get_compiler('c')
 glib = dependency('glib-2.0', version: '>= 2.74')
 xxhash = dependency('libxxhash')
+fs = import('fs')
+
 llvm_major = '22'
+llvm_config = find_program('llvm-config-' + llvm_major, required: false)
+llvm_bindir = '/usr/lib/llvm-' + llvm_major / 'bin'
+if llvm_config.found()
+  llvm_bindir = run_command(llvm_config, '--bindir', check: true).stdout().strip()
+endif
 
 # Each plugin installs into plugin_root/NAME, laid out as its folder of the build tree is.
 plugin_root = get_option('libdir') / 'gantry'
@@ -27,8 +40,8 @@ add_project_arguments('-DGANTRY_LLVM_MAJOR="@0@"'.format(llvm_major), language: 
 
 subdir('api')
 subdir('core')
-subdir('plugins/host-elf')
-subdir('plugins/amdgpu')
-subdir('plugins/spirv-amd')
-subdir('plugins/nvptx/src')
+subdir('plugins')
+subdir('packaging')
 subdir('tests')
+
+summary(parts, bool_yn: true, section: 'Parts')

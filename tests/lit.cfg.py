@@ -1,10 +1,13 @@
 """lit runs every test: each file's RUN lines say how. Folders named Inputs hold no tests."""
 import os
+import sys
 
-import lit.formats
+sys.dont_write_bytecode = True
+sys.path.append(os.path.dirname(__file__))
+import parts  # noqa: E402
 
 config.name = "gantry"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = parts.ShellTest(execute_external=True)
 config.suffixes = [".test", ".hip", ".cu", ".cl", ".hlsl", ".ll"]
 config.excludes = ["Inputs", "bench"]
 config.test_source_root = os.path.join(config.source_root, "tests")

@@ -65,9 +65,27 @@ static void lower_module(Lowering *lowering, Reader *reader)
                  lowering->flavour->name);
 }
 
-static void report_invalid(Lowering *lowering, spv_diagnostic problem)
+/* The name of the function that holds the module's nth instruction, or NULL. */
+static const char *function_at(spv_const_binary binary, size_t ordinal)
 {
-    diagnose(&lowering->diagnostics, NULL, "the result would not be valid SPIR-V: %s",
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    const char *name = NULL;
+    const uint32_t *words = binary->code + HEADER_WORDS;
+    for (; ordinal > 0 && words < binary->code + binary->wordCount;
+         ordinal--, words += *words >> SpvWordCountShift) {
+        if ((*words & SpvOpCodeMask) == SpvOpName)
+            g_hash_table_insert(names, GUINT_TO_POINTER(words[1]), (gpointer)&words[2]);
+        else if ((*words & SpvOpCodeMask) == SpvOpFunction)
+            name = g_hash_table_lookup(names, GUINT_TO_POINTER(words[2]));
+    }
+    return name;
+}
+
+static void report_invalid(Lowering *lowering, spv_const_binary binary, spv_diagnostic problem)
+{
+    const char *name = problem ? function_at(binary, problem->position.index) : NULL;
+    diagnose(&lowering->diagnostics, name ? LLVMGetNamedFunction(lowering->ir, name) : NULL,
+             "the result would not be valid SPIR-V: %s",
              problem ? g_strchomp(problem->error) : "no reason given");
 }
 
@@ -99,7 +117,7 @@ static void validate(Lowering *lowering, GBytes *bytes)
                                                : SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic problem = NULL;
     if (spvValidateWithOptions(context, options, &binary, &problem) != SPV_SUCCESS)
-        report_invalid(lowering, problem);
+        report_invalid(lowering, &binary, problem);
     spvDiagnosticDestroy(problem);
     spvContextDestroy(context);
     spvValidatorOptionsDestroy(options);
@@ -115,7 +133,7 @@ static GBytes *disassemble(Lowering *lowering, GBytes *bytes)
     if (spvBinaryToText(context, binary.code, binary.wordCount,
                         SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES,
                         &text, &problem) != SPV_SUCCESS)
-        report_invalid(lowering, problem);
+        report_invalid(lowering, &binary, problem);
     GString *assembly = text ? g_string_new_len(text->str, text->length) : NULL;
     spvTextDestroy(text);
     spvDiagnosticDestroy(problem);

@@ -11,6 +11,7 @@
 
 #define SPIRV_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor) << 8)
 
+enum { HEADER_WORDS = 5 };
 /* An instruction's word count has 16 bits. */
 enum { MAX_INSTRUCTION_WORDS = 0xFFFF };
 

@@ -5,7 +5,7 @@
 #pragma GCC system_header
 
 #define kDefaultMaxIdBound                                                                         \
-    spirv_unused(void);                                                                            \
+    __attribute__((common)) spirv_unused;                                                          \
     static const uint32_t spirv_id_bound
 #include <spirv-tools/libspirv.h>
 #undef kDefaultMaxIdBound

@@ -34,6 +34,18 @@ __attribute__((reqd_work_group_size(8, 4, 2))) kernel void groups(global uint *o
     out[6] = (to_local(anywhere) != 0) + get_fence(anywhere);
 }
 
+// CHECK-DAG: OpSUDot %uint
+// CHECK-DAG: OpUDotAccSat %uint {{.*}} PackedVectorFormat4x8Bit
+// CHECK-DAG: OpBitFieldSExtract
+// CHECK-DAG: OpGroupNonUniformBallotBitCount %uint %uint_3 ExclusiveScan
+// CHECK-DAG: BuiltIn SubgroupLtMask
+kernel void bits(global uint *out, uchar4 left, char4 right)
+{
+    out[0] = dot(left, right) + dot_acc_sat_4x8packed_uu_uint(out[0], out[1], out[2]);
+    out[1] = bitfield_extract_signed(out[3], 2, 5);
+    out[2] = sub_group_ballot_exclusive_scan(get_sub_group_lt_mask());
+}
+
 // CHECK-DAG: OpReadPipe
 // CHECK-DAG: OpReservedWritePipe
 // CHECK-DAG: OpGroupReserveWritePipePackets

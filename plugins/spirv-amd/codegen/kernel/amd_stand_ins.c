@@ -80,7 +80,7 @@ static bool replace_for_validator(Words *out, const uint32_t *words, SpvId *plai
 
 GBytes *amd_with_stand_ins(Lowering *lowering, spv_const_binary binary, bool for_assembly)
 {
-    enum { HEADER_WORDS = 5 };
+
     const Module *module = lowering->module;
     if (!module_has_capability(module, (SpvCapability)CAPABILITY_HOST_ACCESS) &&
         !module_has_capability(module, SpvCapabilityAsmINTEL) &&

@@ -1,5 +1,5 @@
-/* The OpenCL flavour. It writes the lowest version of SPIR-V that the module needs, and uses no
- * extension, so that any driver takes it. */
+/* The OpenCL flavour. It writes the lowest version of SPIR-V that the module needs, and an
+ * extension only where the source uses OpenCL's own, so that any driver takes it. */
 #include "opencl.h"
 
 #include <string.h>
@@ -151,7 +151,7 @@ static bool lower_call(Lowering *lowering, LLVMValueRef instruction)
                         LLVMGetNumArgOperands(instruction),
                         lower_type_of(lowering, instruction)};
     if (call.builtin->capability)
-        module_capability(call.module, call.builtin->capability);
+        kernel_extension(lowering, call.builtin->capability);
     lower_bind(lowering, instruction, (Value){call.builtin->lower(&call), call.type});
     return true;
 }

@@ -106,14 +106,13 @@ static SpvId read_image(const BuiltinCall *call)
 
 static SpvId write_image(const BuiltinCall *call)
 {
-    bool has_level = call->count > 3;
-    uint32_t mask = extension_mask(call) | (has_level ? SpvImageOperandsLodMask : 0);
-    if (has_level)
-        module_capability(call->module, SpvCapabilityImageMipmap);
+    if (call->count > 3)
+        return diagnose(&call->lowering->diagnostics, call->instruction,
+                        "SPIR-V's validator accepts no write to a mipmap level");
+    uint32_t mask = extension_mask(call);
     const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1),
-                                 builtin_operand(call, has_level ? 3 : 2), mask,
-                                 builtin_operand(call, 2)};
-    return builtin_emit(call, SpvOpImageWrite, operands, has_level ? 5 : mask ? 4 : 3);
+                                 builtin_operand(call, 2), mask};
+    return builtin_emit(call, SpvOpImageWrite, operands, mask ? 4 : 3);
 }
 
 /* The extent in each dimension, then the number of layers if it is an array. */

@@ -120,11 +120,33 @@ static SpvId test_signs(const BuiltinCall *call)
     return builtin_truth(call, result);
 }
 
+/* The packed forms say in their names which operands are signed. */
+static SpvId integer_dot(const BuiltinCall *call)
+{
+    static const SpvOp ops[][3] = {{SpvOpUDot, SpvOpSUDot, SpvOpSDot},
+                                   {SpvOpUDotAccSat, SpvOpSUDotAccSat, SpvOpSDotAccSat}};
+    const char *packed = strstr(call->signature->name, "packed_");
+    bool is_signed[2];
+    for (size_t i = 0; i < 2; i++)
+        is_signed[i] = packed ? packed[strlen("packed_") + i] == 's'
+                              : call->signature->parameters[i].kind == MANGLED_SIGNED;
+    kernel_extension(call->lowering, SpvCapabilityDotProduct);
+    module_capability(call->module, packed ? SpvCapabilityDotProductInput4x8BitPacked
+                                           : SpvCapabilityDotProductInput4x8Bit);
+    g_auto(Words) operands = {0};
+    words_push(&operands, builtin_operand(call, !is_signed[0]));
+    words_push(&operands, builtin_operand(call, is_signed[0]));
+    builtin_push_operands(call, 2, &operands);
+    if (packed)
+        words_push(&operands, SpvPackedVectorFormatPackedVectorFormat4x8Bit);
+    return builtin_emit(call, ops[call->count > 2][is_signed[0] + is_signed[1]], operands.data,
+                        operands.length);
+}
+
 static SpvId dot(const BuiltinCall *call)
 {
     if (call->signature->parameters[0].kind != MANGLED_FLOAT)
-        return diagnose(&call->lowering->diagnostics, call->instruction,
-                        "the dot product of integers needs an extension of SPIR-V");
+        return integer_dot(call);
     return builtin_emit(call, call->signature->parameters[0].lanes > 1 ? SpvOpDot : SpvOpFMul,
                         OPERANDS(builtin_operand(call, 0), builtin_operand(call, 1)));
 }
@@ -271,6 +293,15 @@ const Builtin opencl_math_builtins[] = {
     {"vstore*", vector_store, OpenCLstd_Vstoren},
     {"convert_*", convert},
     {"dot", dot},
+    {"dot_acc_sat*", integer_dot},
+    {"dot_4x8packed_*", integer_dot},
+    {"bit_reverse", builtin_direct, SpvOpBitReverse, .capability = SpvCapabilityBitInstructions},
+    {"bitfield_insert", builtin_direct, SpvOpBitFieldInsert,
+     .capability = SpvCapabilityBitInstructions},
+    {"bitfield_extract_signed", builtin_direct, SpvOpBitFieldSExtract,
+     .capability = SpvCapabilityBitInstructions},
+    {"bitfield_extract_unsigned", builtin_direct, SpvOpBitFieldUExtract,
+     .capability = SpvCapabilityBitInstructions},
     {"any", test_signs, SpvOpAny},
     {"all", test_signs, SpvOpAll},
     {"isequal", relation, SpvOpFOrdEqual},

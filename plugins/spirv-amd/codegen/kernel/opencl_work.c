@@ -23,6 +23,8 @@ static SpvId load_input(const BuiltinCall *call, SpvId type)
 
 static SpvId input(const BuiltinCall *call)
 {
+    if (call->builtin->capability == SpvCapabilityGroupNonUniformBallot)
+        module_require_version(call->module, SPIRV_VERSION(1, 3));
     return load_input(call, call->type);
 }
 
@@ -184,17 +186,23 @@ static SpvId atomic_exchange_if(const BuiltinCall *call)
 /* Starts the operands of a group instruction: its scope, and its GroupOperation if it has one. */
 static void begin_group_operands(const BuiltinCall *call, Words *operands)
 {
-    static const char *const operations[] = {[SpvGroupOperationReduce] = "reduce_",
-                                             [SpvGroupOperationInclusiveScan] = "inclusive_",
-                                             [SpvGroupOperationExclusiveScan] = "exclusive_",
-                                             [SpvGroupOperationClusteredReduce] = "clustered_"};
+    static const struct {
+        const char *word;
+        SpvGroupOperation operation;
+    } operations[] = {
+        {"clustered_reduce", SpvGroupOperationClusteredReduce},
+        {"reduce", SpvGroupOperationReduce},
+        {"bit_count", SpvGroupOperationReduce},
+        {"inclusive", SpvGroupOperationInclusiveScan},
+        {"exclusive", SpvGroupOperationExclusiveScan},
+    };
     if (call->builtin->capability >= SpvCapabilityGroupNonUniform)
         module_require_version(call->module, SPIRV_VERSION(1, 3));
     words_push(operands, builtin_group_scope(call));
-    for (int i = G_N_ELEMENTS(operations) - 1; i >= 0; i--) {
-        if (strstr(call->signature->name, operations[i])) {
-            words_push(operands, i);
-            if (i == SpvGroupOperationClusteredReduce)
+    for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
+        if (strstr(call->signature->name, operations[i].word)) {
+            words_push(operands, operations[i].operation);
+            if (operations[i].operation == SpvGroupOperationClusteredReduce)
                 module_capability(call->module, SpvCapabilityGroupNonUniformClustered);
             return;
         }
@@ -218,7 +226,8 @@ static SpvId group_vote(const BuiltinCall *call)
     begin_group_operands(call, &operands);
     size_t first = operands.length;
     builtin_push_operands(call, 0, &operands);
-    if (call->count > 0 && op != SpvOpGroupNonUniformAllEqual)
+    if (call->count > 0 && call->signature->parameters[0].lanes == 1 &&
+        op != SpvOpGroupNonUniformAllEqual)
         operands.data[first] =
             lower_emit(call->lowering, SpvOpINotEqual, bool_type,
                        OPERANDS(operands.data[first], module_constant_u32(call->module, 0)));
@@ -304,6 +313,17 @@ const Builtin opencl_work_builtins[] = {
     {"get_sub_group_id", input, SpvBuiltInSubgroupId},
     {"get_sub_group_local_id", input, SpvBuiltInSubgroupLocalInvocationId},
 
+    {"get_sub_group_eq_mask", input, SpvBuiltInSubgroupEqMask,
+     .capability = SpvCapabilityGroupNonUniformBallot},
+    {"get_sub_group_ge_mask", input, SpvBuiltInSubgroupGeMask,
+     .capability = SpvCapabilityGroupNonUniformBallot},
+    {"get_sub_group_gt_mask", input, SpvBuiltInSubgroupGtMask,
+     .capability = SpvCapabilityGroupNonUniformBallot},
+    {"get_sub_group_le_mask", input, SpvBuiltInSubgroupLeMask,
+     .capability = SpvCapabilityGroupNonUniformBallot},
+    {"get_sub_group_lt_mask", input, SpvBuiltInSubgroupLtMask,
+     .capability = SpvCapabilityGroupNonUniformBallot},
+
     {"barrier", barrier, SCOPE_WORK_GROUP},
     {"work_group_barrier", barrier, SCOPE_WORK_GROUP},
     {"sub_group_barrier", barrier, SCOPE_SUB_GROUP},
@@ -337,6 +357,11 @@ const Builtin opencl_work_builtins[] = {
     {"sub_group_non_uniform_any", NON_UNIFORM(group_vote, Any, Vote)},
     {"sub_group_non_uniform_all_equal", NON_UNIFORM(group_vote, AllEqual, Vote)},
     {"sub_group_ballot", NON_UNIFORM(group_vote, Ballot, Ballot)},
+    {"sub_group_inverse_ballot", NON_UNIFORM(group_vote, InverseBallot, Ballot)},
+    {"sub_group_ballot_bit_extract", NON_UNIFORM(group_vote, BallotBitExtract, Ballot)},
+    {"sub_group_ballot_bit_count", NON_UNIFORM(group_operation, BallotBitCount, Ballot)},
+    {"sub_group_ballot_*_scan", NON_UNIFORM(group_operation, BallotBitCount, Ballot)},
+    {"sub_group_*rotate", NON_UNIFORM(group_operation, RotateKHR, RotateKHR)},
     {"sub_group_ballot_find_lsb", NON_UNIFORM(group_operation, BallotFindLSB, Ballot)},
     {"sub_group_ballot_find_msb", NON_UNIFORM(group_operation, BallotFindMSB, Ballot)},
     {"sub_group_broadcast_first", NON_UNIFORM(group_operation, BroadcastFirst, Ballot)},

@@ -145,12 +145,13 @@ bool args_contain(const ArgList *args, const Arg *wanted)
     return false;
 }
 
-bool args_have_flag(const ArgList *args, OptionFlags flag)
+const Arg *args_last_with_flag(const ArgList *args, OptionFlags flag)
 {
+    const Arg *last = NULL;
     FOR_EACH (const Arg, arg, args)
         if (arg->flags & flag)
-            return true;
-    return false;
+            last = arg;
+    return last;
 }
 
 const char *args_value(const ArgList *args, const char *name)

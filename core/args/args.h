@@ -30,7 +30,7 @@ bool arg_is_input(const Arg *arg);
 
 const Arg *args_last(const ArgList *args, Words names);
 bool args_contain(const ArgList *args, const Arg *wanted);
-bool args_have_flag(const ArgList *args, OptionFlags flag);
+const Arg *args_last_with_flag(const ArgList *args, OptionFlags flag);
 #define ARGS_HAVE(args, ...) (args_last((args), WORDS(__VA_ARGS__)) != NULL)
 /* The value of the last argument of that name, or NULL. */
 const char *args_value(const ArgList *args, const char *name);

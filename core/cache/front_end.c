@@ -173,8 +173,8 @@ static bool take_apart(Task *task, const GPtrArray *hidden, const GPtrArray *wor
                     g_str_equal(front_end->action, *word);
         if (open && words_contain(actions, *word))
             front_end->action = *word;
-        else if (g_str_equal(*word, "-main-file-name") && word++)
-            WORDS_ADD(front_end->options, "-main-file-name", path_base(front_end->source));
+        else if (g_str_equal(*word, "-main-file-name"))
+            WORDS_ADD(front_end->options, *word++, path_base(front_end->source));
         else if (g_str_equal(*word, "-o"))
             front_end->output = reveal(task, hidden, *++word);
         else if (g_str_equal(*word, "-dependency-file") && strstr(word[1], PLACEHOLDER))

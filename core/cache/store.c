@@ -57,8 +57,8 @@ Cache *cache_open(Arena *arena, GError **error)
         root = arena_format(arena, "%s/gantry", g_get_user_cache_dir());
     cache->root = arena_take(arena, g_canonicalize_filename(root, NULL));
     cache->witness = witness_new(arena);
-    if (g_strcmp0(g_getenv("GANTRY_CACHE"), "0") == 0)
-        cache->why_off = "GANTRY_CACHE is 0";
+    if (words_contain(WORDS("0", "off", "no", "false"), g_getenv("GANTRY_CACHE") ?: ""))
+        cache->why_off = "GANTRY_CACHE says so";
     else
         find_folder(cache, arena);
     return read_size_limit(&cache->size_limit, error) ? cache : NULL;

@@ -88,7 +88,7 @@ static GPtrArray *device_results(const Builder *builder, const Input *input)
     FOR_EACH (Target, device, builder->planner->devices) {
         Node *node = source_input(input, device, builder->device_side);
         bool relocatable = builder->request->relocatable;
-        if (args_last_with_flag(builder->planner->args, OPTION_FRONT_END))
+        if (builder->request->front_end_action)
             node = node_phase(node, GANTRY_PHASE_COMPILE, GANTRY_TYPE_BITCODE);
         else if (relocatable || emits_relocatable(builder->planner))
             node = phases_until(node, GANTRY_PHASE_ASSEMBLE,

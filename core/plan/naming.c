@@ -8,7 +8,7 @@ static const char *extension(const Node *node, gantry_type type)
     Planner *planner = node->target->planner;
     bool lto = node->type_name && g_str_has_prefix(node->type_name, "lto-");
     const Language *language = node->source->language;
-    const Arg *front_end = args_last_with_flag(planner->args, OPTION_FRONT_END);
+    const Arg *front_end = planner->request.front_end_action;
     if (front_end)
         return arg_is(front_end, "--analyze") ? "plist" : front_end->as.name + strlen("-emit-");
     switch (type) {

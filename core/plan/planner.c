@@ -120,7 +120,7 @@ bool planner_prepare(Planner *planner)
 bool planner_is_plain(const Planner *planner)
 {
     return (!planner->model && planner->host->call.model == GANTRY_MODEL_HOST) ||
-           !planner->request.inputs->len || args_have_flag(planner->args, OPTION_QUERY);
+           !planner->request.inputs->len || args_last_with_flag(planner->args, OPTION_QUERY);
 }
 
 bool planner_add_phases(Planner *planner)

@@ -31,6 +31,7 @@ typedef struct {
     const char *output;
     const char *save_temps; /* NULL, or what goes before the kept files' names */
     const Arg *dependencies;
+    const Arg *front_end_action; /* --analyze and the like */
     bool dependencies_only;
     bool emit_llvm;
     bool host_only;

@@ -12,7 +12,7 @@ static gantry_phase last_phase(const ArgList *args)
         return GANTRY_PHASE_PREPROCESS;
     if (ARGS_HAVE(args, "-fsyntax-only"))
         return GANTRY_PHASE_COMPILE;
-    if (args_have_flag(args, OPTION_FRONT_END))
+    if (args_last_with_flag(args, OPTION_FRONT_END))
         return GANTRY_PHASE_ASSEMBLE;
     if (ARGS_HAVE(args, "-S"))
         return GANTRY_PHASE_BACKEND;
@@ -79,6 +79,7 @@ bool request_read(Planner *planner)
         .output = args_value(args, "-o"),
         .dependencies =
             only_dependencies ?: args_last(args, WORDS("-MD", "-MMD", "-Wp,-MD,", "-Wp,-MMD,")),
+        .front_end_action = args_last_with_flag(args, OPTION_FRONT_END),
         .dependencies_only = only_dependencies,
         .emit_llvm = ARGS_HAVE(args, "-emit-llvm"),
         .host_only = arg_is(side, "--offload-host-only") || writes_precompiled_header(args),
@@ -92,7 +93,7 @@ bool request_read(Planner *planner)
         .launcher = arena_list(planner->arena),
     };
     /* --analyze and -emit-ast give one file, so they serve one side. */
-    request->host_only |= args_have_flag(args, OPTION_FRONT_END) && !request->device_only;
+    request->host_only |= args_last_with_flag(args, OPTION_FRONT_END) && !request->device_only;
     FOR_EACH (const Arg, arg, args)
         request->side_outputs |= ((arg->inner ?: arg)->flags & OPTION_SIDE_OUTPUT) != 0;
     request->save_temps = save_temps_prefix(planner, request->output);

@@ -23,7 +23,7 @@ class Source:
 
 
 def write_project(folder: Path, count: int) -> None:
-    """Files that each include the HIP runtime and their own few standard headers, and a Makefile."""
+    """A Makefile, and files that each include the HIP runtime and a few standard headers."""
     chance = random.Random(1)
     for index in range(count):
         includes = "".join(f"#include <{name}>\n" for name in sorted(chance.sample(HEADERS, 4)))

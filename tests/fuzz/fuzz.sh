@@ -24,7 +24,7 @@ build() {
 seed() {
     local compile=(gantry -nogpulib -nogpuinc -Wall -c seed.hip)
     mkdir -p arguments manifest target-id depfile includes diagnostics entry bundle
-    printf '%s\n' '/* a */' '#define A \' ' 1 // b' '#if A' '#include <stddef.h>' '#endif' \
+    printf '%s\n' '/* a */' "#define A \\" ' 1 // b' '#if A' '#include <stddef.h>' '#endif' \
         '__attribute__((device)) int one = 1; void f() { int unused; }' | tee includes/seed >seed.hip
     GANTRY_CACHE_DIR=cache "${compile[@]}" -MD -MF depfile/seed -o bundle/object 2>diagnostics/seed
     GANTRY_CACHE_DIR=cache "${compile[@]}" -w -fgpu-rdc -o bundle/a-member-with-a-long-name

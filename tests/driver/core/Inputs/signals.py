@@ -12,7 +12,8 @@ def processes_here():
     found = []
     for entry in Path("/proc").glob("[0-9]*"):
         try:
-            if os.readlink(entry / "cwd") == here and b"endless" in (entry / "cmdline").read_bytes():
+            command = (entry / "cmdline").read_bytes()
+            if b"endless" in command and os.readlink(entry / "cwd") == here:
                 found.append(int(entry.name))
         except OSError:
             pass

@@ -1,4 +1,3 @@
-llvm_config = find_program('llvm-config-' + llvm_major)
 llvm = declare_dependency(
   compile_args: ['-isystem', run_command(llvm_config, '--includedir', check: true).stdout().strip()],
   dependencies: cc.find_library(
@@ -71,12 +70,8 @@ gantry_spirv = executable(
   install_dir: spirv_amd_dir / 'codegen',
 )
 
-to_prefix = []
-foreach _ : get_option('bindir').split('/')
-  to_prefix += '..'
-endforeach
 install_symlink(
   'gantry-spirv',
-  pointing_to: '/'.join(to_prefix) / spirv_amd_dir / 'codegen' / 'gantry-spirv',
+  pointing_to: plugins_from_bin / 'spirv-amd/codegen/gantry-spirv',
   install_dir: get_option('bindir'),
 )

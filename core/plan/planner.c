@@ -93,8 +93,10 @@ static void choose_model(Planner *planner)
     if (request->last_phase == GANTRY_PHASE_LINK && request->inputs->len) {
         linked_code_scan(planner, request->relocatable || request->openmp);
         /* A partial link joins the packages as they are, unless an option asks for more. */
-        if (ARGS_HAVE(planner->args, "-r"))
+        if (ARGS_HAVE(planner->args, "-r")) {
             g_ptr_array_set_size(planner->packages, 0);
+            planner->links_cuda = false;
+        }
         planner->model = planner->model ?: model_of_link(planner);
     }
     if (planner->model == &cuda_model) {

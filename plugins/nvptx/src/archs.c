@@ -4,16 +4,31 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static const char *const known[] = {
-    "sm_30",   "sm_32",  "sm_35",   "sm_37",   "sm_50",   "sm_52",   "sm_53",  "sm_60",   "sm_61",
-    "sm_62",   "sm_70",  "sm_72",   "sm_75",   "sm_80",   "sm_86",   "sm_87",  "sm_88",   "sm_89",
-    "sm_90",   "sm_90a", "sm_100",  "sm_100a", "sm_101",  "sm_101a", "sm_103", "sm_103a", "sm_110",
-    "sm_110a", "sm_120", "sm_120a", "sm_121",  "sm_121a", NULL,
+static const struct {
+    const char *name;
+    int oldest_ptx; /* 42 for PTX 4.2, below which clang never goes */
+} known[] = {
+    {"sm_30", 42},   {"sm_32", 42},   {"sm_35", 42},   {"sm_37", 42},   {"sm_50", 42},
+    {"sm_52", 42},   {"sm_53", 42},   {"sm_60", 50},   {"sm_61", 50},   {"sm_62", 50},
+    {"sm_70", 60},   {"sm_72", 61},   {"sm_75", 63},   {"sm_80", 70},   {"sm_86", 71},
+    {"sm_87", 74},   {"sm_88", 90},   {"sm_89", 78},   {"sm_90", 78},   {"sm_90a", 80},
+    {"sm_100", 86},  {"sm_100a", 86}, {"sm_101", 86},  {"sm_101a", 86}, {"sm_103", 88},
+    {"sm_103a", 88}, {"sm_110", 90},  {"sm_110a", 90}, {"sm_120", 87},  {"sm_120a", 87},
+    {"sm_121", 88},  {"sm_121a", 88},
 };
 
 void archs_list(const gantry_call *call, gantry_list *archs)
 {
-    call->core->add_all(archs, known);
+    for (size_t i = 0; i < COUNT(known); i++)
+        call->core->add(archs, known[i].name);
+}
+
+int archs_oldest_ptx(const char *arch)
+{
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (strcmp(known[i].name, arch) == 0)
+            return known[i].oldest_ptx;
+    return 0;
 }
 
 void archs_list_system(const gantry_call *call, gantry_list *archs)

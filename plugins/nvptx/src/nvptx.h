@@ -17,6 +17,8 @@ static inline bool is_named(const gantry_arg *arg, const char *name)
 /* archs.c */
 void archs_list(const gantry_call *call, gantry_list *archs);
 void archs_list_system(const gantry_call *call, gantry_list *archs);
+/* The first version of PTX that has the arch, as 78 for 7.8. */
+int archs_oldest_ptx(const char *arch);
 /* 90 for sm_90 and sm_90a. */
 int archs_number(const char *arch);
 /* The value of __CUDA_ARCH_LIST__. */

@@ -6,6 +6,7 @@
 
 /* Clang 22 takes any later toolkit for this one. */
 #define NEWEST_FOR_CLANG CUDA_VERSION(12, 9)
+#define NEWEST_PTX_FOR_CLANG 88
 /* Up to this one its warning about that is needless. */
 #define NEWEST_TESTED CUDA_VERSION(13, 0)
 
@@ -54,11 +55,23 @@ static bool links_libdevice(const gantry_call *call)
            (call->model == GANTRY_MODEL_OPENMP && !call->core->value(call, "-S"));
 }
 
+/* Clang takes PTX's version from the toolkit. With none, or one that it does not know, that version
+ * can be too old for the arch. */
+static void add_ptx_version(const gantry_call *call, gantry_list *args)
+{
+    const Toolkit *toolkit = toolkit_find(call);
+    int needed = archs_oldest_ptx(call->arch);
+    if (toolkit->root ? toolkit->version > NEWEST_FOR_CLANG && needed > NEWEST_PTX_FOR_CLANG
+                      : needed)
+        call->core->add_format(args, "--cuda-feature=+ptx%d", needed);
+}
+
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
     (void)language;
     const gantry_services *core = call->core;
     add_toolkit_args(call, args);
+    add_ptx_version(call, args);
     if (call->model == GANTRY_MODEL_DIRECT) {
         core->add_format(args, "--target=%s", call->triple);
         if (*call->arch)

@@ -39,12 +39,8 @@ static Debug debug_level(const gantry_call *call)
     core->add_all(names, no_debug);
     core->add_all(names, some_debug);
     const gantry_arg *arg = core->last_arg(call, core->items(names));
-    if (!arg) {
-        const gantry_arg *remarks =
-            core->last_arg(call, GANTRY_NAMES("-Rpass=", "-Rpass-missed=", "-Rpass-analysis=",
-                                              "-fsave-optimization-record"));
-        return remarks ? DEBUG_LINES : DEBUG_NONE;
-    }
+    if (!arg)
+        return core->value(call, "-fsave-optimization-record") ? DEBUG_LINES : DEBUG_NONE;
     if (arg == core->last_arg(call, no_debug))
         return DEBUG_NONE;
     bool unoptimised =

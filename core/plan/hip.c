@@ -272,8 +272,8 @@ static void add_step_words(const Target *target, const gantry_step *step, GPtrAr
     if (target_is_device(target) && type == GANTRY_TYPE_OBJECT)
         words_add(words, "-fhip-emit-relocatable");
     /* The order of uses steers the back end. Clang keeps it where LTO serves one source. */
-    if (target_is_device(target) && type == GANTRY_TYPE_BITCODE &&
-        step->last_phase == GANTRY_PHASE_COMPILE)
+    if (target_is_device(target) && target->call.lto != GANTRY_LTO_NONE &&
+        type == GANTRY_TYPE_BITCODE && step->last_phase == GANTRY_PHASE_COMPILE)
         WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
     if (step->inputs[0]->type == GANTRY_TYPE_PREPROCESSED)
         add_preprocessed_words(target, ((const File *)step->inputs[0])->source, words);

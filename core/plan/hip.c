@@ -188,12 +188,12 @@ static void add_source(Builder *builder, const Input *input)
 
 static void add_other(Builder *builder, const Input *input)
 {
-    bool object = input->path && input->language->type == GANTRY_TYPE_OBJECT &&
-                  (g_str_equal(path_extension(input->path), "o") ||
-                   relocatable_is_bundle(builder->planner, input->path));
+    bool object = input->path && (g_str_equal(path_extension(input->path), "o") ||
+                                  relocatable_is_bundle(builder->planner, input->path));
     if (builder->links_devices && object) {
         Node *node = relocatable_unbundle(builder->planner, input);
-        g_ptr_array_add(builder->host_objects, node);
+        /* The host's part of bundled bitcode is still to be compiled. */
+        g_ptr_array_add(builder->host_objects, phases_until(node, GANTRY_PHASE_ASSEMBLE, false));
         FOR_EACH (GPtrArray, objects, builder->device_objects)
             g_ptr_array_add(objects, node);
     } else if (!builder->request->device_only) {

@@ -9,6 +9,8 @@
 
 #include <sys/stat.h>
 
+#define COMPRESSED_MAGIC "CCOB"
+
 typedef struct {
     Planner *planner;
     GPtrArray *folders;
@@ -18,6 +20,12 @@ typedef struct {
 
 static void scan_object(Planner *planner, Arena *arena, Span object, LinkedCode code)
 {
+    if (object.size >= strlen(COMPRESSED_MAGIC) &&
+        memcmp(object.data, COMPRESSED_MAGIC, strlen(COMPRESSED_MAGIC)) == 0)
+        fail(&planner->error,
+             "'%s' is a compressed bundle, which cannot be linked; compile it "
+             "without --offload-compress, and give that option to the link",
+             code.name);
     GPtrArray *entries = bundle_entries(arena, object);
     if (entries->len) {
         code.ids = arena_list(planner->arena);
@@ -149,7 +157,8 @@ void linked_code_scan(Planner *planner, bool libraries)
     Scan scan = {planner, arena_list(arena), arena_table(arena),
                  ARGS_HAVE(planner->args, "-static")};
     FOR_EACH (const Input, input, planner->request.inputs)
-        if (input->path && input->language->type == GANTRY_TYPE_OBJECT)
+        if (input->path && (input->language->type == GANTRY_TYPE_OBJECT ||
+                            input->language->type == GANTRY_TYPE_BITCODE))
             scan_file(&scan, input->path, libraries, true);
     if (libraries)
         scan_linker_words(&scan);

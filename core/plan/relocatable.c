@@ -77,9 +77,9 @@ static File *new_part(const Node *node, Target *target)
     Node like = *node;
     like.target = target;
     like.arch = target_is_device(target) ? target->call.arch : NULL;
-    return file_new(node, target, GANTRY_TYPE_OBJECT,
-                    kept ? name_kept(&like, GANTRY_TYPE_OBJECT, false)
-                         : name_temporary(&like, target, GANTRY_TYPE_OBJECT));
+    return file_new(node, target, node->type,
+                    kept ? name_kept(&like, node->type, false)
+                         : name_temporary(&like, target, node->type));
 }
 
 static GPtrArray *bind_unbundling(Node *node, Target *consumer)
@@ -120,8 +120,8 @@ static GPtrArray *bind_unbundling(Node *node, Target *consumer)
 Node *relocatable_unbundle(Planner *planner, const Input *input)
 {
     const char *side = planner->request.device_only ? NULL : side_name(planner, false);
-    Node *node =
-        node_phase(node_input(input, planner->host, side), GANTRY_PHASE_LINK, GANTRY_TYPE_OBJECT);
+    Node *node = node_phase(node_input(input, planner->host, side), GANTRY_PHASE_LINK,
+                            input->language->type);
     node->phase_name = "clang-offload-unbundler";
     node->bind_for = bind_unbundling;
     return node;
@@ -162,8 +162,9 @@ static void add_symbol_listing(Planner *planner, const char *listing)
     WORDS_ADD(command->argv, "--undefined-only", "--format=just-symbols", "--quiet");
     command->stdout_path = listing;
     FOR_EACH (Node, node, planner->host_objects) {
-        const LinkedCode *code = node->bind_for ? code_in(planner, node->source->path) : NULL;
-        if (!code && !planner_claims(planner, node->source))
+        const char *path = node->source->path;
+        if (!(path && relocatable_is_bundle(planner, path)) &&
+            !planner_claims(planner, node->source))
             continue;
         FOR_EACH (const File, file, bind_node(node, planner->host)) {
             words_add(command->argv, file->as.path);

@@ -86,6 +86,9 @@ void mismatches_describe(const gantry_call *call, gantry_list *lines)
 int code_object_version(const gantry_call *call)
 {
     const char *given = call->core->value(call, "-mcode-object-version=");
+    if (given && (strlen(given) != 1 || *given < '4' || *given > '0' + NEWEST_CODE_OBJECT))
+        call->core->error(call, "invalid value '%s' in -mcode-object-version=; use 4 to %d", given,
+                          NEWEST_CODE_OBJECT);
     if (given)
         return (int)strtol(given, NULL, 10);
     /* Generic processors came with the newest. */

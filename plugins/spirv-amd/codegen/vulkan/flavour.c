@@ -51,8 +51,8 @@ static bool instruction(Lowering *lowering, LLVMValueRef value)
     if (opcode != LLVMBitCast && !is_access && LLVMGetNumOperands(value))
         program->internals->float_widths |=
             ir_float_width(LLVMTypeOf(value)) | ir_float_width(ir_operand_type(value, 0));
-    if (opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul || opcode == LLVMFDiv)
-        return vulkan_emit_exactly(lowering, value);
+    if (vulkan_emit_exactly(lowering, value))
+        return true;
     if (g_pattern_match_simple("llvm.*trap", ir_callee_name(value)))
         return true; /* The `unreachable` after it has become a return. */
     if (opcode == LLVMFRem)

@@ -53,9 +53,58 @@ void vulkan_emit_float_modes(VulkanProgram *program, SpvId function)
     internals->float_widths = 0;
 }
 
+static bool only_contracts(LLVMValueRef value)
+{
+    return (LLVMGetFastMathFlags(value) & (LLVMFastMathAllowReassoc | LLVMFastMathAllowContract)) ==
+           LLVMFastMathAllowContract;
+}
+
+static bool is_fusable_product(LLVMValueRef value, LLVMValueRef sum)
+{
+    return LLVMGetInstructionOpcode(value) == LLVMFMul && only_contracts(value) &&
+           !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
+           LLVMGetInstructionParent(value) == LLVMGetInstructionParent(sum);
+}
+
+static void fuse(VulkanProgram *program, LLVMValueRef sum)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(sum);
+    if ((opcode != LLVMFAdd && opcode != LLVMFSub) || !only_contracts(sum))
+        return;
+    int side = !is_fusable_product(LLVMGetOperand(sum, 0), sum);
+    LLVMValueRef product = LLVMGetOperand(sum, side);
+    if (!is_fusable_product(product, sum))
+        return;
+    LLVMValueRef operands[] = {LLVMGetOperand(product, 0), LLVMGetOperand(product, 1),
+                               LLVMGetOperand(sum, !side)};
+    ir_build_before(program, sum);
+    if (opcode == LLVMFSub)
+        operands[side ? 0 : 2] = LLVMBuildFNeg(program->builder, operands[side ? 0 : 2], "");
+    ir_replace(sum, ir_build_intrinsic(program->builder, "llvm.fmuladd", operands,
+                                       G_N_ELEMENTS(operands)));
+    ir_replace(product, NULL);
+}
+
+/* SPIR-V cannot allow contraction without allowing every other rewrite, so it is done here. */
+bool vulkan_contract(VulkanProgram *program)
+{
+    for (unsigned i = 0; i < program->kernels->len; i++) {
+        g_autoptr(GPtrArray) instructions =
+            ir_instructions(((VulkanKernel *)program->kernels->pdata[i])->function);
+        for (unsigned j = 0; j < instructions->len; j++)
+            fuse(program, instructions->pdata[j]);
+    }
+    return true;
+}
+
 bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction)
 {
-    if (LLVMGetFastMathFlags(instruction) & (LLVMFastMathAllowReassoc | LLVMFastMathAllowContract))
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    const char *callee = ir_callee_name(instruction);
+    bool is_arithmetic = opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul ||
+                         opcode == LLVMFDiv || g_str_has_prefix(callee, "llvm.fmuladd.") ||
+                         g_str_has_prefix(callee, "llvm.fma.");
+    if (!is_arithmetic || LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc)
         return false;
     lower_instruction(lowering, instruction);
     module_decorate(lowering->module, lower_id(lowering, instruction),

@@ -26,6 +26,7 @@ static bool (*const stages[])(VulkanProgram *) = {
     vulkan_stretch_locks,
     vulkan_lower_memory,
     hip_describe,
+    vulkan_contract,
     vulkan_structure,
     vulkan_guard_idle_loads,
 };

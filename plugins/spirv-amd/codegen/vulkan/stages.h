@@ -81,6 +81,7 @@ bool vulkan_place_variables(VulkanProgram *program);
 bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_stretch_locks(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
+bool vulkan_contract(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
 bool vulkan_guard_idle_loads(VulkanProgram *program);
 
@@ -130,7 +131,7 @@ void vulkan_emit_texel_access(VulkanProgram *program, LLVMValueRef call,
 
 /* floats.c */
 void vulkan_emit_float_modes(VulkanProgram *program, SpvId function);
-/* Emits arithmetic that may not be contracted. Returns false if this may be. */
+/* Emits float arithmetic that may not be rearranged. Returns false for anything else. */
 bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction);
 
 /* reflect.c */

@@ -8,9 +8,10 @@
 #include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_ARG(arg, call)                                                                    \
-    for (const gantry_arg *const *arg##_at = (call)->args, *arg; (arg = *arg##_at);                \
-         arg##_at++) /* NOLINT(bugprone-macro-parentheses) */
+    for (const gantry_arg *const *arg##_at = (call)->args, *arg; (arg = *arg##_at); arg##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool equal(const char *left, const char *right)
 {

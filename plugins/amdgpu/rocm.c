@@ -26,8 +26,8 @@ const char *find_in(const gantry_call *call, const char *const *folders, const c
 const char *join(const gantry_call *call, const char *separator, const char *const *texts)
 {
     const char *joined = *texts ?: "";
-    while (*texts && *++texts)
-        joined = call->core->format(call, "%s%s%s", joined, separator, *texts);
+    for (; texts[0] && texts[1]; texts++)
+        joined = call->core->format(call, "%s%s%s", joined, separator, texts[1]);
     return joined;
 }
 

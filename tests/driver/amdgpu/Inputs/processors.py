@@ -21,13 +21,14 @@ def plan(driver: str, *arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def traits(driver: str) -> list[tuple[bool, bool]]:
-    result = plan(driver, "--offload-device-only", "a.hip", "--offload-arch=" + ",".join(PROCESSORS))
+    result = plan(driver, "--offload-device-only", "a.hip",
+                  "--offload-arch=" + ",".join(PROCESSORS))
     return [("wavefrontsize64_on" in line, "f32=preserve-sign" in line)
             for line in result.stderr.splitlines() if "ocml.bc" in line]
 
 
 def accepts(arch: str) -> bool:
-    return plan("gantry", "--offload-device-only", "a.hip", f"--offload-arch={arch}").returncode == 0
+    return not plan("gantry", "--offload-device-only", "a.hip", f"--offload-arch={arch}").returncode
 
 
 Path("a.cl").touch()

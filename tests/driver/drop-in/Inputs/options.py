@@ -13,8 +13,8 @@ PREFIXES = {"1": ["-"], "3": ["-", "--"], "6": ["--"], "8": ["--", "-"], "12": [
 STEERING = {"-o", "--output", "-x", "--language", "-target", "-Xarch_", "-Xarch_host",
             "-Xarch_device", "-Xopenmp-target", "-Xopenmp-target=", "--print-file-name",
             "--print-prog-name"}
-ROW = re.compile(r"^OPTION\((\d+), \d+ /\* [-/]+(\S+) \*/, \w+, (\w+), \w+, \w+, (?:nullptr|\"[^\"]*\"), "
-                 r"[^,]+, ([^,]+), (\d+),", re.MULTILINE)
+ROW = re.compile(r"^OPTION\((\d+), \d+ /\* [-/]+(\S+) \*/, \w+, (\w+), \w+, \w+, "
+                 r"(?:nullptr|\"[^\"]*\"), [^,]+, ([^,]+), (\d+),", re.MULTILINE)
 
 words, checked = [], 0
 for prefixes, name, kind, visibility, count in ROW.findall(text):

@@ -6,8 +6,15 @@
 bool offload_check_preprocessed(Planner *planner, const Input *input)
 {
     const Request *request = &planner->request;
-    if (input->language->type != GANTRY_TYPE_PREPROCESSED || request->host_only ||
-        (request->device_only && planner->devices->len == 1))
+    if (input->language->type != GANTRY_TYPE_PREPROCESSED || request->host_only)
+        return true;
+    /* Clang's driver would compile it for the host, whatever it is told. */
+    if (planner->model->id != GANTRY_MODEL_HIP)
+        return fail(&planner->error,
+                    "'%s' is preprocessed for one target; compile its source instead, or add "
+                    "--offload-host-only",
+                    input->path);
+    if (request->device_only && planner->devices->len == 1)
         return true;
     return fail(&planner->error,
                 "'%s' is preprocessed for one target; add --offload-host-only, or "
@@ -20,6 +27,8 @@ static Node *device_result(const Input *input, Target *device, Node *host_ir)
 {
     const Planner *planner = device->planner;
     Node *node = node_input(input, device, side_name(planner, true));
+    if (planner->request.front_end_action)
+        return node_phase(node, GANTRY_PHASE_COMPILE, GANTRY_TYPE_BITCODE);
     if (host_ir) {
         node = node_offload(phases_until(node, GANTRY_PHASE_COMPILE, false));
         g_ptr_array_insert(node->inputs, 0, host_ir);
@@ -43,11 +52,10 @@ static Node *fat_binary(const GPtrArray *results)
     return node_pack(results, GANTRY_TYPE_FAT_BINARY);
 }
 
-/* Assembly and IR make no fat binary, so the host's and the devices' go side by side. */
-static Node *bundle(GPtrArray *results, Node *host)
+Node *offload_bundle(const GPtrArray *parts, const Node *like)
 {
-    g_ptr_array_add(results, host);
-    Node *node = node_join(results, host, GANTRY_PHASE_PACK, host->type);
+    Node *node = node_join(parts, like, GANTRY_PHASE_PACK, like->type);
+    node->type_name = like->type_name;
     node->tool = &bundle_tool;
     node->phase_name = "clang-offload-bundler";
     return node;
@@ -74,8 +82,12 @@ static Node *add_source(Planner *planner, const Input *input)
         return request->device_only ? NULL : host;
     }
     if (!planner->model->packaged &&
-        (request->emit_llvm || request->last_phase < GANTRY_PHASE_ASSEMBLE))
-        return bundle(results, phases_until(host, GANTRY_PHASE_ASSEMBLE, false));
+        (request->emit_llvm || request->last_phase < GANTRY_PHASE_ASSEMBLE)) {
+        /* Assembly and IR make no fat binary, so the host's and the devices' go side by side. */
+        host = phases_until(host, GANTRY_PHASE_ASSEMBLE, false);
+        g_ptr_array_add(results, host);
+        return offload_bundle(results, host);
+    }
     host = node_offload(host);
     node_add_input(host, planner->model->packaged ? packages_node(results) : fat_binary(results));
     return phases_until(host, GANTRY_PHASE_ASSEMBLE, false);
@@ -89,8 +101,7 @@ void offload_add_phases(Planner *planner)
         if (!planner_claims(planner, input)) {
             if (!request->device_only)
                 phases_add_plain(planner, input, objects);
-        } else if (input->language->model == GANTRY_MODEL_HOST ||
-                   offload_check_preprocessed(planner, input)) {
+        } else if (offload_check_preprocessed(planner, input)) {
             Node *host = add_source(planner, input);
             if (host)
                 g_ptr_array_add(request->last_phase == GANTRY_PHASE_LINK ? objects : planner->roots,

@@ -13,7 +13,8 @@
 
 /* offload.c */
 void offload_add_phases(Planner *planner);
-/* For a model that has a language of its own. */
+/* Puts `parts`, which are for several targets, side by side in one file of `like`'s type. */
+Node *offload_bundle(const GPtrArray *parts, const Node *like);
 bool offload_check_preprocessed(Planner *planner, const Input *input);
 /* Gives the host's compile the fat binary or the packages among the step's inputs. */
 void offload_add_embedding(const Target *target, const gantry_step *step, GPtrArray *words);

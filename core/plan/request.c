@@ -136,6 +136,8 @@ bool request_check(Planner *planner)
         return fail(&planner->error, "-emit-llvm cannot be used when linking; add -c or -S");
     if (request->output && !*request->output)
         return fail(&planner->error, "the output's name is empty");
-    read_launcher(planner);
+    /* A launcher's cache or another machine would give names that the other passes do not have. */
+    if (!planner->model || !planner->model->names_files_by_inode)
+        read_launcher(planner);
     return !planner->error;
 }

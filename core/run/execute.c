@@ -15,8 +15,10 @@ static bool show_error(Task *task, const char *message)
 static void explain_failure(Task *task, const Command *command, const Outcome *outcome)
 {
     const char *program = path_base(command->argv->pdata[0]);
-    /* Clang's driver, and a shell script, turn a child's signal into a status above 128. */
-    bool crashed = WIFSIGNALED(outcome->status) || WEXITSTATUS(outcome->status) > 128 ||
+    /* Clang's driver, and a shell script, turn a child's signal into a status above 128. 255 is
+     * exit(-1), an ordinary failure. */
+    int code = WEXITSTATUS(outcome->status);
+    bool crashed = WIFSIGNALED(outcome->status) || (code > 128 && code < 255) ||
                    span_contains(outcome->err, "PLEASE submit a bug report");
     if (!crashed) {
         if (!span_contains(outcome->err, "error"))

@@ -257,7 +257,9 @@ static void emit_atomic(VulkanProgram *program, LLVMValueRef call, const VulkanA
     Lowering *lowering = program->lowering;
     Module *module = lowering->module;
     bool is_workgroup = access->object && access->object->storage == SpvStorageClassWorkgroup;
-    if (module_type_operand(module, module_pointee(module, pointer.type), 0) == 64) {
+    /* Only a signed texel has another type than the values do. */
+    SpvId type = module_pointee(module, pointer.type);
+    if (module_type_operand(module, type, 0) == 64) {
         module_capability(module, SpvCapabilityInt64Atomics);
         vulkan_require(program->internals->features, "shader%sInt64Atomics",
                        is_workgroup ? "Shared" : "Buffer");
@@ -270,11 +272,15 @@ static void emit_atomic(VulkanProgram *program, LLVMValueRef call, const VulkanA
     if (access->op == SpvOpAtomicCompareExchange)
         operands[count++] = semantics(module, access->ordering, true, false, ALL_MEMORY);
     for (unsigned i = 1 + access->path_length; i < LLVMGetNumArgOperands(call); i++)
-        operands[count++] = lower_operand(lowering, call, i);
-    if (access->op == SpvOpAtomicStore)
+        operands[count++] =
+            lower_bitcast(lowering, lower_value(lowering, LLVMGetOperand(call, i)), type);
+    if (access->op == SpvOpAtomicStore) {
         lower_emit_void(lowering, access->op, operands, count);
-    else
-        lower_define(lowering, call, access->op, operands, count);
+        return;
+    }
+    Value result = {lower_emit(lowering, access->op, type, operands, count), type};
+    SpvId plain = lower_type_of(lowering, call);
+    lower_bind(lowering, call, (Value){lower_bitcast(lowering, result, plain), plain});
 }
 
 static void emit_length(VulkanProgram *program, LLVMValueRef call, VulkanObject *object)

@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness import build_folder, print_header, print_row, run
+
 EMPTY_SHADER = """#version 450
 layout(push_constant) uniform Arguments { int unused; };
 void main() {}
@@ -28,9 +30,8 @@ def measure(build: Path, driver: Path) -> dict[str, list[float]]:
         shader, program = Path(folder, "empty.spv"), Path(folder, "runtime")
         subprocess.run(["glslangValidator", "--quiet", "-V", "--stdin", "-S", "comp", "-o", shader],
                        input=EMPTY_SHADER, text=True, check=True)
-        subprocess.run([build / "core" / "gantry", "--offload-arch=vulkan", "-O2",
-                        Path(__file__).parent / "Inputs" / "runtime.hip", "-lvulkan",
-                        "-o", program], check=True)
+        run([build / "core" / "gantry-clang++", "--offload-arch=vulkan", "-O2",
+             Path(__file__).parent / "Inputs" / "runtime.hip", "-lvulkan", "-o", program])
         output = subprocess.check_output([program, shader], text=True,
                                          env={**os.environ, "VK_ICD_FILENAMES": str(driver)})
     return {name: [float(number) for number in numbers]
@@ -41,12 +42,12 @@ def main() -> None:
     driver = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
     if not driver:
         sys.exit("lavapipe is not installed: apt install mesa-vulkan-drivers")
-    results = measure(Path(sys.argv[1]), driver)
-    print("| HIP on Vulkan | Gantry | Baseline | | Ratio |\n|---|---|---|---|---|")
+    results = measure(build_folder(), driver)
+    print_header("HIP on Vulkan", "Gantry", "Baseline", "Its cost", "Gantry / baseline")
     for name, (work, baseline, unit) in ROWS.items():
         ours, theirs = results[name]
-        print(f"| {work} | {ours:,.0f} {unit} | {baseline} | {theirs:,.0f} {unit} "
-              f"| {ours / theirs:.2f} |")
+        print_row(work, f"{ours:,.0f} {unit}", baseline, f"{theirs:,.0f} {unit}",
+                  f"{ours / theirs:.2f}")
 
 
 if __name__ == "__main__":

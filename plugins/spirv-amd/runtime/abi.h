@@ -65,7 +65,13 @@ typedef struct {
     uint32_t other_blocks[3];
 } HipHiddenArguments;
 
-enum HipFault { HIP_FAULT_NONE, HIP_FAULT_TRAP, HIP_FAULT_ASSERT, HIP_FAULT_LOOP_CUT };
+enum HipFault {
+    HIP_FAULT_NONE,
+    HIP_FAULT_TRAP,
+    HIP_FAULT_ASSERT,
+    HIP_FAULT_LOOP_CUT,
+    HIP_FAULT_WIDE_WARP,
+};
 
 #define HIP_CHANNEL_WORDS (4u << 20)
 

@@ -24,6 +24,9 @@ static const struct {
 } faults[] = {
     [HIP_FAULT_TRAP] = {hipErrorLaunchFailure, "called abort or trapped"},
     [HIP_FAULT_ASSERT] = {hipErrorAssert, "failed an assertion"},
+    [HIP_FAULT_WIDE_WARP] =
+        {hipErrorNotSupported,
+         "shuffles across 64 lanes, and warpSize is 32 on Vulkan; build it for warps of 32"},
     [HIP_FAULT_LOOP_CUT] = {hipErrorLaunchTimeOut,
                             "was cut short: this version of lavapipe stops a thread's loops after "
                             "65,535 iterations in all. Install a newer Mesa (26.2 has no limit), "

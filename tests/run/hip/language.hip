@@ -185,6 +185,38 @@ static void test_arithmetic()
     EXPECT_EQUAL(out[9], 46);
 }
 
+// A driver may neither reorder a sum nor divide by a reciprocal, and __expf must not drift.
+__global__ void accumulate(float *out, const float *in, int count)
+{
+    float sum = 0, product = 1;
+    for (int i = 0; i < count; i++) {
+        sum += in[i] / in[0] + in[count - 1 - i] / in[0];
+        out[2 + i] = in[i] / in[0];
+        product *= __expf(in[i] * 1e-5f);
+    }
+    out[0] = sum;
+    out[1] = product;
+}
+
+static void test_rounding()
+{
+    const int count = 1000;
+    float *in = mapped_array<float>(count), *out = mapped_array<float>(count + 2);
+    for (int i = 0; i < count; i++)
+        in[i] = 3 + i * 0.37f;
+    accumulate<<<1, 1>>>(out, in, count);
+    FINISH();
+    float sum = 0;
+    double exponent = 0;
+    for (int i = 0; i < count; i++) {
+        sum += in[i] / in[0] + in[count - 1 - i] / in[0];
+        exponent += in[i] * 1e-5f;
+        EXPECT_EQUAL(out[2 + i], in[i] / in[0]);
+    }
+    EXPECT_EQUAL(out[0], sum);
+    EXPECT(fabs(out[1] / exp(exponent) - 1) < 5e-6);
+}
+
 // Together these take more than the heap holds, unless freed memory is used again.
 __global__ void use_heap(int *out)
 {
@@ -217,5 +249,6 @@ int main()
     test_arguments();
     test_atomics();
     test_arithmetic();
+    test_rounding();
     test_heap();
 }

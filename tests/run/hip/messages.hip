@@ -47,6 +47,17 @@ __global__ void give_up()
     abort();
 }
 
+// RUN: %lavapipe %t wide 2>&1 | FileCheck %s --check-prefix=WIDE
+// WIDE: kernel '{{.*}}sum_64_lanes{{.*}}' shuffles across 64 lanes
+// WIDE-NEXT: result: hipErrorNotSupported
+__global__ void sum_64_lanes(int *out)
+{
+    float sum = threadIdx.x;
+    for (int mask = 32; mask; mask /= 2)
+        sum += __shfl_xor(sum, mask);
+    *out = sum;
+}
+
 // A driver either runs the whole loop, or the launch fails.
 // RUN: %on_each_driver %t loop 2>&1 | FileCheck %s --check-prefix=LOOP --implicit-check-not=wrong
 // LOOP: result: {{hipSuccess|hipErrorLaunchTimeOut}}
@@ -111,6 +122,8 @@ int main(int, char **argv)
         check_limit<<<1, 64>>>(63);
     } else if (name == "trap") {
         give_up<<<1, 1>>>();
+    } else if (name == "wide") {
+        sum_64_lanes<<<1, 64>>>(value);
     } else if (name == "loop") {
         count_up<<<1, 1>>>(value, 1000000);
         if (hipDeviceSynchronize() == hipSuccess && *value != 1000000)

@@ -1,7 +1,7 @@
 codegen_sources += files('divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'prepare.c')
 
 codegen_sources += custom_target(
-  input: ['library/host.cl', 'library/integer.cl', 'library/sync.cl', 'library/threads.cl'],
+  input: ['library/arithmetic.cl', 'library/host.cl', 'library/sync.cl', 'library/threads.cl'],
   output: 'hip-library.o',
   depend_files: ['library/library.h', '../../runtime/abi.h'],
   command: [bitcode_library, 'hip_library', '@OUTPUT@', '@INPUT@'],

@@ -5,6 +5,17 @@
 
 #include <string.h>
 
+/* The overloads for int, which all others call. The last argument is the width. */
+static const struct {
+    const char *name;
+    bool takes_mask;
+} shuffles[] = {
+    {"_Z6__shfliii", false},
+    {"_Z9__shfl_upiji", false},
+    {"_Z11__shfl_downiji", false},
+    {"_Z10__shfl_xoriii", true},
+};
+
 bool hip_is_module(const VulkanProgram *program)
 {
     return g_str_has_suffix(LLVMGetTarget(program->module), "-amdhsa");
@@ -53,6 +64,19 @@ static void drop_program_address_space(LLVMModuleRef module)
     }
 }
 
+static void check_shuffles(VulkanProgram *program)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(shuffles); i++) {
+        LLVMValueRef function = LLVMGetNamedFunction(program->module, shuffles[i].name);
+        if (!function || LLVMIsDeclaration(function))
+            continue;
+        ir_build_before(program, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function)));
+        ir_call(program, "hip_check_shuffle", LLVMVoidTypeInContext(program->context),
+                IR_VALUES(LLVMGetLastParam(function),
+                          shuffles[i].takes_mask ? LLVMGetParam(function, 1) : ir_i32(program, 0)));
+    }
+}
+
 /* Vulkan wants an entry point even of a file that holds only variables, or only host code. */
 static void ensure_kernel(VulkanProgram *program)
 {
@@ -76,6 +100,7 @@ bool hip_prepare(VulkanProgram *program)
     program->private_constant_limit = 0;
     drop_program_address_space(program->module);
     ensure_kernel(program);
+    check_shuffles(program);
     LLVMModuleRef library = library_open(program, &hip_library);
     if (!library)
         return false;

@@ -85,6 +85,13 @@ uint hip_amdgcn_ds_bpermute(uint address, uint value)
     return hip_sync_shuffle(value, address / sizeof value % HIP_WARP_SIZE);
 }
 
+/* HIP's shuffles would quietly give another lane's value to code that expects 64. */
+void hip_check_shuffle(uint width, uint lane_mask)
+{
+    if (width > HIP_WARP_SIZE || lane_mask >= HIP_WARP_SIZE)
+        hip_raise(HIP_FAULT_WIDE_WARP);
+}
+
 /* The pattern permutes each four lanes if its top bit is set, and else holds three masks. */
 uint hip_amdgcn_ds_swizzle(uint value, uint pattern)
 {

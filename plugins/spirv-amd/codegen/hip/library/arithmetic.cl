@@ -1,4 +1,4 @@
-/* The integer and dot-product instructions that HIP's headers expect of an AMD GPU. */
+/* The arithmetic instructions that HIP's headers expect of an AMD GPU. */
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 #define DEFINE_CLZ(bits, Type)                                                                     \
@@ -74,4 +74,16 @@ uint hip_amdgcn_perm(uint high, uint low, uint selector)
         result |= (uint)picked << offset;
     }
     return result;
+}
+
+/* __expf and __logf rest on these, which AMD gets right to one unit in the last place. Vulkan's own
+ * may be several units off, and lavapipe's errors lean one way, so they add up. */
+float hip_amdgcn_exp2_f32(float value)
+{
+    return __builtin_exp2f(value);
+}
+
+float hip_amdgcn_log_f32(float value)
+{
+    return __builtin_log2f(value);
 }

@@ -4,6 +4,11 @@
 
 #include <unistd.h>
 
+#define RUNTIME "libgantry-hip.so"
+#define RUNTIME_ADVICE                                                                             \
+    "install Gantry's Vulkan runtime (Debian: gantry-vulkan-runtime; from source: "                \
+    "-Dvulkan-runtime=enabled)"
+
 static const gantry_toolchain *base(const gantry_call *call)
 {
     return call->core->base(call, hip_vulkan_toolchain.name);
@@ -48,9 +53,16 @@ static const char *runtime_folder(const gantry_call *call)
     return call->core->plugin_file(call, hip_vulkan_toolchain.name, "runtime");
 }
 
+static bool has_runtime(const gantry_call *call)
+{
+    return access(call->core->format(call, "%s/" RUNTIME, runtime_folder(call)), R_OK) == 0;
+}
+
 static void link_args(const gantry_call *call, gantry_list *args)
 {
     const char *folder = runtime_folder(call);
+    if (!call->only_prints && !has_runtime(call))
+        call->core->error(call, "cannot find %s/" RUNTIME "; " RUNTIME_ADVICE, folder);
     call->core->add_all(
         args, GANTRY_NAMES("-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lgantry-hip"));
 }
@@ -66,14 +78,10 @@ static void describe(const gantry_call *call, gantry_report report, gantry_list 
         base(call)->describe(call, report, lines);
         return;
     }
-    const char *library = call->core->format(call, "%s/libgantry-hip.so", runtime_folder(call));
-    if (access(library, R_OK) == 0)
-        call->core->add_format(lines, "runtime: %s", library);
+    if (has_runtime(call))
+        call->core->add_format(lines, "runtime: %s/" RUNTIME, runtime_folder(call));
     else
-        call->core->add_format(lines,
-                               "missing: %s; rebuild Gantry with the HIP and Vulkan headers "
-                               "installed (Debian: libamdhip64-dev, libvulkan-dev)",
-                               library);
+        call->core->add(lines, "missing: " RUNTIME "; " RUNTIME_ADVICE);
 }
 
 const gantry_toolchain hip_vulkan_toolchain = {

@@ -54,6 +54,7 @@ hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const vo
                       pipeline_shared_bytes(&runtime->device, kernel, (dim3){blockSize, 1, 1});
     size_t by_threads = device.maxThreadsPerMultiProcessor / align_up(blockSize, HIP_WARP_SIZE);
     size_t by_memory = device.maxSharedMemoryPerMultiProcessor / MAX(shared, 1);
+    by_threads = MIN(by_threads, properties_blocks_per_unit(&runtime->device));
     *numBlocks = (uint32_t)blockSize > kernel->max_threads ? 0 : (int)MIN(by_threads, by_memory);
     return hipSuccess;
 }

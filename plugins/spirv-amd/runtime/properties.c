@@ -4,6 +4,9 @@
 
 #define NOMINAL_KILOHERTZ 1000000
 #define NOMINAL_GPU_UNITS 32
+/* A CPU runs one block a core. Programs whose blocks wait for each other launch as many as the
+ * multiprocessors have threads for, which is four each at the usual 256 threads a block. */
+#define CORES_PER_UNIT 4
 
 #define ATTRIBUTE(name, member)                                                                    \
     {hipDeviceAttribute##name, offsetof(hipDeviceProp_t, member),                                  \
@@ -88,6 +91,13 @@ static hipDeviceArch_t describe_arch(const DeviceFeatures *features)
     };
 }
 
+unsigned properties_blocks_per_unit(const Device *device)
+{
+    bool is_cpu = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    return is_cpu ? MIN(g_get_num_processors(), CORES_PER_UNIT)
+                  : HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE;
+}
+
 hipDeviceProp_t properties_describe(const Device *device)
 {
     const VkPhysicalDeviceLimits *limits = &device->properties.limits;
@@ -111,8 +121,9 @@ hipDeviceProp_t properties_describe(const Device *device)
         .l2CacheSize = 1 << 20,
         /* Programs test for the capability that brought the features they use. */
         .major = 6,
-        .multiProcessorCount =
-            type == VK_PHYSICAL_DEVICE_TYPE_CPU ? (int)g_get_num_processors() : NOMINAL_GPU_UNITS,
+        .multiProcessorCount = type == VK_PHYSICAL_DEVICE_TYPE_CPU
+                                   ? MAX((int)g_get_num_processors() / CORES_PER_UNIT, 1)
+                                   : NOMINAL_GPU_UNITS,
         .arch = describe_arch(&device->features),
         .integrated = type != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .kernelExecTimeoutEnabled = type != VK_PHYSICAL_DEVICE_TYPE_CPU,

@@ -187,6 +187,8 @@ size_t device_memory_size(const Device *device);
 
 /* properties.c */
 hipDeviceProp_t properties_describe(const Device *device);
+/* The most blocks that a multiprocessor runs at once, however small they are. */
+unsigned properties_blocks_per_unit(const Device *device);
 
 /* block.c */
 hipError_t block_new_buffer(const Device *device, size_t size, bool host_visible, Block **result);

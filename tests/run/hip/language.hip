@@ -190,7 +190,7 @@ __global__ void accumulate(float *out, const float *in, int count)
 {
     float sum = 0, product = 1;
     for (int i = 0; i < count; i++) {
-        sum += in[i] / in[0] + in[count - 1 - i] / in[0];
+        sum += in[i] / in[0] * (in[i] > 0) + in[count - 1 - i] / in[0] * (in[i] > 1);
         out[2 + i] = in[i] / in[0];
         product *= __expf(in[i] * 1e-5f);
     }
@@ -209,7 +209,7 @@ static void test_rounding()
     float sum = 0;
     double exponent = 0;
     for (int i = 0; i < count; i++) {
-        sum += in[i] / in[0] + in[count - 1 - i] / in[0];
+        sum += in[i] / in[0] * (in[i] > 0) + in[count - 1 - i] / in[0] * (in[i] > 1);
         exponent += in[i] * 1e-5f;
         EXPECT_EQUAL(out[2 + i], in[i] / in[0]);
     }

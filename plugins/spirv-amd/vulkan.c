@@ -51,10 +51,37 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
     return spirv_select_tool(call, phase, vulkan_toolchain.name, &generator);
 }
 
+static void add_hlsl_args(const gantry_call *call, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    const char *prelude = core->plugin_file(call, vulkan_toolchain.name, "codegen/hlsl");
+    core->add_format(args, "--target=%s", call->triple);
+    /* Last in the search, so that clang's own hlsl.h is used where there is one. */
+    core->add_all(args, GANTRY_NAMES("-idirafter", prelude, "-include",
+                                     core->format(call, "%s/repairs.h", prelude)));
+    /* The IR's types alone do not tell how a cbuffer is packed. */
+    core->add_all(args, GANTRY_NAMES("-Xclang", "-debug-info-kind=unused-types"));
+    if (strcmp(core->value(call, "-fmatrix-memory-layout=") ?: "", "row-major") == 0)
+        core->add(args, "-D__GANTRY_ROW_MAJOR");
+    /* -w would also silence the warnings that repairs.h makes errors. */
+    for (const gantry_arg *const *arg = call->args; *arg; arg++) {
+        if (strcmp((*arg)->name, "-w") == 0) {
+            core->drop_arg(call, *arg);
+            core->add(args, "-Wno-everything");
+        }
+    }
+    /* HLSL implies fast math to clang, under which `best = INFINITY` is undefined. */
+    if (!core->flag(call, "-ffast-math", "-fno-fast-math", false))
+        core->add_all(args, GANTRY_NAMES("-Xclang", "-fno-fast-math"));
+    if (core->value(call, "--enable-16bit-types"))
+        core->add_all(
+            args, GANTRY_NAMES("-Xclang", "-fnative-half-type", "-Xclang", "-fnative-int16-type"));
+}
+
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
     if (strcmp(language, "hlsl") == 0)
-        call->core->add_format(args, "--target=%s", call->triple);
+        add_hlsl_args(call, args);
     else
         call->core->add_all(args, GANTRY_NAMES("--target=spir64", "-U__IMAGE_SUPPORT__",
                                                "-cl-kernel-arg-info", "-Xclang", EXTENSIONS));

@@ -1,6 +1,7 @@
 /* The stages that rewrite the module, in order. What they leave is nearly SPIR-V already. */
 #include "builtins/builtins.h"
 #include "hip/hip.h"
+#include "hlsl/prepare.h"
 #include "legalize.h"
 #include "stages.h"
 
@@ -13,6 +14,7 @@ static bool legalize(VulkanProgram *program)
 
 // clang-format off
 static bool (*const stages[])(VulkanProgram *) = {
+    hlsl_prepare,
     vulkan_check_input,
     hip_prepare,
     builtins_link,

@@ -1,6 +1,7 @@
 """Compiles kernels for Vulkan and for the host, and runs them."""
 import glob
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -53,7 +54,10 @@ def drivers() -> list[str]:
 
 
 def compile_module(source: Path, level: str, folder: Path) -> None:
-    run("gantry", TARGET, level, "-cl-std=CL2.0", "-fno-strict-aliasing", "-w", source,
+    flags = re.findall(r" FLAG: (.*)", source.read_text())
+    if source.suffix != ".hlsl":
+        flags += ["-cl-std=CL2.0", "-fno-strict-aliasing"]
+    run("gantry", TARGET, level, *flags, "-w", source,
         "-o", folder / "module.spv", f"--reflect={folder}/module.json")
     if (CHECKERS / "bin/spirv-val").exists():
         run(CHECKERS / "bin/spirv-val", "--target-env", "vulkan1.3", folder / "module.spv")

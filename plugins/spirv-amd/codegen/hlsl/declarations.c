@@ -1,0 +1,133 @@
+/* What the source said of its structs and their IR types do not: where a base's members end, the
+ * shapes of matrices, and bit fields. The driver asks clang for debug types to that end. Nothing
+ * links them to the IR's types, so a struct is found by its name and its number of members. */
+#include "hlsl_private.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+enum {
+    TAG_CLASS = 0x02,
+    TAG_MEMBER = 0x0d,
+    TAG_STRUCT = 0x13,
+    TAG_TYPEDEF = 0x16,
+    TAG_BASE = 0x1c
+};
+
+/* LLVM-C reaches these parts of a debug node only as operands. */
+enum { UNIT_RETAINED_TYPES = 5, TYPE_BASE = 5, TYPE_ELEMENTS = 6 };
+
+void declaration_free(void *declaration)
+{
+    g_free(((Declaration *)declaration)->name);
+    g_byte_array_unref(((Declaration *)declaration)->matrix_rows);
+    g_free(declaration);
+}
+
+/* NULL for a part that is absent or is no node. */
+static LLVMValueRef part(LLVMValueRef node, unsigned index)
+{
+    LLVMValueRef operand =
+        node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+    return operand && LLVMIsAMDNode(operand) && !LLVMIsAValueAsMetadata(operand) ? operand : NULL;
+}
+
+static unsigned list_length(LLVMValueRef list)
+{
+    return list ? LLVMGetMDNodeNumOperands(list) : 0;
+}
+
+/* 0 for anything but a derived or composite type. */
+static unsigned tag_of(LLVMValueRef node)
+{
+    LLVMMetadataKind kind = node ? LLVMGetMetadataKind(LLVMValueAsMetadata(node)) : 0;
+    return kind == LLVMDIDerivedTypeMetadataKind || kind == LLVMDICompositeTypeMetadataKind
+               ? LLVMGetDINodeTag(LLVMValueAsMetadata(node))
+               : 0;
+}
+
+static char *name_of(LLVMValueRef type)
+{
+    size_t length;
+    const char *name = LLVMDITypeGetName(LLVMValueAsMetadata(type), &length);
+    return length ? g_strndup(name, length) : g_strdup("anon");
+}
+
+/* Looks through arrays and typedefs for "matrix<float, 3, 4>". */
+static uint8_t declared_rows(LLVMValueRef type)
+{
+    for (; tag_of(type); type = part(type, TYPE_BASE)) {
+        g_autofree char *name = name_of(type);
+        if (g_pattern_match_simple("matrix<*, ?, ?>", name))
+            return name[strlen(name) - strlen("3, 4>")] - '0';
+    }
+    return 0;
+}
+
+static void add_members(Declaration *declaration, LLVMValueRef type)
+{
+    while (tag_of(type) == TAG_TYPEDEF)
+        type = part(type, TYPE_BASE);
+    LLVMValueRef elements = part(type, TYPE_ELEMENTS);
+    for (unsigned i = 0; i < list_length(elements); i++) {
+        LLVMValueRef element = part(elements, i);
+        if (tag_of(element) == TAG_BASE) {
+            add_members(declaration, part(element, TYPE_BASE));
+            declaration->inherited = declaration->matrix_rows->len;
+        } else if (tag_of(element) == TAG_MEMBER) {
+            LLVMDIFlags flags = LLVMDITypeGetFlags(LLVMValueAsMetadata(element));
+            declaration->has_bit_field |= (flags & LLVMDIFlagBitField) != 0;
+            if (!(flags & LLVMDIFlagStaticMember))
+                g_byte_array_append(declaration->matrix_rows,
+                                    &(uint8_t){declared_rows(part(element, TYPE_BASE))}, 1);
+        }
+    }
+}
+
+void declarations_read(Shader *shader)
+{
+    LLVMModuleRef module = shader->program->module;
+    unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
+    g_autofree LLVMValueRef *units = g_new(LLVMValueRef, count);
+    LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
+    LLVMValueRef types = count ? part(units[0], UNIT_RETAINED_TYPES) : NULL;
+    for (unsigned i = 0; i < list_length(types); i++) {
+        LLVMValueRef type = part(types, i);
+        if (tag_of(type) != TAG_STRUCT && tag_of(type) != TAG_CLASS)
+            continue;
+        Declaration declaration = {.name = name_of(type), .matrix_rows = g_byte_array_new()};
+        g_strdelimit(declaration.name, "<", '\0');
+        add_members(&declaration, type);
+        shader->is_row_major |= g_str_equal(declaration.name, "__gantry_row_major");
+        g_ptr_array_add(shader->declarations, g_memdup2(&declaration, sizeof declaration));
+    }
+    /* The flag is there only if the user asked for debug information too. */
+    if (!LLVMGetModuleFlag(module, "Dwarf Version", strlen("Dwarf Version")))
+        LLVMStripModuleDebugInfo(module);
+}
+
+static bool are_alike(const Declaration *left, const Declaration *right)
+{
+    return left->inherited == right->inherited && left->has_bit_field == right->has_bit_field &&
+           memcmp(left->matrix_rows->data, right->matrix_rows->data, left->matrix_rows->len) == 0;
+}
+
+const Declaration *declaration_of(const Shader *shader, LLVMTypeRef type)
+{
+    const char *full_name = LLVMGetStructName(type) ?: "";
+    const char *name = strrchr(full_name, ':') ? strrchr(full_name, ':') + 1 : full_name;
+    g_autofree char *plain_name = g_strndup(name, strcspn(name, "."));
+    unsigned members = 0;
+    for (unsigned i = 0; i < ir_member_count(type); i++)
+        members += !layout_is_padding(ir_member_type(type, i));
+    const Declaration *found = NULL;
+    for (unsigned i = 0; members && i < shader->declarations->len; i++) {
+        const Declaration *declaration = shader->declarations->pdata[i];
+        if (declaration->matrix_rows->len != members || !g_str_equal(declaration->name, plain_name))
+            continue;
+        if (found && !are_alike(found, declaration))
+            return NULL;
+        found = declaration;
+    }
+    return found;
+}

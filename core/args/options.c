@@ -85,6 +85,8 @@ static const Option core_options[] = {
     {"-ccc-print-bindings", FORM_FLAG, STEER, NULL, "Print the tool of each phase"},
     {"--help", FORM_FLAG, STEER, NULL, "Print this"},
     {"--version", FORM_FLAG, STEER, NULL, "Print clang's version and Gantry's"},
+    {"-working-directory", FORM_SEPARATE, OWN, NULL, NULL},
+    {"-working-directory=", FORM_JOINED, OWN, NULL, NULL},
     {"--driver-mode=", FORM_JOINED, OPTION_PIPELINE | OPTION_NEUTRAL, NULL, NULL},
 
     {"-print-", FORM_JOINED, OPTION_QUERY, NULL, NULL},
@@ -222,7 +224,7 @@ static const char *const separate_options[] = {
     "-seg1addr", "-seg_addr_table", "-seg_addr_table_filename", "-segs_read_only_addr",
     "-segs_read_write_addr", "-specs", "-stdlib++-isystem", "-sub_library", "-sub_umbrella", "-u",
     "-umbrella", "-undefined", "-unexported_symbols_list", "-validator-version", "-vfsoverlay",
-    "-weak_framework", "-weak_library", "-weak_reference_mismatches", "-working-directory", "-z",
+    "-weak_framework", "-weak_library", "-weak_reference_mismatches", "-z",
 };
 /* clang-format on */
 

@@ -76,6 +76,10 @@ bool command_line_read(Driver *driver, Words argv, GError **error)
     if (!(driver->args = args_parse(arena, driver->options, words_of(words), error)))
         return false;
 
+    const Arg *folder = args_last(driver->args, WORDS("-working-directory", "-working-directory="));
+    if (folder && chdir(folder->as.value) != 0)
+        return fail_errno(error, "cannot work in '%s'", folder->as.value);
+
     FOR_EACH (const ToolchainEntry, entry, driver->registry->toolchains) {
         if (entry->personality && g_str_has_suffix(name, entry->personality)) {
             if (!take_on_personality(driver, entry, error))

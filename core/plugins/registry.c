@@ -57,7 +57,7 @@ Registry *registry_discover(Arena *arena, Words first_folders, const char *own_f
                   words_of(words_split(arena, g_getenv("GANTRY_PLUGIN_PATH"), ":")));
     words_add(registry->folders, own_folder);
     FOR_EACH (const char, folder, registry->folders)
-        scan(registry, folder, true, NULL);
+        scan(registry, arena_take(arena, g_canonicalize_filename(folder, NULL)), true, NULL);
     return registry;
 }
 

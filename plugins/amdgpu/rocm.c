@@ -176,6 +176,13 @@ static void find_hip(const gantry_call *call, const char *const *roots, Rocm *ro
                 rocm->hip_root = *root;
     if (!rocm->hip_root)
         return;
+    const char *claimed = core->value(call, "--hip-version=");
+    if (claimed) {
+        const char *minor = strchr(claimed, '.') ?: ".";
+        rocm->hip_version =
+            (int)HIP_VERSION(strtol(claimed, NULL, 10) % 1000, strtol(minor + 1, NULL, 10) % 100);
+        rocm->hip_version_text = claimed;
+    }
     gantry_list *folders = core->new_list(call);
     add_library_folders(call, rocm->hip_root, "", folders);
     rocm->library_folder = first_with(call, core->items(folders), "libamdhip64.so");

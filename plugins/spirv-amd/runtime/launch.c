@@ -22,8 +22,9 @@ static hipError_t check_shape(const Device *device, const Kernel *kernel, dim3 g
     const VkPhysicalDeviceLimits *limits = &device->properties.limits;
     uint32_t most = MIN(limits->maxComputeWorkGroupInvocations, kernel->max_threads);
     const uint32_t *sides = limits->maxComputeWorkGroupSize;
-    /* Many programs launch an empty grid on empty input, and lose nothing by the error. */
-    REQUIRE(grid.x && grid.y && grid.z, hipErrorInvalidConfiguration);
+    if (!grid.x || !grid.y || !grid.z)
+        return runtime_explain(hipErrorInvalidConfiguration,
+                               "kernel '%s' was launched with no blocks", kernel->name);
     uint64_t threads = (uint64_t)block.x * block.y * block.z;
     if (block.x > sides[0] || block.y > sides[1] || block.z > sides[2] || !threads ||
         threads > most)

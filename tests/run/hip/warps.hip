@@ -2,6 +2,7 @@
 // RUN: %hip %s -o %t
 // RUN: %on_each_driver %t
 #include "Inputs/check.h"
+#include <hip/hip_cooperative_groups.h>
 
 __device__ int flat_id()
 {
@@ -97,6 +98,48 @@ __global__ void rotate(int *out)
     out[threadIdx.x] = ring[(threadIdx.x + 20) % blockDim.x];
 }
 
+// All lanes read before any writes.
+__global__ void permute_in_place(int *out)
+{
+    struct Triple { int x, y, z; };
+    __shared__ Triple values[32];
+    values[threadIdx.x] = {0, 0, (int)threadIdx.x};
+    __syncthreads();
+    if (threadIdx.x < 20)
+        values[19 - threadIdx.x] = values[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = values[threadIdx.x].z;
+}
+
+__global__ void use_groups(int *out)
+{
+    namespace cg = cooperative_groups;
+    cg::thread_block block = cg::this_thread_block();
+    auto tile = cg::tiled_partition<16>(block);
+    int sum = block.thread_rank();
+    for (int offset = tile.size() / 2; offset; offset /= 2)
+        sum += tile.shfl_xor(sum, offset);
+    tile.sync();
+    if (sum && threadIdx.x % 3 == 0) {
+        cg::coalesced_group active = cg::coalesced_threads();
+        sum += 1000 * active.thread_rank() + 100000 * active.shfl((int)threadIdx.x, 1);
+    }
+    cg::sync(block);
+    out[threadIdx.x] = sum;
+}
+
+static void test_groups()
+{
+    int *out = mapped_array<int>(64);
+    use_groups<<<1, 64>>>(out);
+    FINISH();
+    for (int id = 0; id < 64; id++) {
+        int first = id < 32 ? 0 : 33;
+        int coalesced = id % 3 ? 0 : 1000 * (id - first) / 3 + 100000 * (first + 3);
+        EXPECT_EQUAL(out[id], id / 16 * 256 + 120 + coalesced);
+    }
+}
+
 static void test_implied_lockstep()
 {
     int *out = mapped_array<int>(64);
@@ -108,6 +151,10 @@ static void test_implied_lockstep()
     FINISH();
     for (int id = 0; id < 32; id++)
         EXPECT_EQUAL(out[id], (id + 11) % 32);
+    permute_in_place<<<1, 32>>>(out);
+    FINISH();
+    for (int id = 0; id < 32; id++)
+        EXPECT_EQUAL(out[id], id < 20 ? 19 - id : id);
 }
 
 // The loop has two entries. All lanes of a warp take the same one.
@@ -199,5 +246,6 @@ int main()
     test_reductions();
     test_implied_lockstep();
     test_irreducible_loop();
+    test_groups();
     test_votes();
 }

@@ -3,12 +3,13 @@
  * in silence, so this finds such accesses and puts a warp's sync between them.
  *
  * Addresses are not compared, only the variables that they lie in, and a needless sync costs time.
- * So a kernel is left alone unless it reads a variable that it has written since the last barrier,
- * which well-ordered code seldom does. And a loop with no sync gets none inside unless the kernel
- * shows that it knows of warps; else the loop counts as one access. */
+ * So a loop with no sync gets none inside unless the kernel shows that it knows of warps; else the
+ * loop counts as one access. */
 #include "hip_private.h"
 
 #include <string.h>
+
+enum { LARGEST_SPLIT_COPY = 256 };
 
 /* Sets of shared variables, a bit each. */
 typedef struct {
@@ -23,7 +24,6 @@ typedef struct {
     Accesses *at_end;     /* Of each block: since the last sync. */
     bool *is_whole;       /* Of each block: it lies in a loop that counts as one access. */
     bool knows_warps;
-    bool reads_own_writes;
 } Hazards;
 
 static bool merge(Accesses *into, Accesses more)
@@ -152,7 +152,6 @@ static bool mark_block(Hazards *hazards, const CfgNode *node)
             bool overwrites = ((next->stored | next->updated_atomically) & open.loaded) ||
                               (next->stored & open.updated_atomically) ||
                               (next->is_volatile && (next->stored & open.stored));
-            hazards->reads_own_writes |= reads_write || next->is_volatile;
             if (reads_write || overwrites)
                 g_hash_table_add(hazards->marked, instruction);
         }
@@ -180,6 +179,39 @@ static void sync_at_tile_fences(VulkanProgram *program, LLVMValueRef kernel)
                 add_sync_before(program, instruction);
 }
 
+static unsigned parameter_alignment(LLVMValueRef call, unsigned index)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+    LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
+    return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
+}
+
+/* A copy within one variable goes by way of a local, so that a sync can stand between its halves.
+ */
+static void split_copies(VulkanProgram *program, Hazards *hazards, LLVMValueRef kernel)
+{
+    g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
+    for (unsigned i = 0; i < instructions->len; i++) {
+        LLVMValueRef copy = instructions->pdata[i];
+        Accesses accesses = LLVMIsAMemIntrinsic(copy) ? accesses_of(hazards, copy) : (Accesses){0};
+        if (!(accesses.loaded & accesses.stored))
+            continue;
+        LLVMValueRef size = LLVMGetOperand(copy, 2);
+        if (!LLVMIsAConstantInt(size) || LLVMConstIntGetZExtValue(size) > LARGEST_SPLIT_COPY)
+            continue;
+        ir_build_at_entry(program, kernel);
+        LLVMValueRef local = LLVMBuildAlloca(
+            program->builder,
+            LLVMArrayType2(ir_int_type(program, 8), LLVMConstIntGetZExtValue(size)), "");
+        unsigned to = parameter_alignment(copy, 0), from = parameter_alignment(copy, 1);
+        LLVMSetAlignment(local, MAX(to, from));
+        ir_build_before(program, copy);
+        LLVMBuildMemCpy(program->builder, local, from, LLVMGetOperand(copy, 1), from, size);
+        LLVMBuildMemCpy(program->builder, LLVMGetOperand(copy, 0), to, local, to, size);
+        ir_replace(copy, NULL);
+    }
+}
+
 void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
 {
     sync_at_tile_fences(program, kernel);
@@ -191,6 +223,7 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
     g_autofree bool *is_whole = g_new0(bool, cfg->count);
     g_autofree bool *loop_has_sync = g_new0(bool, cfg->count);
     Hazards hazards = {variables, accesses, marked, at_end, .is_whole = is_whole};
+    split_copies(program, &hazards, kernel);
     for (unsigned i = 0; i < cfg->count; i++)
         survey(&hazards, &cfg->nodes[i], loop_has_sync);
     for (unsigned i = 0; i < cfg->count && !hazards.knows_warps; i++)
@@ -200,7 +233,7 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
         for (unsigned i = 0; i < cfg->count; i++)
             changed |= mark_block(&hazards, &cfg->nodes[i]);
     }
-    for (unsigned i = 0; i < cfg->count && hazards.reads_own_writes; i++)
+    for (unsigned i = 0; i < cfg->count; i++)
         FOR_EACH_INSTRUCTION (instruction, cfg->nodes[i].block)
             if (g_hash_table_contains(marked, instruction))
                 add_sync_before(program, instruction);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* The overloads for int, which all others call. The last argument is the width. */
+/* The overloads for int, which all others call. They take a value, lanes and a width. */
 static const struct {
     const char *name;
     bool takes_mask;
@@ -72,8 +72,8 @@ static void check_shuffles(VulkanProgram *program)
             continue;
         ir_build_before(program, LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function)));
         ir_call(program, "hip_check_shuffle", LLVMVoidTypeInContext(program->context),
-                IR_VALUES(LLVMGetLastParam(function),
-                          shuffles[i].takes_mask ? LLVMGetParam(function, 1) : ir_i32(program, 0)));
+                IR_VALUES(LLVMGetParam(function, 1), LLVMGetParam(function, 2),
+                          ir_int(ir_int_type(program, 1), -shuffles[i].takes_mask)));
     }
 }
 

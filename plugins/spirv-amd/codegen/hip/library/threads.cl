@@ -86,9 +86,9 @@ uint hip_amdgcn_ds_bpermute(uint address, uint value)
 }
 
 /* HIP's shuffles would quietly give another lane's value to code that expects 64. */
-void hip_check_shuffle(uint width, uint lane_mask)
+void hip_check_shuffle(int lanes, int width, bool is_mask)
 {
-    if (width > HIP_WARP_SIZE || lane_mask >= HIP_WARP_SIZE)
+    if (lanes >= HIP_WARP_SIZE && (is_mask || width > HIP_WARP_SIZE))
         hip_raise(HIP_FAULT_WIDE_WARP);
 }
 

@@ -11,6 +11,7 @@ from harness import Action, build_folder, print_header, print_row, race, run, se
 from reference import CLANG
 from workloads import Source
 
+GANTRY = build_folder() / "core" / "gantry"
 ARCHS = ["80", "89", "90"]
 ROUNDS = 5
 
@@ -32,7 +33,7 @@ def rebuild(nvcc: str, name: str) -> None:
     # Like clang, nvcc is asked for no PTX in the fat binary.
     gencode = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in ARCHS]
     rivals: dict[str, Action] = {
-        "Gantry": lambda: run([build_folder() / "core" / "gantry", *offload, *common]),
+        "Gantry": lambda: run([GANTRY, *offload, *common]),
         "clang": lambda: run([CLANG, *offload, *common]),
         "nvcc": lambda: run([nvcc, "--threads", "2", *gencode, *common]),
     }

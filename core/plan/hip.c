@@ -100,15 +100,6 @@ static GPtrArray *device_results(const Builder *builder, const Input *input)
     return results;
 }
 
-static Node *bundle(const GPtrArray *parts, const Node *like)
-{
-    Node *node = node_join(parts, like, GANTRY_PHASE_PACK, like->type);
-    node->tool = &bundle_tool;
-    node->phase_name = "clang-offload-bundler";
-    node->type_name = like->type_name;
-    return node;
-}
-
 static void add_device_only(const Builder *builder, GPtrArray *results)
 {
     Planner *planner = builder->planner;
@@ -182,7 +173,7 @@ static void add_source(Builder *builder, const Input *input)
         add_host_result(builder, host);
     } else {
         g_ptr_array_add(results, host);
-        g_ptr_array_add(planner->roots, bundle(results, host));
+        g_ptr_array_add(planner->roots, offload_bundle(results, host));
     }
 }
 

@@ -12,7 +12,7 @@ PREFIXES = {"1": ["-"], "3": ["-", "--"], "6": ["--"], "8": ["--", "-"], "12": [
 # These end the run early, or mean something else before a file.
 STEERING = {"-o", "--output", "-x", "--language", "-target", "-Xarch_", "-Xarch_host",
             "-Xarch_device", "-Xopenmp-target", "-Xopenmp-target=", "--print-file-name",
-            "--print-prog-name"}
+            "--print-prog-name", "-working-directory"}
 ROW = re.compile(r"^OPTION\((\d+), \d+ /\* [-/]+(\S+) \*/, \w+, (\w+), \w+, \w+, "
                  r"(?:nullptr|\"[^\"]*\"), [^,]+, ([^,]+), (\d+),", re.MULTILINE)
 

@@ -109,13 +109,17 @@ void declarations_read(Shader *shader)
 static bool are_alike(const Declaration *left, const Declaration *right)
 {
     return left->inherited == right->inherited && left->has_bit_field == right->has_bit_field &&
+           left->matrix_rows->len == right->matrix_rows->len &&
            memcmp(left->matrix_rows->data, right->matrix_rows->data, left->matrix_rows->len) == 0;
 }
 
 const Declaration *declaration_of(const Shader *shader, LLVMTypeRef type)
 {
     const char *full_name = LLVMGetStructName(type) ?: "";
-    const char *name = strrchr(full_name, ':') ? strrchr(full_name, ':') + 1 : full_name;
+    const char *name = strrchr(full_name, ':');
+    if (!name && (g_str_has_prefix(full_name, "struct.") || g_str_has_prefix(full_name, "class.")))
+        name = strchr(full_name, '.');
+    name = name ? name + 1 : full_name;
     g_autofree char *plain_name = g_strndup(name, strcspn(name, "."));
     unsigned members = 0;
     for (unsigned i = 0; i < ir_member_count(type); i++)
@@ -123,7 +127,8 @@ const Declaration *declaration_of(const Shader *shader, LLVMTypeRef type)
     const Declaration *found = NULL;
     for (unsigned i = 0; members && i < shader->declarations->len; i++) {
         const Declaration *declaration = shader->declarations->pdata[i];
-        if (declaration->matrix_rows->len != members || !g_str_equal(declaration->name, plain_name))
+        if (!g_str_equal(declaration->name, plain_name) ||
+            (declaration->matrix_rows->len != members && !declaration->has_bit_field))
             continue;
         if (found && !are_alike(found, declaration))
             return NULL;

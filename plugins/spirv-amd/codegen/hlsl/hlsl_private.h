@@ -67,7 +67,7 @@ bool corrections_apply(Shader *shader);
 /* declarations.c */
 void declaration_free(void *declaration);
 void declarations_read(Shader *shader);
-/* Of a struct type in a cbuffer; NULL if it is not known. */
+/* Of a struct type; NULL if it is not known. */
 const Declaration *declaration_of(const Shader *shader, LLVMTypeRef type);
 
 /* layout.c. Those that make a Packing diagnose what they cannot describe, and then give NULL. */

@@ -168,6 +168,15 @@ static bool read_fixed_offset(VulkanProgram *program, LLVMValueRef variable, uin
     return true;
 }
 
+static bool has_narrow_member(LLVMTypeRef type)
+{
+    for (unsigned i = 0; i < ir_member_count(type); i++)
+        if (ir_int_width(ir_member_type(type, i)) % 32 ||
+            layout_is_padding(ir_member_type(type, i)))
+            return true;
+    return false;
+}
+
 static Packing *pack_struct(Packer packer, LLVMTypeRef type, const LLVMValueRef *variables)
 {
     VulkanProgram *program = packer.shader->program;
@@ -175,10 +184,11 @@ static Packing *pack_struct(Packer packer, LLVMTypeRef type, const LLVMValueRef 
                                              .host_alignment = 1,
                                              .starts_row = packer.in_cbuffer,
                                              .members = g_ptr_array_new()});
-    const Declaration *declaration = packer.in_cbuffer ? declaration_of(packer.shader, type) : NULL;
-    if (declaration && declaration->has_bit_field) {
+    const Declaration *declaration = declaration_of(packer.shader, type);
+    if (declaration && declaration->has_bit_field &&
+        (packer.in_cbuffer || has_narrow_member(type))) {
         diagnose(program->diagnostics, NULL,
-                 "clang misplaces the bit fields of '%s' in a cbuffer; use whole numbers",
+                 "clang misplaces the bit fields of '%s' in this buffer; use whole numbers",
                  declaration->name);
         return NULL;
     }
@@ -190,7 +200,9 @@ static Packing *pack_struct(Packer packer, LLVMTypeRef type, const LLVMValueRef 
         }
         if ((packer.variable = variables ? variables[i] : NULL))
             program->diagnostics->current = packer.variable;
-        packer.matrix_rows = declaration ? declaration->matrix_rows->data[layout->members->len] : 0;
+        packer.matrix_rows = declaration && packer.in_cbuffer
+                                 ? declaration->matrix_rows->data[layout->members->len]
+                                 : 0;
         Packing *member = pack(packer, ir_member_type(type, i));
         if (!member)
             return NULL;

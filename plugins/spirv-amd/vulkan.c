@@ -70,6 +70,9 @@ static void add_hlsl_args(const gantry_call *call, gantry_list *args)
             core->add(args, "-Wno-everything");
         }
     }
+    /* For HLSL, clang's driver turns -E into a compile. */
+    if (core->value(call, "-E"))
+        core->add_all(args, GANTRY_NAMES("-Xclang", "-E"));
     /* HLSL implies fast math to clang, under which `best = INFINITY` is undefined. */
     if (!core->flag(call, "-ffast-math", "-fno-fast-math", false))
         core->add_all(args, GANTRY_NAMES("-Xclang", "-fno-fast-math"));

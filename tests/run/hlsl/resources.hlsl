@@ -20,7 +20,7 @@
 // EXPECT: Queue = 0 9 8
 // EXPECT: Queue.counter = 3
 // EXPECT: Stack.counter = 1
-// EXPECT: Colours = 8 7 6 5 5 0.5 7 8
+// EXPECT: Colours = 7 6 5 4 5 0.5 7 8
 // EXPECT: Totals = -7
 // EXPECT: Banks[0] = 11
 // EXPECT: Banks[1] = 120
@@ -31,7 +31,7 @@ StructuredBuffer<float> Unused;
 ByteAddressBuffer Source;
 AppendStructuredBuffer<int> Queue;
 ConsumeStructuredBuffer<int> Stack;
-RWBuffer<float4> Colours : register(u2, space1);
+RWBuffer<float3> Colours : register(u2, space1);
 Buffer<int2> Pairs : register(t3, space1);
 RWBuffer<int> Totals : register(u4, space1);
 [[vk::binding(5, 2)]] RWStructuredBuffer<uint> Banks[3] : register(u0, space7);
@@ -53,7 +53,7 @@ uint peek(ByteAddressBuffer buffer, uint offset) { return buffer.Load(offset); }
   Queue.Append(Stack.Consume());
   Queue.Append(Stack.Consume());
 
-  Colours[0] = Colours[one].wzyx;
+  Colours[0] = Colours[one].zyx;
   Colours[1].y = 0.5;
   Colours.GetDimensions(size);
   Out[2] = size;

@@ -46,7 +46,8 @@ static LLVMTypeRef texel_type(LLVMValueRef call)
     unsigned length;
     int lanes =
         attribute ? g_ascii_digit_value(*LLVMGetStringAttributeValue(attribute, &length)) : 1;
-    return lanes > 1 ? LLVMVectorType(lane, lanes) : lane;
+    /* Devices rarely store to a format of three lanes. */
+    return lanes > 1 ? LLVMVectorType(lane, lanes == 3 ? 4 : lanes) : lane;
 }
 
 LLVMTypeRef binding_content_type(LLVMTypeRef handle_type)
@@ -78,6 +79,10 @@ static bool describe(VulkanResource *resource, LLVMValueRef call)
     resource->is_signed = g_str_equal(name, "spirv.SignedImage");
     resource->format = LLVMGetTargetExtTypeIntParam(type, IMAGE_FORMAT);
     resource->type = texel_type(call);
+    if (resource->format == SpvImageFormatUnknown && ir_lanes(resource->type) == 4)
+        resource->format = ir_float_width(resource->type) ? SpvImageFormatRgba32f
+                           : resource->is_signed          ? SpvImageFormatRgba32i
+                                                          : SpvImageFormatRgba32ui;
     return true;
 }
 

@@ -69,6 +69,23 @@ static void drop_assumptions(VulkanProgram *program, LLVMValueRef instruction)
                                                  LLVMIntNE, 0));
 }
 
+/* A comparison of vectors gives -1 for true, as in OpenCL, where HLSL has 1; and to suit that, `?:`
+ * tests the sign of a vector. */
+static void correct_truth(VulkanProgram *program, LLVMValueRef instruction)
+{
+    if (LLVMIsASExtInst(instruction) && ir_int_width(ir_operand_type(instruction, 0)) == 1) {
+        ir_replace(instruction, LLVMBuildZExt(program->builder, LLVMGetOperand(instruction, 0),
+                                              LLVMTypeOf(instruction), ""));
+        return;
+    }
+    LLVMValueRef test =
+        LLVMIsASelectInst(instruction) ? LLVMIsAICmpInst(LLVMGetOperand(instruction, 0)) : NULL;
+    if (test && ir_is_vector(LLVMTypeOf(test)) && LLVMGetICmpPredicate(test) == LLVMIntSLT &&
+        LLVMIsNull(LLVMGetOperand(test, 1)))
+        LLVMSetOperand(instruction, 0,
+                       build_compare_by(program->builder, LLVMGetOperand(test, 0), LLVMIntNE, 0));
+}
+
 static void correct_function(Shader *shader, LLVMValueRef function)
 {
     VulkanProgram *program = shader->program;
@@ -86,6 +103,8 @@ static void correct_function(Shader *shader, LLVMValueRef function)
             correct_member_index(shader, instruction);
         else if (gives_stride && hlsl_calls(instruction, "llvm.spv.resource.getdimensions"))
             correct_stride(shader, instruction);
+        else if (LLVMIsASExtInst(instruction) || LLVMIsASelectInst(instruction))
+            correct_truth(program, instruction);
         else
             drop_assumptions(program, instruction);
     }

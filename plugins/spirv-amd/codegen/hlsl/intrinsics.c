@@ -226,14 +226,15 @@ static LLVMValueRef wave_count_bits(Call *call)
                       call->result, &ballot, 1);
 }
 
-/* The prelude's (opcode, group operation, value), for what clang has no intrinsic for. */
+/* The prelude's (opcode, group operation, values...). */
 static LLVMValueRef prelude_wave(Call *call)
 {
     LLVMValueRef *arguments = call->arguments;
-    if (call->count != 3 || !LLVMIsAConstantInt(arguments[0]) || !LLVMIsAConstantInt(arguments[1]))
+    if (call->count < 3 || !LLVMIsAConstantInt(arguments[0]) || !LLVMIsAConstantInt(arguments[1]))
         return NULL;
     return build_wave(call, LLVMConstIntGetZExtValue(arguments[0]),
-                      LLVMConstIntGetZExtValue(arguments[1]), call->result, arguments + 2, 1);
+                      LLVMConstIntGetZExtValue(arguments[1]), call->result, arguments + 2,
+                      call->count - 2);
 }
 
 /* (id, default). The host gives a bool 32 bits too. */

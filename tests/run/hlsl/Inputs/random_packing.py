@@ -29,7 +29,8 @@ def align(offset: int, alignment: int) -> int:
 
 def make_struct(source: list[str], depth: int) -> Member:
     members = [make_member(source, depth) for _ in range(random.randint(1, 4))]
-    text = " ".join(f"{m.type} m{i}{f'[{m.count}]' if m.count else ''};" for i, m in enumerate(members))
+    text = " ".join(f"{m.type} m{i}{f'[{m.count}]' if m.count else ''};"
+                    for i, m in enumerate(members))
     source.append(f"struct S{len(source)} {{ {text} }};")
     return Member(f"S{len(source) - 1}", members=members)
 
@@ -75,7 +76,8 @@ expected: list[int] = []
 launch: list[str] = []
 for case in range(CASES):
     struct = make_struct(source, 2)
-    source.append(f"cbuffer C{case} {{ {struct.type} c{case}; }}; groupshared {struct.type} g{case};"
+    source.append(f"cbuffer C{case} {{ {struct.type} c{case}; }};"
+                  f" groupshared {struct.type} g{case};"
                   f" RWStructuredBuffer<{struct.type}> B{case};")
     body.append(f"{{ {struct.type} own = B{case}[one]; g{case} = own; B{case}[0] = g{case}; }}")
     launch += [f"C{case}=u16:0..{UNITS - 1}", f"B{case}=u16:0..{UNITS - 1}"]
@@ -91,7 +93,8 @@ for case in range(CASES):
 folder = harness.make_folder(sys.argv[2])
 shader = folder / "shader.hlsl"
 shader.write_text("\n".join(["// FLAG: --enable-16bit-types", *source,
-                             "[numthreads(1, 1, 1)] void main() { uint one = Out[0];", *body, "}\n"]))
+                             "[numthreads(1, 1, 1)] void main() { uint one = Out[0];",
+                             *body, "}\n"]))
 launch += [f"Out=1*{len(expected)}", "--print=Out"]
 for name, output in harness.launch_at_each_level(shader, folder, [launch], harness.drivers()[-1:]):
     for i, (value, right) in enumerate(zip(map(int, output.split()[2:]), expected, strict=True)):

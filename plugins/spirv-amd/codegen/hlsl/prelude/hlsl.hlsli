@@ -1,10 +1,11 @@
 // HLSL's types and intrinsic functions, for a clang that was built without its own hlsl.h. Each
 // function is one template: its arguments are brought to the type that adding them would give, so
 // scalars spread over vectors and integers become floats, and the header stays quick to parse.
+// Some of clang's built-ins are passed over, because they widen a lone float to a double.
 #pragma once
 
 // One of SPIR-V's OpGroupNonUniform instructions; `scan` is 0 to reduce, 2 for an exclusive scan.
-template <typename Result, typename T> Result __gantry_wave(int opcode, int scan, T value);
+template <typename Result, typename... T> Result __gantry_wave(int opcode, int scan, T... values);
 void __gantry_barrier(unsigned scope, unsigned memory) __asm__("vulkan.barrier");
 unsigned __gantry_pack_halves(vector<float, 2> pair) __asm__("vulkan.glsl.58.hlsl");
 
@@ -67,6 +68,7 @@ template <typename A, typename B = A, typename C = A>
 using __floats = __with<__common<A, B, C>, typename __floating<__lane<__common<A, B, C> > >::type>;
 template <typename A> using __same = A;
 template <typename A> using __bools = __with<A, bool>;
+template <typename A> using __ints = __with<A, int>;
 template <typename A> using __uints = __with<A, uint>;
 #define __IS_FLOAT(T) __is_floating_point(__lane<T>)
 #define __IS_UNSIGNED(T) __is_unsigned(__lane<T>)
@@ -92,8 +94,8 @@ template <typename A> using __uints = __with<A, uint>;
 #define __HLSL_MATH(name) __UNARY(T, name, __floats, __builtin_hlsl_elementwise_##name(x))
 
 // Logic and bits.
-__UNARY(bool, all, __same, __builtin_hlsl_all(x))
-__UNARY(bool, any, __same, __builtin_hlsl_any(x))
+__UNARY(bool, all, __same, __builtin_hlsl_all((__bools<T>)x))
+__UNARY(bool, any, __same, __builtin_hlsl_any((__bools<T>)x))
 template <typename A, typename B, typename T = __bools<__common<A, B> > > T and(A a, B b) {
   return __builtin_hlsl_and((T)a, (T)b);
 }
@@ -161,7 +163,7 @@ template <> struct __magnitude<true> {
   template <typename T> static T of(T x) { return x; }
 };
 __UNARY(T, abs, __common, __magnitude<__IS_UNSIGNED(T)>::of(x))
-template <typename A> __with<A, int> sign(A a) { return __builtin_hlsl_elementwise_sign(a); }
+__UNARY(__ints<T>, sign, __common, (__ints<T>)(x > (T)0) - (__ints<T>)(x < (T)0))
 __MATH(acos) __MATH(asin) __MATH(atan) __MATH(cos) __MATH(cosh) __MATH(sin) __MATH(sinh)
 __MATH(tan) __MATH(tanh) __MATH(exp) __MATH(exp2) __MATH(log) __MATH(log2) __MATH(log10)
 __MATH(ceil) __MATH(floor) __MATH(trunc) __MATH(sqrt)
@@ -270,10 +272,13 @@ enum __opcode {
   __all_equal = 336,
   __broadcast_first = 338,
   __ballot_bit_count = 342,
+  __shuffle = 345,
   __integer_add = 349,
   __float_add = 350,
   __integer_multiply = 351,
   __float_multiply = 352,
+  __signed_min = 353, // The unsigned and the float forms follow each of these two.
+  __signed_max = 356,
   __bitwise_and = 359,
   __bitwise_or = 360,
   __bitwise_xor = 361,
@@ -289,12 +294,14 @@ inline uint WavePrefixCountBits(bool x) {
   return __gantry_wave<uint>(__ballot_bit_count, 2, WaveActiveBallot(x));
 }
 template <typename T> T WaveReadLaneAt(T x, uint lane) {
-  return __builtin_hlsl_wave_read_lane_at(x, lane);
+  return __gantry_wave<T>(__shuffle, 0, x, lane);
 }
 __UNARY(T, WaveReadLaneFirst, __same, __gantry_wave<T>(__broadcast_first, 0, x))
-__UNARY(T, WaveActiveSum, __common, __builtin_hlsl_wave_active_sum(x))
-__UNARY(T, WaveActiveMin, __common, __builtin_hlsl_wave_active_min(x))
-__UNARY(T, WaveActiveMax, __common, __builtin_hlsl_wave_active_max(x))
+#define __FORM(T) (__IS_FLOAT(T) ? 2 : __IS_UNSIGNED(T) ? 1 : 0)
+__UNARY(T, WaveActiveSum, __common,
+        __gantry_wave<T>(__IS_FLOAT(T) ? __float_add : __integer_add, 0, x))
+__UNARY(T, WaveActiveMin, __common, __gantry_wave<T>((int)__signed_min + __FORM(T), 0, x))
+__UNARY(T, WaveActiveMax, __common, __gantry_wave<T>((int)__signed_max + __FORM(T), 0, x))
 __UNARY(T, WaveActiveProduct, __common,
         __gantry_wave<T>(__IS_FLOAT(T) ? __float_multiply : __integer_multiply, 0, x))
 __UNARY(T, WavePrefixSum, __common,

@@ -14,15 +14,16 @@ static hipError_t copy(Region to, Region from, hipExtent extent, hipMemcpyKind k
                        hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
-    RETURN_IF_FAILED(stream_check(runtime, stream));
-    return transfer_copy(runtime, to, from, extent, kind);
+    Operation operation = {OPERATION_COPY, .to = to, .from = from, .extent = extent,
+                           .direction = kind};
+    return graph_run_or_capture(runtime, stream, &operation);
 }
 
 static hipError_t fill(Region to, uint32_t pattern, hipExtent extent, hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
-    RETURN_IF_FAILED(stream_check(runtime, stream));
-    return transfer_fill(runtime, to, pattern, extent);
+    Operation operation = {OPERATION_FILL, .to = to, .extent = extent, .pattern = pattern};
+    return graph_run_or_capture(runtime, stream, &operation);
 }
 
 static hipError_t fill_elements(void *pointer, uint32_t pattern, size_t count, size_t element_size,

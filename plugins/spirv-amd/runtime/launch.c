@@ -91,11 +91,18 @@ static hipError_t prepare_kernel_heap(Runtime *runtime)
     return transfer_zero(runtime, runtime->kernel_heap->pointer, offsetof(HipHeap, granules));
 }
 
-static hipError_t dispatch_grid(Runtime *runtime, const Kernel *kernel, VkPipeline pipeline,
-                                dim3 grid, char *arguments)
+hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
 {
+    const Kernel *kernel = dispatch->kernel;
+    char *arguments = dispatch->arguments;
+    RETURN_IF_FAILED(runtime_fail(runtime->fault));
+    RETURN_IF_FAILED(module_prepare_data(runtime, kernel->module));
+    if (kernel->flags & HIP_KERNEL_USES_HEAP)
+        RETURN_IF_FAILED(prepare_kernel_heap(runtime));
+    runtime_drain_before_exit();
+
     const uint32_t *most = runtime->device.properties.limits.maxComputeWorkGroupCount;
-    const uint32_t blocks[] = {grid.x, grid.y, grid.z};
+    const uint32_t blocks[] = {dispatch->grid.x, dispatch->grid.y, dispatch->grid.z};
     HipHiddenArguments hidden = {.data = heap_start_address(kernel->module->data),
                                  .channel = heap_start_address(runtime->channel),
                                  .heap = heap_start_address(runtime->kernel_heap)};
@@ -112,7 +119,7 @@ static hipError_t dispatch_grid(Runtime *runtime, const Kernel *kernel, VkPipeli
                        argument.size);
         }
         VkCommandBuffer commands;
-        RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, pipeline, arguments,
+        RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, dispatch->pipeline, arguments,
                                               kernel->argument_bytes, &commands));
         vkCmdDispatch(commands, counts[0], counts[1], counts[2]);
         RETURN_IF_FAILED(queue_end(runtime->queue));
@@ -127,8 +134,6 @@ static hipError_t dispatch_grid(Runtime *runtime, const Kernel *kernel, VkPipeli
 static hipError_t launch(Runtime *runtime, Kernel *kernel, Configuration configuration,
                          void **values, const void *packed, size_t packed_size)
 {
-    RETURN_IF_FAILED(runtime_fail(runtime->fault));
-    RETURN_IF_FAILED(stream_check(runtime, configuration.stream));
     RETURN_IF_FAILED(
         check_shape(&runtime->device, kernel, configuration.grid, configuration.block));
     char arguments[HIP_MAX_ARGUMENT_BYTES];
@@ -146,14 +151,11 @@ static hipError_t launch(Runtime *runtime, Kernel *kernel, Configuration configu
     if (!runtime->device.shares_addresses)
         RETURN_IF_FAILED(translate_pointers(runtime, kernel, arguments));
 
-    RETURN_IF_FAILED(module_prepare_data(runtime, kernel->module));
-    if (kernel->flags & HIP_KERNEL_USES_HEAP)
-        RETURN_IF_FAILED(prepare_kernel_heap(runtime));
-    VkPipeline pipeline;
-    RETURN_IF_FAILED(
-        pipeline_get(runtime, kernel, configuration.block, configuration.shared_bytes, &pipeline));
-    runtime_drain_before_exit();
-    return dispatch_grid(runtime, kernel, pipeline, configuration.grid, arguments);
+    Operation operation = {OPERATION_DISPATCH, .dispatch = {kernel, .grid = configuration.grid,
+                                                            .arguments = arguments}};
+    RETURN_IF_FAILED(pipeline_get(runtime, kernel, configuration.block, configuration.shared_bytes,
+                                  &operation.dispatch.pipeline));
+    return graph_run_or_capture(runtime, configuration.stream, &operation);
 }
 
 hipError_t hipLaunchKernel(const void *function_address, dim3 numBlocks, dim3 dimBlocks,

@@ -119,7 +119,7 @@ hipError_t hipFree(void *ptr)
 
 hipError_t hipFreeAsync(void *dev_ptr, hipStream_t stream)
 {
-    RETURN_IF_FAILED(hipStreamGetFlags(stream, &(unsigned){0}));
+    RETURN_IF_FAILED(hipStreamSynchronize(stream));
     return hipFree(dev_ptr);
 }
 

@@ -11,6 +11,7 @@ shared_library(
   'device.c',
   'error_names.c',
   'function.c',
+  'graph.c',
   'heap.c',
   'image.c',
   'launch.c',

@@ -16,6 +16,7 @@ Runtime *runtime_lock(void)
         singleton.symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         singleton.streams = g_hash_table_new_full(NULL, NULL, g_free, NULL);
         singleton.events = g_hash_table_new_full(NULL, NULL, g_rc_box_release, NULL);
+        singleton.graphs = g_hash_table_new_full(NULL, NULL, g_free, (GDestroyNotify)g_array_unref);
         singleton.printed_errors = g_hash_table_new(NULL, NULL);
         heap_init(&singleton.heap);
     }
@@ -144,6 +145,7 @@ hipError_t hipDeviceReset(void)
     heap_release_program_memory(runtime);
     g_hash_table_remove_all(runtime->streams);
     g_hash_table_remove_all(runtime->events);
+    g_hash_table_remove_all(runtime->graphs);
     ((HipChannel *)runtime->channel->pointer)->fault = HIP_FAULT_NONE;
     runtime->fault = hipSuccess;
     return hipSuccess;

@@ -138,6 +138,27 @@ struct ihipModule_t {
 };
 
 typedef struct {
+    Kernel *kernel;
+    VkPipeline pipeline;
+    dim3 grid;
+    char *arguments; /* the hidden ones are filled in each time */
+} Dispatch;
+
+/* One piece of a stream's work. */
+typedef struct {
+    enum { OPERATION_DISPATCH, OPERATION_COPY, OPERATION_FILL, OPERATION_HOST } kind;
+    Dispatch dispatch;
+    Region to, from;
+    hipExtent extent;
+    hipMemcpyKind direction;
+    uint32_t pattern;
+    struct {
+        hipHostFn_t function;
+        void *data;
+    } host;
+} Operation;
+
+typedef struct {
     GMutex lock;
     bool started;
     bool exiting;
@@ -155,6 +176,7 @@ typedef struct {
     GHashTable *symbols; /* host address to what the program registered there */
     GHashTable *streams;
     GHashTable *events;
+    GHashTable *graphs; /* handle to array of Operation */
     GHashTable *printed_errors;
     unsigned device_flags;
     hipFuncCache_t cache_config;
@@ -270,5 +292,15 @@ uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 
 void pipeline_save_cache(const Device *device, Module *module);
 void pipeline_release_all(const Device *device, Module *module);
 
+/* launch.c */
+hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch);
+
+/* graph.c */
+GArray *graph_new(void);
+void *graph_new_handle(Runtime *runtime, GArray *operations);
+hipError_t graph_run_or_capture(Runtime *runtime, hipStream_t stream, const Operation *operation);
+
 /* stream.c */
+/* The graph that a checked stream is adding to, or NULL. */
+GArray *stream_capture(hipStream_t stream);
 hipError_t stream_check(const Runtime *runtime, hipStream_t stream);

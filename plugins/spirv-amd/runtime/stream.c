@@ -8,12 +8,15 @@
 struct ihipStream_t {
     unsigned flags;
     int priority;
+    GArray *capture;
+    bool began_capture; /* and so owns it; other streams join by waiting for an event */
 };
 
 /* A GRcBox, which the queue shares through its first member. */
 struct ihipEvent_t {
     Timestamp timestamp;
     unsigned flags;
+    GArray *capture; /* if it was last recorded in one that has not ended */
 };
 
 static bool is_built_in(hipStream_t stream)
@@ -28,12 +31,28 @@ hipError_t stream_check(const Runtime *runtime, hipStream_t stream)
     return hipSuccess;
 }
 
+GArray *stream_capture(hipStream_t stream)
+{
+    return is_built_in(stream) ? NULL : stream->capture;
+}
+
+static hipError_t check_not_capturing(const Runtime *runtime, hipStream_t stream)
+{
+    RETURN_IF_FAILED(stream_check(runtime, stream));
+    if (stream_capture(stream))
+        return runtime_explain(hipErrorStreamCaptureUnsupported,
+                               "a stream that is being captured takes only launches, asynchronous "
+                               "copies and fills, host functions and events");
+    return hipSuccess;
+}
+
 hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned int flags, int priority)
 {
     RUNTIME_ENTER(runtime);
     REQUIRE_VALUE(stream && (flags == hipStreamDefault || flags == hipStreamNonBlocking));
     *stream = g_new(struct ihipStream_t, 1);
-    **stream = (struct ihipStream_t){flags, CLAMP(priority, HIGHEST_PRIORITY, LOWEST_PRIORITY)};
+    **stream = (struct ihipStream_t){flags, .priority =
+                                                CLAMP(priority, HIGHEST_PRIORITY, LOWEST_PRIORITY)};
     g_hash_table_add(runtime->streams, *stream);
     return hipSuccess;
 }
@@ -85,14 +104,14 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int *priority)
 hipError_t hipStreamQuery(hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
-    RETURN_IF_FAILED(stream_check(runtime, stream));
+    RETURN_IF_FAILED(check_not_capturing(runtime, stream));
     return queue_poll(runtime->queue, queue_last_batch(runtime->queue));
 }
 
 hipError_t hipStreamSynchronize(hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
-    RETURN_IF_FAILED(stream_check(runtime, stream));
+    RETURN_IF_FAILED(check_not_capturing(runtime, stream));
     return queue_wait(runtime->queue, queue_last_batch(runtime->queue));
 }
 
@@ -105,16 +124,61 @@ hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback
                                 unsigned int flags)
 {
     REQUIRE_VALUE(callback && !flags);
-    RETURN_IF_FAILED(hipStreamGetFlags(stream, &(unsigned){0}));
-    callback(stream, hipStreamSynchronize(stream), userData);
+    hipError_t status = hipStreamSynchronize(stream);
+    if (status == hipErrorInvalidHandle || status == hipErrorStreamCaptureUnsupported)
+        return status;
+    callback(stream, status, userData);
     return hipSuccess;
 }
 
 hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t fn, void *userData)
 {
+    RUNTIME_ENTER(runtime);
     REQUIRE_VALUE(fn);
-    RETURN_IF_FAILED(hipStreamSynchronize(stream));
-    fn(userData);
+    return graph_run_or_capture(runtime, stream,
+                                &(Operation){OPERATION_HOST, .host = {fn, userData}});
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode G_GNUC_UNUSED)
+{
+    RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(check_not_capturing(runtime, stream));
+    if (is_built_in(stream))
+        return runtime_explain(hipErrorStreamCaptureUnsupported,
+                               "only a stream from hipStreamCreate can be captured");
+    stream->capture = graph_new();
+    stream->began_capture = true;
+    return hipSuccess;
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *pGraph)
+{
+    RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(stream_check(runtime, stream));
+    REQUIRE_VALUE(pGraph);
+    REQUIRE(stream_capture(stream) && stream->began_capture, hipErrorStreamCaptureUnmatched);
+    g_autoptr(GArray) operations = stream->capture;
+    stream->began_capture = false;
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, runtime->streams);
+    for (hipStream_t other; g_hash_table_iter_next(&all, (void **)&other, NULL);)
+        if (other->capture == operations)
+            other->capture = NULL;
+    g_hash_table_iter_init(&all, runtime->events);
+    for (hipEvent_t event; g_hash_table_iter_next(&all, (void **)&event, NULL);)
+        if (event->capture == operations)
+            event->capture = NULL;
+    *pGraph = graph_new_handle(runtime, operations);
+    return hipSuccess;
+}
+
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *pCaptureStatus)
+{
+    RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(stream_check(runtime, stream));
+    REQUIRE_VALUE(pCaptureStatus);
+    *pCaptureStatus =
+        stream_capture(stream) ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
     return hipSuccess;
 }
 
@@ -129,7 +193,12 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int
     RUNTIME_ENTER(runtime);
     REQUIRE_VALUE(!flags);
     RETURN_IF_FAILED(stream_check(runtime, stream));
-    return event_check(runtime, event);
+    RETURN_IF_FAILED(event_check(runtime, event));
+    if (!event->capture || event->capture == stream_capture(stream))
+        return hipSuccess;
+    REQUIRE(!is_built_in(stream) && !stream->capture, hipErrorStreamCaptureMerge);
+    stream->capture = event->capture;
+    return hipSuccess;
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags)
@@ -159,7 +228,9 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
     RUNTIME_ENTER(runtime);
     RETURN_IF_FAILED(stream_check(runtime, stream));
     RETURN_IF_FAILED(event_check(runtime, event));
-    return queue_mark(runtime->queue, &event->timestamp);
+    event->capture = stream_capture(stream);
+    event->timestamp.batch = 0;
+    return event->capture ? hipSuccess : queue_mark(runtime->queue, &event->timestamp);
 }
 
 hipError_t hipEventQuery(hipEvent_t event)

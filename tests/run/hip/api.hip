@@ -137,6 +137,41 @@ static void test_streams_and_events()
     EXPECT_EQUAL(hipGetLastError(), hipErrorInvalidHandle);
 }
 
+static void test_captured_graph()
+{
+    hipStream_t origin, fork;
+    hipEvent_t event;
+    OK(hipStreamCreate(&origin));
+    OK(hipStreamCreate(&fork));
+    OK(hipEventCreate(&event));
+    int *value, *result = mapped_array<int>(2);
+    OK(hipMalloc(&value, sizeof *value));
+
+    hipGraph_t graph;
+    OK(hipStreamBeginCapture(origin, hipStreamCaptureModeGlobal));
+    OK(hipMemsetD32Async(value, 5, 1, origin));
+    OK(hipEventRecord(event, origin));
+    OK(hipStreamWaitEvent(fork, event, 0));
+    for (int amount = 1; amount <= 3; amount++)
+        add<<<1, 1, 0, fork>>>(value, amount);
+    OK(hipEventRecord(event, fork));
+    OK(hipStreamWaitEvent(origin, event, 0));
+    OK(hipMemcpyAsync(result, value, sizeof *value, hipMemcpyDeviceToHost, origin));
+    OK(hipLaunchHostFunc(origin, [](void *data) { ((int *)data)[1] += *(int *)data; }, result));
+    OK(hipStreamEndCapture(origin, &graph));
+
+    hipGraphExec_t executable;
+    OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+    OK(hipGraphDestroy(graph));
+    FINISH();
+    EXPECT_EQUAL(result[1], 0);
+    OK(hipGraphLaunch(executable, fork));
+    OK(hipGraphLaunch(executable, nullptr));
+    FINISH();
+    EXPECT_EQUAL(result[1], 22);
+    OK(hipGraphExecDestroy(executable));
+}
+
 static void work_alone(int amount)
 {
     hipStream_t stream;
@@ -184,6 +219,7 @@ int main()
     test_fills();
     test_pitched_memory();
     test_streams_and_events();
+    test_captured_graph();
     test_threads();
     test_reset();
 }

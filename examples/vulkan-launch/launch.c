@@ -206,6 +206,17 @@ static gboolean bind_variables(Binder *binder, GError **error)
     return TRUE;
 }
 
+/* HLSL fixes the workgroup size, and may use constants 0 to 2 for its own ends. */
+static gboolean has_size_constants(const Program *program)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(program->reflection, "spec_constants"), index, item)
+        if (g_str_equal(text_at(item, "name"), "workgroup_size_x"))
+            return TRUE;
+    return FALSE;
+}
+
 static gboolean bind_constants(Binder *binder, GError **error)
 {
     const VkPhysicalDeviceLimits *limits = &binder->program->device.limits;
@@ -221,7 +232,8 @@ static gboolean bind_constants(Binder *binder, GError **error)
             threads > limits->maxComputeWorkGroupInvocations ||
             binder->launch->groups[axis] > limits->maxComputeWorkGroupCount[axis])
             return FAIL(error, "the launch has more threads or groups than the device allows");
-        set_constant(binder, axis, size);
+        if (has_size_constants(binder->program))
+            set_constant(binder, axis, size);
     }
     json_t *item = json_object_get(binder->entry, "dynamic_workgroup_memory");
     if (item)

@@ -14,7 +14,7 @@
 // CHECK-NEXT: "name": "Totals", "kind": "storage_texel_buffer", "set": 1, "binding": 4,
 // CHECK-NEXT: "name": "Banks[0]", "kind": "storage_buffer", "set": 2, "binding": 5,
 
-// LAUNCH: Out=1,0*5 Bytes=0*9 Source=1..6 Queue=0*3 Queue.counter=1 Stack=7,8,9 Stack.counter=3 Colours=f32:1..8 Pairs=-1,-2,-3,-4 Totals=-5 Banks[0]=10 Banks[1]=20 Banks[2]=30 constant_3=40 --print=Out --print=Bytes --print=Queue --print=Queue.counter --print=Stack.counter --print=Colours:f32 --print=Totals --print=Banks[0] --print=Banks[1] --print=Banks[2]
+// LAUNCH: Out=1,0*5 Bytes=0*9 Source=1..6 Queue=0*3 Queue.counter=1 Stack=7,8,9 Stack.counter=3 Colours=f32:1..8 Pairs=-1,-2,-3,-4 Totals=-5 Banks[0]=10 Banks[1]=20 Banks[2]=30 constant_0=40 --print=Out --print=Bytes --print=Queue --print=Queue.counter --print=Stack.counter --print=Colours:f32 --print=Totals --print=Banks[0] --print=Banks[1] --print=Banks[2]
 // EXPECT: Out = 1 36 2 -4 30 41
 // EXPECT: Bytes = 0 2 3 4 5 6 5 16 0
 // EXPECT: Queue = 0 9 8
@@ -35,7 +35,7 @@ RWBuffer<float3> Colours : register(u2, space1);
 Buffer<int2> Pairs : register(t3, space1);
 RWBuffer<int> Totals : register(u4, space1);
 [[vk::binding(5, 2)]] RWStructuredBuffer<uint> Banks[3] : register(u0, space7);
-[[vk::constant_id(3)]] const int Setting = 7;
+[[vk::constant_id(0)]] const int Setting = 7;
 
 struct Item { uint3 position; uint id; };
 void bump(RWStructuredBuffer<uint> bank) { bank[0]++; }

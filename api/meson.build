@@ -6,3 +6,6 @@ import('pkgconfig').generate(
   description: 'The ABI of Gantry toolchain plugins',
   variables: {'plugindir': '${prefix}' / plugin_root},
 )
+
+# The example is a project of its own. This keeps its source under the usual checks.
+static_library('firmware', 'example/firmware.c', dependencies: api)

@@ -31,6 +31,8 @@ core_library = static_library(
     'cache/store.c',
     'cache/upkeep.c',
     'driver/build.c',
+    'driver/check_plugin.c',
+    'driver/check_slots.c',
     'driver/command_line.c',
     'driver/plain.c',
     'driver/reports.c',
@@ -107,11 +109,15 @@ tracer = shared_module(
   install_dir: plugin_root,
 )
 
-# These links give the build tree the installed tree's shape.
+# These links give the build tree the installed tree's shape, if that fits inside it.
 build_root = meson.project_build_root()
 own_folder = meson.current_build_dir() / plugins_from_bin
-run_command('mkdir', '-p', import('fs').parent(own_folder), build_root / 'plugins', check: true)
-run_command('ln', '-sfnr', build_root / 'plugins', own_folder, check: true)
+run_command('mkdir', '-p', build_root / 'plugins', check: true)
+runs_uninstalled = not plugins_from_bin.startswith('../../')
+if runs_uninstalled
+  run_command('mkdir', '-p', fs.parent(own_folder), check: true)
+  run_command('ln', '-sfnr', build_root / 'plugins', own_folder, check: true)
+endif
 run_command('ln', '-sfnr', tracer.full_path(), build_root / 'plugins' / 'tracer.so', check: true)
 
 run_command('ln', '-sfn', 'gantry', meson.current_build_dir() / 'gantry-clang++', check: true)

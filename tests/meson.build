@@ -1,4 +1,8 @@
-lit = find_program(llvm_bindir / 'lit', 'lit', required: get_option('tests'))
+tests = get_option('tests').require(
+  runs_uninstalled,
+  error_message: 'libdir must lie under the parent of bindir for the driver to run uninstalled',
+)
+lit = find_program(llvm_bindir / 'lit', 'lit', required: tests)
 if not lit.found()
   subdir_done()
 endif
@@ -18,7 +22,7 @@ subdir('unit')
 subdir('fuzz')
 if parts['spirv-amd']
   subdir('run/kernel')
-  jansson = dependency('jansson', required: get_option('tests'))
+  jansson = dependency('jansson', required: tests)
   if jansson.found() and vulkan_loader.found()
     features += 'vulkan-launcher'
     foreach suite : ['builtins', 'vulkan', 'hlsl', 'hip']

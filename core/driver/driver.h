@@ -21,6 +21,9 @@ bool command_line_read(Driver *driver, Words argv, GError **error);
 /* build.c: compiles and links. A call that is clang's alone does not return. */
 bool build_run(Driver *driver, GError **error);
 
+/* check_plugin.c: prints what is wrong with the plugin, and gives true if that is no error. */
+bool check_plugin(Driver *driver, Planner *planner);
+
 /* plain.c */
 /* Becomes clang, with the user's arguments. Returns only on failure. */
 bool plain_execute(Planner *planner, GError **error);

@@ -16,7 +16,7 @@ static void print_options(const GPtrArray *options)
         if (!option->help)
             continue;
         g_autofree char *usage = g_strconcat(option->name, values[option->form], NULL);
-        printf("  %-32s %s\n", usage, option->help);
+        printf("  %-31s  %s\n", usage, option->help);
     }
 }
 
@@ -149,6 +149,10 @@ static bool print_cache(Driver *driver, Planner *planner)
 static bool print_doctor(Driver *driver, Planner *planner)
 {
     printf("Gantry " GANTRY_VERSION ": %s\n", driver->self);
+    /* Toolchains look for libraries in folders that are named after the host. */
+    if (!targets_choose_host(planner))
+        printf("  missing: %s\n", planner->error->message);
+    g_clear_error(&planner->error);
     FOR_EACH (const Manifest, manifest, driver->registry->manifests) {
         printf("\nplugin %s: %s\n", manifest->name, manifest->path);
         if (manifest->problem) {
@@ -173,9 +177,10 @@ static const struct {
     const char *option;
     bool (*print)(Driver *driver, Planner *planner);
 } reports[] = {
-    {"--help", print_help},         {"--version", print_version}, {"--list-plugins", list_plugins},
-    {"--list-archs", list_archs},   {"--doctor", print_doctor},   {"--cache-stats", print_cache},
-    {"--cache-clear", print_cache},
+    {"--help", print_help},           {"--version", print_version},
+    {"--list-plugins", list_plugins}, {"--list-archs", list_archs},
+    {"--doctor", print_doctor},       {"--cache-stats", print_cache},
+    {"--cache-clear", print_cache},   {"--check-plugin", check_plugin},
 };
 
 bool report_if_asked(Driver *driver, bool *succeeded, GError **error)

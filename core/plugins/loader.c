@@ -23,7 +23,7 @@ static bool check_abi(const char *path, unsigned major, unsigned minor, GError *
 }
 
 /* Modules stay loaded: plans point into them. */
-static const gantry_plugin *open_module(Arena *arena, const Manifest *manifest, GError **error)
+const gantry_plugin *loader_open(Arena *arena, const Manifest *manifest, GError **error)
 {
     const char *path =
         arena_format(arena, "%s/%s", path_folder(arena, manifest->path), manifest->module ?: "");
@@ -53,7 +53,7 @@ static const gantry_plugin *open_module(Arena *arena, const Manifest *manifest, 
 
 static const gantry_toolchain *find_slots(Arena *arena, const ToolchainEntry *entry, GError **error)
 {
-    const gantry_plugin *plugin = open_module(arena, entry->manifest, error);
+    const gantry_plugin *plugin = loader_open(arena, entry->manifest, error);
     if (!plugin)
         return NULL;
     for (const gantry_toolchain *const *slots = plugin->toolchains; *slots; slots++)

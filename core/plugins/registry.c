@@ -14,20 +14,25 @@ const char *registry_refuse_writable(Arena *arena, const char *path)
                         path);
 }
 
+void registry_add(Registry *registry, const Manifest *manifest)
+{
+    FOR_EACH (const Manifest, earlier, registry->manifests)
+        if (g_str_equal(earlier->name, manifest->name))
+            return;
+    g_ptr_array_add(registry->manifests, (void *)manifest);
+    /* A broken plugin's toolchains count too, so that asking for one says what is wrong. */
+    FOR_EACH (ToolchainEntry, toolchain, manifest->toolchains)
+        if (!registry_named(registry, toolchain->name))
+            g_ptr_array_add(registry->toolchains, toolchain);
+}
+
 static void add_manifest(Registry *registry, const char *path, const char *folder_problem)
 {
     Manifest *manifest = manifest_read(registry->arena, path);
     const char *refusal = folder_problem ?: registry_refuse_writable(registry->arena, path);
     if (refusal)
         manifest->problem = refusal;
-    FOR_EACH (const Manifest, earlier, registry->manifests)
-        if (g_str_equal(earlier->name, manifest->name))
-            return;
-    g_ptr_array_add(registry->manifests, manifest);
-    /* A broken plugin's toolchains count too, so that asking for one says what is wrong. */
-    FOR_EACH (ToolchainEntry, toolchain, manifest->toolchains)
-        if (!registry_named(registry, toolchain->name))
-            g_ptr_array_add(registry->toolchains, toolchain);
+    registry_add(registry, manifest);
 }
 
 static void scan(Registry *registry, const char *folder, bool subfolders, const char *problem)

@@ -13,6 +13,8 @@ typedef struct {
 
 /* `first_folders` come before GANTRY_PLUGIN_PATH and `own_folder`. */
 Registry *registry_discover(Arena *arena, Words first_folders, const char *own_folder);
+/* Does nothing if there is a plugin of that name already. */
+void registry_add(Registry *registry, const Manifest *manifest);
 void registry_add_options(const Registry *registry, OptionTable *table);
 
 const ToolchainEntry *registry_named(const Registry *registry, const char *name);

@@ -13,7 +13,7 @@ foreach name, program : programs
     input: name + '.1.in',
     output: name + '.1',
     command: [find_program('add-options.sh'), program, '@INPUT@'],
-    env: {'GANTRY_PLUGIN_PATH': ''},
+    env: {'GANTRY_PLUGIN_PATH': build_root / 'plugins'},
     capture: true,
     install: true,
     install_dir: man1,

@@ -71,6 +71,7 @@ core_library = static_library(
     'run/builtins.c',
     'run/execute.c',
     'run/explain.c',
+    'run/forks.c',
     'run/janitor.c',
     'run/jobserver.c',
     'run/machine.c',
@@ -98,7 +99,8 @@ gantry = executable('gantry', 'main.c', dependencies: core, install: true)
 # It is loaded into other programs, which have no sanitizer's runtime.
 tracer = shared_module(
   'tracer',
-  'cache/tracer.c',
+  'preload/fork_server.c',
+  'preload/tracer.c',
   name_prefix: '',
   dependencies: dependency('dl'),
   gnu_symbol_visibility: 'hidden',

@@ -40,7 +40,8 @@ static bool parse_once(Compile *compile, const char *ir, Outcome *outcome)
     if (output)
         WORDS_ADD(argv, "-o", output);
     WORDS_ADD(argv, "-x", front_end->language, front_end->source);
-    Invocation invocation = {.activity = ir ? "parse" : "compile", .argv = words_of(argv)};
+    Invocation invocation = {
+        .activity = ir ? "parse" : "compile", .forkable = true, .argv = words_of(argv)};
     return memo_spawn(task, invocation, compile->facts, outcome) &&
            (!compile->preamble ||
             preamble_settle(task, compile->preamble, compile->facts, outcome));
@@ -107,8 +108,11 @@ static bool finish_in_one_go(Compile *compile, Outcome *outcome, bool *quiet)
 static bool resume(Compile *compile, Words argv, const char *ir, const Memo *memo, Outcome *rest)
 {
     Facts *facts = memo_new_facts(compile->task);
-    Invocation invocation = {
-        .activity = "back end", .argv = argv, .stdin_path = ir, .must_be_silent = true};
+    Invocation invocation = {.activity = "back end",
+                             .forkable = true,
+                             .argv = argv,
+                             .stdin_path = ir,
+                             .must_be_silent = true};
     if (!memo_spawn(compile->task, invocation, facts, rest) || !is_silent(rest))
         return false;
     memo_record(compile->task, memo, facts, rest);

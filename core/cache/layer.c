@@ -184,6 +184,7 @@ const Layer *layer_build(Task *task, const LayerRecipe *recipe)
     bool shareable = (!recipe->below || recipe->below->shared) &&
                      (!recipe->system_only || share(task, recipe, facts, &text));
     Invocation invocation = {.activity = "build a preamble",
+                             .forkable = true,
                              .argv = make_command(task, recipe, text, depfile, output)};
     Outcome outcome;
     if ((!memo_spawn(task, invocation, facts, &outcome) && !layer_is_rejected(&outcome)) ||

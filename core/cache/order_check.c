@@ -13,7 +13,8 @@ static bool emit(Task *task, const LayerRecipe *recipe, const char *text, const 
     else if (recipe->below)
         WORDS_ADD(argv, "-include-pch", recipe->below->path);
     layer_add_main_file(task, recipe, text, "check", argv);
-    Invocation invocation = {.activity = "check a preamble", .argv = words_of(argv)};
+    Invocation invocation = {
+        .activity = "check a preamble", .forkable = true, .argv = words_of(argv)};
     return task_spawn(task, &invocation, outcome);
 }
 

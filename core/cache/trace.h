@@ -1,4 +1,5 @@
-/* What a program asked of the system, as the tracer (tracer.c) logs it and the cache stores it.
+/* What a program asked of the system, as the tracer (preload/tracer.c) logs it and the cache stores
+ * it.
  *
  * A log is a 64-bit count of the bytes used, then Records. */
 #ifndef GANTRY_CACHE_TRACE_H

@@ -229,6 +229,7 @@ static void run_jobs(Runner *runner)
     wait_for_jobs(runner);
 
     g_thread_pool_free(runner->pool, FALSE, TRUE);
+    forks_finish(&runner->workshop.forks);
     g_async_queue_unref(runner->finished);
     close(runner->wake);
     close(runner->signals);

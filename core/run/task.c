@@ -1,6 +1,7 @@
 #include "run/task.h"
 
 #include "cache/trace.h"
+#include "preload/fork_protocol.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,7 @@
 #define SILENCE_CHECK_MILLISECONDS 25
 
 typedef struct {
+    int in; /* -1 for the invocation's file */
     int out;
     int err;
     int trace;
@@ -56,6 +58,12 @@ void task_cancel(Task *task, int signal)
     g_mutex_unlock(&task->workshop->children);
 }
 
+/* How another process reaches one of our descriptors. */
+static const char *path_of(Task *task, int descriptor)
+{
+    return descriptor < 0 ? "" : arena_format(task->arena, "/proc/%d/fd/%d", getpid(), descriptor);
+}
+
 static char **prepend_variable(char **variables, const char *name, const char *value)
 {
     const char *before = g_environ_getenv(variables, name);
@@ -77,11 +85,11 @@ static char **make_environment(Task *task, const Invocation *invocation, const C
     }
     /* A compiler spends a good part of its time on page faults, which huge pages save. */
     variables = prepend_variable(variables, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
-    if (capture->trace >= 0) {
-        const char *log = arena_format(task->arena, "/proc/%d/fd/%d", getpid(), capture->trace);
-        variables = g_environ_setenv(variables, TRACE_VARIABLE, log, TRUE);
+    if (capture->trace >= 0)
+        variables =
+            g_environ_setenv(variables, TRACE_VARIABLE, path_of(task, capture->trace), TRUE);
+    if (invocation->traced && workshop->tracer)
         variables = prepend_variable(variables, "LD_PRELOAD", workshop->tracer);
-    }
     for (Words pair = invocation->environment; pair && *pair; pair++) {
         size_t length = strcspn(*pair, "=");
         variables = g_environ_setenv(variables, arena_copy_length(task->arena, *pair, length),
@@ -104,14 +112,17 @@ static Words through_response_file(Task *task, Words argv)
     return words_of(shorter);
 }
 
-static int start(Task *task, const Invocation *invocation, const Capture *capture)
+static int spawn(Task *task, const Invocation *invocation, const Capture *capture, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, capture->out, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, capture->err, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, invocation->stdin_path ?: "/dev/null",
-                                     O_RDONLY, 0);
+    if (capture->in >= 0)
+        posix_spawn_file_actions_adddup2(&actions, capture->in, STDIN_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO,
+                                         invocation->stdin_path ?: "/dev/null", O_RDONLY, 0);
     if (invocation->stdout_path)
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, invocation->stdout_path,
                                          O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -130,14 +141,34 @@ static int start(Task *task, const Invocation *invocation, const Capture *captur
 
     char **variables = make_environment(task, invocation, capture);
     Words argv = invocation->argv;
-    pid_t child = 0;
-    int cause = posix_spawnp(&child, *argv, &actions, &attributes, (char **)argv, variables);
+    int cause = posix_spawnp(child, *argv, &actions, &attributes, (char **)argv, variables);
     if (cause == E2BIG)
-        cause = posix_spawnp(&child, *argv, &actions, &attributes,
+        cause = posix_spawnp(child, *argv, &actions, &attributes,
                              (char **)through_response_file(task, argv), variables);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
+    return cause;
+}
 
+static pid_t start_fork_server(void *task, Words argv, int channel)
+{
+    Invocation invocation = {
+        .argv = argv, .environment = WORDS(FORK_SERVER_VARIABLE "=1"), .traced = true};
+    pid_t server;
+    return spawn(task, &invocation, &(Capture){channel, channel, channel, -1}, &server) ? 0
+                                                                                        : server;
+}
+
+static int start(Task *task, const Invocation *invocation, const Capture *capture)
+{
+    pid_t child = 0;
+    if (invocation->forkable && task->workshop->tracer)
+        child =
+            forks_start(&task->workshop->forks,
+                        WORDS(invocation->stdin_path ?: "/dev/null", path_of(task, capture->out),
+                              path_of(task, capture->err), path_of(task, capture->trace)),
+                        invocation->argv, start_fork_server, task);
+    int cause = child ? 0 : spawn(task, invocation, capture, &child);
     g_mutex_lock(&task->workshop->children);
     task->child = cause ? 0 : child;
     g_mutex_unlock(&task->workshop->children);
@@ -152,7 +183,7 @@ static void stop_at_first_diagnostic(const Task *task, int err)
     if (ended.fd < 0)
         return;
     while (poll(&ended, 1, SILENCE_CHECK_MILLISECONDS) == 0)
-        if (lseek(err, 0, SEEK_CUR) > 0)
+        if (lseek(err, 0, SEEK_END) > 0)
             kill(task->child, SIGTERM);
     close(ended.fd);
 }
@@ -215,7 +246,7 @@ bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
     if (!slots_acquire(task->workshop->slots, &task->cancelled))
         return false;
     Activity activity = {invocation->activity, g_get_monotonic_time(), 0};
-    Capture capture = {memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC),
+    Capture capture = {-1, memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC),
                        open_trace(task, invocation)};
     int cause = capture.out < 0 || capture.err < 0 ? errno : start(task, invocation, &capture);
     if (!cause && invocation->must_be_silent)

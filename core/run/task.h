@@ -3,6 +3,7 @@
 #define GANTRY_RUN_TASK_H
 
 #include "plan/jobs.h"
+#include "run/forks.h"
 #include "run/janitor.h"
 #include "run/slots.h"
 #include "support/files.h"
@@ -21,6 +22,7 @@ typedef struct {
     Slots *slots;
     Cache *cache;
     Janitor janitor;
+    Forks forks;
     GMutex children; /* guards each task's `child` */
     bool colour;
 } Workshop;
@@ -58,6 +60,8 @@ typedef struct {
     const char *stdin_path;
     const char *stdout_path;
     bool traced;
+    /* It is clang's front end, with no variables of its own and its output captured. */
+    bool forkable;
     /* Stops the program as soon as it prints a diagnostic. */
     bool must_be_silent;
 } Invocation;

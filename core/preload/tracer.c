@@ -1,4 +1,4 @@
-/* A library that the driver preloads into compilers and linkers, to learn all that their results
+/* Watches compilers and linkers, to learn all that their results
  * depend on: the files read, the paths tried in vain, the folders listed, the variables and the
  * clock. A list of headers would miss a header that newly shadows another, __has_include, clang's
  * configuration files and the files that options name; this misses none.
@@ -7,10 +7,11 @@
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 
+#include "preload/preload.h"
+
 #include "cache/trace.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -24,17 +25,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#define EXPORT __attribute__((visibility("default")))
-
-/* libc's own function of that name. */
-#define REAL(name)                                                                                 \
-    __extension__({                                                                                \
-        static __typeof__(&(name)) real;                                                           \
-        if (!real)                                                                                 \
-            real = (__typeof__(&(name)))dlsym(RTLD_NEXT, #name);                                   \
-        real;                                                                                      \
-    })
 
 /* A preloaded library has nowhere else to keep state. */
 static uint64_t *log_start;
@@ -130,7 +120,7 @@ static int note_open(int folder, const char *path, int flags, int descriptor)
     return descriptor;
 }
 
-__attribute__((constructor)) static void attach(void)
+__attribute__((constructor)) void tracer_attach(void)
 {
     const char *path = getenv(TRACE_VARIABLE);
     int descriptor = path ? (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;

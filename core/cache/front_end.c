@@ -228,7 +228,9 @@ bool front_end_query(Task *task, const Command *command, Facts *facts, FrontEnd 
     if (memo_replay(task, &memo, &outcome))
         facts_add_stored(facts, memo.facts, false);
     else if (memo_spawn(task,
-                        (Invocation){.activity = "ask clang's driver", .argv = words_of(argv)},
+                        (Invocation){.activity = "ask clang's driver",
+                                     .forkable = true,
+                                     .argv = words_of(argv)},
                         facts, &outcome))
         memo_record(task, &memo, facts, &outcome);
     else

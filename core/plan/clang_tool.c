@@ -209,7 +209,9 @@ static void add_output_words(const Target *target, const gantry_step *step, GPtr
     words_add_all(words, mode_words(request, step->output->type, lto));
     if (model)
         model->add_step_words(target, step, words);
-    if (request->save_temps)
+    /* Clang would take preprocessed OpenCL or HLSL for plain C, so there only the output is kept.
+     */
+    if (request->save_temps && !words_contain(WORDS("cl", "clcpp", "hlsl"), step->output->language))
         words_add(words, *request->save_temps ? "-save-temps=obj" : "-save-temps");
     if (step->output->path)
         WORDS_ADD(words, "-o", step->output->path);

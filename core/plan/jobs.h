@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *environment;  /* NAME=VALUE */
     const char *stdout_path; /* NULL shows it to the user */
     bool builtin;
+    bool of_llvm; /* the program is in clang's own folder */
     bool reads_stdin;
     /* Set for a call of clang on one source file, which the runner may speed up. The two paths are
      * in the scratch folder, or NULL. */

@@ -79,6 +79,7 @@ struct Planner {
 
     Request request;
     const char *compiler;
+    const char *llvm_folder; /* once a program was looked for there */
     GHashTable *programs;
     GHashTable *plugin_memory;
     const Model *model; /* NULL when there is no offloading */

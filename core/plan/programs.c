@@ -47,6 +47,7 @@ const char *planner_program(Planner *planner, const char *name)
         return path;
 
     const char *folder = planner_compiler_folder(planner);
+    planner->llvm_folder = folder;
     path = arena_format(arena, "%s/%s", folder, name);
     if (access(path, X_OK) != 0)
         path =

@@ -195,6 +195,7 @@ Command *planner_add_command(Planner *planner, const char *path)
     *command =
         (Command){.argv = arena_list(planner->arena), .environment = arena_list(planner->arena)};
     words_add(command->argv, path ?: "");
+    command->of_llvm = path && planner->llvm_folder && g_str_has_prefix(path, planner->llvm_folder);
     if (planner->job)
         g_ptr_array_add(planner->job->commands, command);
     else

@@ -61,6 +61,9 @@ static int become(char *request, size_t size, char *title, size_t title_capacity
 static int serve(int argc, char **argv, char **variables)
 {
     static const char name[] = "gantry-forks";
+    /* If the program is a script, this is its interpreter, which takes other arguments. */
+    if (argc != 3)
+        _exit(1);
     (void)variables;
     char *title = argv[0];
     size_t title_capacity = (size_t)(strchr(argv[argc - 1], '\0') + 1 - title);

@@ -51,6 +51,7 @@ static bool run_command(Task *task, const Command *command)
         .argv = words_of(command->argv),
         .environment = words_of(command->environment),
         .stdin_path = command->reads_stdin ? task->workshop->stdin_path : NULL,
+        .forkable = command->of_llvm && task->job->cacheable,
         .stdout_path = command->stdout_path,
     };
     Outcome outcome;

@@ -12,40 +12,63 @@
 /* The server's own arguments are the room in which its copies show theirs. */
 #define TITLE_ROOM 16384
 
-static bool receive(const Forks *forks, void *buffer, size_t size)
+typedef struct {
+    GMutex lock;
+    bool tried;
+    pid_t process; /* 0 if there is none */
+    int channel;
+} Server;
+
+static bool receive(const Server *server, void *buffer, size_t size)
 {
-    return TEMP_FAILURE_RETRY(recv(forks->channel, buffer, size, MSG_WAITALL)) == (ssize_t)size;
+    return TEMP_FAILURE_RETRY(recv(server->channel, buffer, size, MSG_WAITALL)) == (ssize_t)size;
 }
 
-static void stop_server(Forks *forks)
+static void stop(Server *server)
 {
-    if (!forks->server)
+    if (!server->process)
         return;
-    close(forks->channel);
-    kill(forks->server, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(forks->server, NULL, 0));
-    forks->server = 0;
+    close(server->channel);
+    kill(server->process, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(server->process, NULL, 0));
+    server->process = 0;
 }
 
-static void start_server_once(Forks *forks, const char *program, ServerStarter start, void *context)
+static void stop_and_free(void *server)
+{
+    stop(server);
+    g_free(server);
+}
+
+static Server *server_for(Forks *forks, const char *program)
+{
+    g_mutex_lock(&forks->lock);
+    if (!forks->servers)
+        forks->servers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, stop_and_free);
+    Server *server = g_hash_table_lookup(forks->servers, program);
+    if (!server)
+        g_hash_table_insert(forks->servers, g_strdup(program), server = g_new0(Server, 1));
+    g_mutex_unlock(&forks->lock);
+    return server;
+}
+
+static void start_once(Server *server, const char *program, ServerStarter start, void *context)
 {
     int ends[2];
-    if (forks->program)
+    if (server->tried || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
-    forks->program = g_strdup(program);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return;
+    server->tried = true;
     /* A program that did not load the library just prints its version, or an error, and ends. */
     g_autofree char *room = g_strnfill(TITLE_ROOM, ' ');
-    forks->server = start(context, WORDS(program, "--version", room), ends[1]);
-    forks->channel = ends[0];
+    server->process = start(context, WORDS(program, "--version", room), ends[1]);
+    server->channel = ends[0];
     close(ends[1]);
     char greeting[sizeof FORK_SERVER_GREETING];
-    if (!forks->server)
+    if (!server->process)
         close(ends[0]);
-    else if (!receive(forks, greeting, sizeof greeting) ||
+    else if (!receive(server, greeting, sizeof greeting) ||
              memcmp(greeting, FORK_SERVER_GREETING, sizeof greeting) != 0)
-        stop_server(forks);
+        stop(server);
 }
 
 static void append_words(GString *request, Words words)
@@ -63,18 +86,18 @@ pid_t forks_start(Forks *forks, Words paths, Words argv, ServerStarter start_ser
     g_string_prepend_len(request, (const char *)&size, sizeof size);
 
     int32_t child = 0;
-    g_mutex_lock(&forks->lock);
-    start_server_once(forks, *argv, start_server, context);
-    if (forks->server && g_str_equal(forks->program, *argv) &&
-        !(file_write_descriptor(forks->channel, (Span){request->str, request->len}) &&
-          receive(forks, &child, sizeof child)))
-        stop_server(forks);
-    g_mutex_unlock(&forks->lock);
+    Server *server = server_for(forks, *argv);
+    g_mutex_lock(&server->lock);
+    start_once(server, *argv, start_server, context);
+    if (server->process &&
+        !(file_write_descriptor(server->channel, (Span){request->str, request->len}) &&
+          receive(server, &child, sizeof child)))
+        stop(server);
+    g_mutex_unlock(&server->lock);
     return MAX(child, 0);
 }
 
 void forks_finish(Forks *forks)
 {
-    stop_server(forks);
-    g_free(forks->program);
+    g_clear_pointer(&forks->servers, g_hash_table_unref);
 }

@@ -1,5 +1,5 @@
-/* The driver's side of a fork server (preload/fork_server.c): one for each run, of the first
- * program that asks. For all threads. */
+/* The driver's side of the fork servers (preload/fork_server.c), one for each program that a
+ * run uses. For all threads. */
 #ifndef GANTRY_RUN_FORKS_H
 #define GANTRY_RUN_FORKS_H
 
@@ -9,9 +9,7 @@
 
 typedef struct {
     GMutex lock;
-    char *program; /* NULL until a server was tried */
-    pid_t server;  /* 0 if there is none */
-    int channel;
+    GHashTable *servers; /* by program; NULL until one is needed */
 } Forks;
 
 /* Starts `argv` with `channel` as its standard input and output. Gives 0 if it cannot. */

@@ -162,7 +162,9 @@ static pid_t start_fork_server(void *task, Words argv, int channel)
 static int start(Task *task, const Invocation *invocation, const Capture *capture)
 {
     pid_t child = 0;
-    if (invocation->forkable && task->workshop->tracer)
+    bool own_variables = invocation->environment && *invocation->environment;
+    if (invocation->forkable && task->workshop->tracer && !own_variables &&
+        !invocation->stdout_path)
         child =
             forks_start(&task->workshop->forks,
                         WORDS(invocation->stdin_path ?: "/dev/null", path_of(task, capture->out),

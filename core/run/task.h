@@ -60,7 +60,7 @@ typedef struct {
     const char *stdin_path;
     const char *stdout_path;
     bool traced;
-    /* It is clang's front end, with no variables of its own and its output captured. */
+    /* It is one of LLVM's programs, which can start as a copy of one that is loaded already. */
     bool forkable;
     /* Stops the program as soon as it prints a diagnostic. */
     bool must_be_silent;

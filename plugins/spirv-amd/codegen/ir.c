@@ -30,6 +30,13 @@ LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, c
                                        LLVMGetEnumAttributeKindForName(name, strlen(name)));
 }
 
+unsigned ir_argument_alignment(LLVMValueRef call, unsigned index)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+    LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
+    return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
+}
+
 LLVMValueRef ir_metadata(LLVMValueRef owner, const char *kind)
 {
     LLVMContextRef context = LLVMGetValueContext(owner);

@@ -13,6 +13,8 @@ LLVMTypeRef ir_operand_type(LLVMValueRef user, unsigned index);
 LLVMValueRef ir_callee(LLVMValueRef call);
 /* An enum attribute of a function, or NULL. */
 LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+/* The `align` of a call's argument, counted from 0; 1 if it has none. */
+unsigned ir_argument_alignment(LLVMValueRef call, unsigned index);
 /* A function's or instruction's metadata node of this kind, as a value, or NULL. */
 LLVMValueRef ir_metadata(LLVMValueRef owner, const char *kind);
 

@@ -197,19 +197,12 @@ void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction)
                (Value){lower_emit(lowering, op, result, operands, count), result});
 }
 
-static uint32_t argument_alignment(LLVMValueRef call, unsigned index)
-{
-    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
-    LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
-    return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
-}
-
 static void lower_copy(Lowering *lowering, LLVMValueRef call)
 {
     SpvId target = lower_operand(lowering, call, 0);
     SpvId source = lower_operand(lowering, call, 1);
     SpvId size = lower_operand(lowering, call, 2);
-    uint32_t alignment = MIN(argument_alignment(call, 0), argument_alignment(call, 1));
+    uint32_t alignment = MIN(ir_argument_alignment(call, 0), ir_argument_alignment(call, 1));
     uint32_t mask = access_mask(!LLVMIsNull(LLVMGetOperand(call, 3)));
     lower_emit_void(lowering, SpvOpCopyMemorySized,
                     OPERANDS(target, source, size, mask, alignment));

@@ -42,6 +42,8 @@ def main() -> None:
     driver = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
     if not driver:
         sys.exit("lavapipe is not installed: apt install mesa-vulkan-drivers")
+    # Waking a thread on another core costs several launches, and where threads land is chance.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     results = measure(build_folder(), driver)
     print_header("HIP on Vulkan", "Gantry", "Baseline", "Its cost", "Gantry / baseline")
     for name, (work, baseline, unit) in ROWS.items():

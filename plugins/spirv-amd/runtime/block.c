@@ -78,6 +78,7 @@ hipError_t block_new(const Device *device, size_t size, bool host_visible, Block
     char *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return runtime_explain(hipErrorOutOfMemory, "the system refused %zu bytes of memory", size);
+    madvise(mapped, size, MADV_HUGEPAGE);
     *result = g_new(Block, 1);
     **result = (Block){.address = (uintptr_t)mapped, .mapped = mapped, .size = size};
     return hipSuccess;

@@ -205,9 +205,9 @@ hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStr
     return fill_elements(dst, value, count, sizeof value, stream);
 }
 
-hipError_t hipMemsetD32(hipDeviceptr_t dst, int value, size_t count)
+hipError_t hipMemsetD32(hipDeviceptr_t dest, int value, size_t count)
 {
-    return then_wait(hipMemsetD32Async(dst, value, count, NULL), NULL);
+    return then_wait(hipMemsetD32Async(dest, value, count, NULL), NULL);
 }
 
 hipError_t hipMemset3DAsync(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent,

@@ -7,8 +7,10 @@
 
 #define MAX_LISTED 64
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member's name takes none. */
 #define FEATURE(capability, group, member)                                                         \
     {SpvCapability##capability, #member, offsetof(DeviceFeatures, group.member)}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct {
     SpvCapability capability;

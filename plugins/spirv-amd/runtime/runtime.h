@@ -34,7 +34,7 @@
 #define REQUIRE_VULKAN(call) RETURN_IF_FAILED(runtime_check_vulkan(call))
 
 #define RUNTIME_ENTER(name)                                                                        \
-    g_autoptr(Runtime) name = runtime_lock();                                                      \
+    g_autoptr(Runtime)(name) = runtime_lock();                                                     \
     RETURN_IF_FAILED(runtime_start(name))
 
 typedef struct {

@@ -153,12 +153,14 @@ int main(int, char **argv)
 
     const size_t size = 64 << 20;
     std::vector<char> first(size, 1), second(size, 2);
+    // Buffers of its own, so that neither side warms the cache for the other.
+    std::vector<char> source(size, 3), target(size, 4);
     char *device, *other;
     OK(hipMalloc(&device, size));
     OK(hipMalloc(&other, size));
     auto plain = [&] {
-        memcpy(second.data(), first.data(), size);
-        asm volatile("" : : "r"(second.data()) : "memory");
+        memcpy(target.data(), source.data(), size);
+        asm volatile("" : : "r"(target.data()) : "memory");
     };
     compare(
         "upload", 2, [&] { OK(hipMemcpy(device, first.data(), size, hipMemcpyHostToDevice)); },

@@ -179,13 +179,6 @@ static void sync_at_tile_fences(VulkanProgram *program, LLVMValueRef kernel)
                 add_sync_before(program, instruction);
 }
 
-static unsigned parameter_alignment(LLVMValueRef call, unsigned index)
-{
-    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
-    LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
-    return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
-}
-
 /* A copy within one variable goes by way of a local, so that a sync can stand between its halves.
  */
 static void split_copies(VulkanProgram *program, Hazards *hazards, LLVMValueRef kernel)
@@ -203,7 +196,7 @@ static void split_copies(VulkanProgram *program, Hazards *hazards, LLVMValueRef 
         LLVMValueRef local = LLVMBuildAlloca(
             program->builder,
             LLVMArrayType2(ir_int_type(program, 8), LLVMConstIntGetZExtValue(size)), "");
-        unsigned to = parameter_alignment(copy, 0), from = parameter_alignment(copy, 1);
+        unsigned to = ir_argument_alignment(copy, 0), from = ir_argument_alignment(copy, 1);
         LLVMSetAlignment(local, MAX(to, from));
         ir_build_before(program, copy);
         LLVMBuildMemCpy(program->builder, local, from, LLVMGetOperand(copy, 1), from, size);

@@ -220,10 +220,13 @@ static Value contents(Lowering *lowering, LLVMValueRef variable, SpvStorageClass
 }
 
 /* The host writes `__constant__` and `__managed__` variables, so their initializers must not be
- * folded. A plain `__device__` variable is exported and writable, which says as much already. */
+ * folded. A plain `__device__` variable is exported and writable, which says as much already.
+ * HIP's headers make constants of empty objects such as `threadIdx.x`, which hold nothing. */
 static bool is_written_by_host(Lowering *lowering, LLVMValueRef variable)
 {
-    if (!kernel_of(lowering)->is_amd || !LLVMIsExternallyInitialized(variable))
+    LLVMValueRef initializer = LLVMGetInitializer(variable);
+    if (!kernel_of(lowering)->is_amd || !LLVMIsExternallyInitialized(variable) ||
+        (initializer && LLVMIsUndef(initializer)))
         return false;
     g_autofree char *storage = g_strconcat(ir_name(variable), ".managed", NULL);
     return LLVMIsGlobalConstant(variable) || g_str_has_suffix(ir_name(variable), ".managed") ||

@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -61,8 +62,11 @@ static int become(char *request, size_t size, char *title, size_t title_capacity
 static int serve(int argc, char **argv, char **variables)
 {
     static const char name[] = "gantry-forks";
-    /* If the program is a script, this is its interpreter, which takes other arguments. */
-    if (argc != 3)
+    /* If the program is a script, this is its interpreter, which takes other arguments. And the
+     * copies must be allowed to open the driver's descriptors. */
+    char descriptors[32];
+    snprintf(descriptors, sizeof descriptors, "/proc/%d/fd/0", getppid());
+    if (argc != 3 || access(descriptors, F_OK) != 0)
         _exit(1);
     (void)variables;
     char *title = argv[0];

@@ -256,7 +256,9 @@ static bool keep_stdin(Runner *runner, const Plan *plan, GError **error)
 /* LD_PRELOAD has no way to quote, so an awkward path is reached through a descriptor. */
 static const char *preloadable(Arena *arena, const char *path)
 {
-    if (access(path, R_OK) != 0)
+    /* The library finds our descriptors under /proc, which may be another PID namespace's. */
+    const char *seen_as = arena_take(arena, g_file_read_link("/proc/self", NULL));
+    if (access(path, R_OK) != 0 || g_strcmp0(seen_as, arena_format(arena, "%d", getpid())) != 0)
         return NULL;
     if (!strpbrk(path, " :$"))
         return path;

@@ -66,7 +66,7 @@ def compare(bitcode: Path, rounds: int) -> None:
     time = race(rivals, rounds)
     ours, theirs = peak_megabytes(rivals["ours"]), peak_megabytes(rivals["translator"])
     harness.print_row(
-        f"{bitcode.stem}, {bitcode.stat().st_size / 1e6:.3g} MB", harness.seconds(time["ours"]),
+        f"{bitcode.stem}, {bitcode.stat().st_size // 1000:,} kB", harness.seconds(time["ours"]),
         f"{time['translator'] / time['ours']:.1f}x", f"{time['clang'] / time['ours']:.1f}x",
         harness.seconds(time["validated"]), f"{time['clang'] / time['validated']:.1f}x",
         f"{ours:.0f} MB, {theirs:.0f} MB")

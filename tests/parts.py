@@ -10,6 +10,7 @@ NEEDS = {
     "driver/core/": "host-elf amdgpu",
     "driver/cuda/": "host-elf amdgpu nvptx",
     "driver/drop-in/": "host-elf amdgpu",
+    "driver/drop-in/save-temps-spirv.test": "host-elf amdgpu spirv-amd",
     "driver/kit/": "host-elf",
     "driver/openmp/": "host-elf amdgpu nvptx",
     "fuzz/": "host-elf amdgpu",

@@ -1,6 +1,5 @@
 #include "support/words.h"
 
-#include <stdint.h>
 #include <string.h>
 
 void words_add(GPtrArray *list, const char *word)
@@ -78,7 +77,7 @@ static size_t edit_distance(const char *from, const char *to)
 const char *words_nearest(Words words, const char *text)
 {
     const char *nearest = NULL;
-    size_t least = SIZE_MAX;
+    size_t least = strlen(text) / 2 + 1;
     for (; *words; words++) {
         size_t distance = edit_distance(text, *words);
         if (distance < least) {

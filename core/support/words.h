@@ -20,7 +20,7 @@ GPtrArray *words_split(Arena *arena, const char *text, const char *separators);
 const char *words_join(Arena *arena, const char *separator, Words words);
 bool words_contain(Words words, const char *word);
 bool words_have_prefix_of(Words words, const char *text);
-/* The word that takes the fewest edits to become `text`; NULL if there are no words. */
+/* The word that takes the fewest edits to become `text`; NULL if that is over half its length. */
 const char *words_nearest(Words words, const char *text);
 
 /* Appends a line as `clang -###` prints it, which a shell reads back as the same words. */

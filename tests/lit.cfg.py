@@ -23,4 +23,8 @@ config.environment["PATH"] = os.pathsep.join([
     os.environ["PATH"],
 ])
 config.environment["GANTRY_CACHE_DIR"] = os.path.join(config.build_root, "tests", "cache")
+# A sanitizer's report must not pass for an error that a test expects.
+if "sanitized" in config.available_features:
+    config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
+    config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:halt_on_error=1"
 config.substitutions += [("%build", config.build_root), ("%source", config.source_root)]

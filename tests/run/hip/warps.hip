@@ -180,6 +180,25 @@ static void test_irreducible_loop()
         EXPECT_EQUAL(out[id], id < 32 ? 16 * (id % 8 + 12) : 8 * (id % 8 + 44));
 }
 
+// Each thread waits for the one after it.
+__global__ void count_from_end(volatile int *chain)
+{
+    while (!chain[threadIdx.x]) {
+        int next = chain[threadIdx.x + 1];
+        if (next)
+            chain[threadIdx.x] = next + 1;
+    }
+}
+
+static void test_polling()
+{
+    int *chain = mapped_array<int>(65);
+    chain[64] = 1;
+    count_from_end<<<1, 64>>>(chain);
+    FINISH();
+    EXPECT_EQUAL(chain[0], 65);
+}
+
 static void test_reductions()
 {
     int *out = mapped_array<int>(3);
@@ -247,5 +266,6 @@ int main()
     test_implied_lockstep();
     test_irreducible_loop();
     test_groups();
+    test_polling();
     test_votes();
 }

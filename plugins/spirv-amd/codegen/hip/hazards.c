@@ -163,7 +163,7 @@ static bool mark_block(Hazards *hazards, const CfgNode *node)
     return merge(&hazards->at_end[node->index], open);
 }
 
-static void add_sync_before(VulkanProgram *program, LLVMValueRef instruction)
+void hip_sync_warp_before(VulkanProgram *program, LLVMValueRef instruction)
 {
     ir_build_before(program, instruction);
     ir_call(program, "hip_sync_warp", LLVMVoidTypeInContext(program->context), NULL, 0);
@@ -176,7 +176,7 @@ static void sync_at_tile_fences(VulkanProgram *program, LLVMValueRef kernel)
         FOR_EACH_INSTRUCTION (instruction, block)
             if (LLVMIsAFenceInst(instruction) &&
                 LLVMGetOrdering(instruction) == LLVMAtomicOrderingAcquireRelease)
-                add_sync_before(program, instruction);
+                hip_sync_warp_before(program, instruction);
 }
 
 /* A copy within one variable goes by way of a local, so that a sync can stand between its halves.
@@ -229,5 +229,5 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
     for (unsigned i = 0; i < cfg->count; i++)
         FOR_EACH_INSTRUCTION (instruction, cfg->nodes[i].block)
             if (g_hash_table_contains(marked, instruction))
-                add_sync_before(program, instruction);
+                hip_sync_warp_before(program, instruction);
 }

@@ -28,6 +28,9 @@ const HipSync *hip_sync_of(LLVMValueRef instruction);
 
 /* The variables, arguments and loaded values that a pointer may be derived from. */
 GPtrArray *hip_pointer_origins(LLVMValueRef pointer);
+void hip_sync_warp_before(VulkanProgram *program, LLVMValueRef instruction);
+/* Lets a block's other threads run while one waits for them in a loop. */
+void hip_take_turns_polling(VulkanProgram *program, LLVMValueRef kernel);
 /* Keeps a warp in step wherever its lanes may talk through shared memory. */
 void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel);
 /* The set of blocks that some threads of a block may run without the others. */

@@ -143,6 +143,7 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
         FOR_EACH_INSTRUCTION (instruction, block)
             flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
     hip_add_implied_syncs(program, kernel);
+    hip_take_turns_polling(program, kernel);
     LLVMBasicBlockRef exit = unify_exits(program, kernel);
     if (!hip_keep_in_step(program, kernel, exit))
         return false;

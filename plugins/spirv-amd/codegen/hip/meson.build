@@ -1,4 +1,4 @@
-codegen_sources += files('divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'prepare.c')
+codegen_sources += files('divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'polling.c', 'prepare.c')
 
 codegen_sources += custom_target(
   input: ['library/arithmetic.cl', 'library/host.cl', 'library/sync.cl', 'library/threads.cl'],

@@ -10,7 +10,7 @@ typedef struct {
     GPtrArray *inputs; /* File */
 } Step;
 
-static GPtrArray *bind(Node *node, Target *consumer, bool root);
+static GPtrArray *bind_files(Node *node, Target *consumer, bool root);
 
 File *file_new(const Node *node, Target *target, gantry_type type, const char *path)
 {
@@ -53,7 +53,7 @@ static const gantry_tool *tool_of(const Node *node)
 
 GPtrArray *bind_node(Node *node, Target *consumer)
 {
-    return bind(node, consumer, false);
+    return bind_files(node, consumer, false);
 }
 
 static void add_bound(GPtrArray *files, Node *node, Target *consumer)
@@ -252,7 +252,7 @@ static File *bind_phase(Node *node, bool root)
     return output;
 }
 
-static GPtrArray *bind(Node *node, Target *consumer, bool root)
+static GPtrArray *bind_files(Node *node, Target *consumer, bool root)
 {
     if (node->bind_for)
         return node->bind_for(node, consumer);
@@ -265,7 +265,7 @@ static GPtrArray *bind(Node *node, Target *consumer, bool root)
         g_ptr_array_add(files, bind_phase(node, root));
     else
         FOR_EACH (Node, input, node->inputs)
-            g_ptr_array_extend(files, bind(input, consumer, root), NULL, NULL);
+            g_ptr_array_extend(files, bind_files(input, consumer, root), NULL, NULL);
     return node->files = files;
 }
 
@@ -278,5 +278,5 @@ void bind_roots(Planner *planner)
         fail(&planner->error, "cannot specify -o when generating multiple output files");
     FOR_EACH (Node, root, planner->roots)
         if (!planner->error)
-            bind(root, root->target, true);
+            bind_files(root, root->target, true);
 }

@@ -189,7 +189,7 @@ gantry_list *collector(Planner *planner, GPtrArray *items);
 const char *planner_temporary(Planner *planner, const char *stem, const char *extension);
 Job *planner_add_job(Planner *planner, const char *label);
 /* These add a command to `planner->job`. */
-Command *planner_add_command(Planner *planner, const char *program);
+Command *planner_add_command(Planner *planner, const char *path);
 Command *planner_add_builtin(Planner *planner, const char *name);
 
 static inline Target *target_of(const gantry_call *call)

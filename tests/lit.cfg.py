@@ -27,4 +27,6 @@ config.environment["GANTRY_CACHE_DIR"] = os.path.join(config.build_root, "tests"
 if "sanitized" in config.available_features:
     config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
     config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:halt_on_error=1"
+# A package build sets this, which would stop the clock for the tests of __TIME__.
+config.environment.pop("SOURCE_DATE_EPOCH", None)
 config.substitutions += [("%build", config.build_root), ("%source", config.source_root)]

@@ -8,6 +8,7 @@ NEEDS = {
     "driver/amdgpu/": "host-elf amdgpu",
     "driver/cache/": "host-elf amdgpu",
     "driver/core/": "host-elf amdgpu",
+    "driver/core/plain.test": "host-elf",
     "driver/cuda/": "host-elf amdgpu nvptx",
     "driver/drop-in/": "host-elf amdgpu",
     "driver/drop-in/save-temps-spirv.test": "host-elf amdgpu spirv-amd",

@@ -73,7 +73,7 @@ def rebuild(name: str, rounds: int, *peers: str) -> dict[str, float]:
 
 def kernel_edit() -> None:
     report("Edit a kernel in a typical file", "8x clang, 4x parallel clang",
-           rebuild("typical.hip", 3, *COLUMNS))
+           rebuild("typical.hip", 5, *COLUMNS))
 
 
 def host_edit() -> None:
@@ -109,12 +109,21 @@ def relocatable() -> None:
     compile_it = rivals([*FOUR, "-fgpu-rdc", "-c", "heavy.hip"])["Gantry"]
     compile_it()
     actions = rivals([*FOUR, "-fgpu-rdc", "--hip-link", "heavy.o", "-o", "program"], "clang")
-    report("`-fgpu-rdc` link", "1.6x clang", race(actions, 1))
+    report("`-fgpu-rdc` link of the rocPRIM file", "1.6x clang", race(actions, 1))
 
     def change_host() -> None:
         source.edit()
         compile_it()
     report("Relink after a host-only change", "8x clang", race(actions, 1, change_host))
+
+
+def relocatable_project() -> None:
+    write_project(Path(), 20)
+    run(["make", "-j2", f"COMPILE={shlex.join([GANTRY, *FOUR, '-fgpu-rdc', '-fPIC'])}"])
+    objects = sorted(map(str, Path().glob("*.o")))
+    actions = rivals([*FOUR, "-fgpu-rdc", "--hip-link", "-shared", *objects, "-o", "all.so"],
+                     "clang")
+    report("`-fgpu-rdc` link of the 20 files", "1.6x clang", race(actions, 3, empty_cache))
 
 
 def plain() -> None:
@@ -144,8 +153,8 @@ def planning() -> None:
                   "linear, under 100 MB")
 
 
-ROWS: list[Callable[[], None]] = [kernel_edit, host_edit, project, cold, unchanged, relocatable,
-                                  plain, planning]
+ROWS: list[Callable[[], None]] = [kernel_edit, host_edit, project, cold, unchanged,
+                                  relocatable_project, relocatable, plain, planning]
 
 if __name__ == "__main__":
     print_header("Work", "Gantry", *COLUMNS, "Target")

@@ -137,6 +137,20 @@ static void test_streams_and_events()
     EXPECT_EQUAL(hipGetLastError(), hipErrorInvalidHandle);
 }
 
+__managed__ int shared_with_host = 40;
+
+__global__ void add_to_managed(int amount)
+{
+    shared_with_host += amount;
+}
+
+static void test_managed_variable()
+{
+    add_to_managed<<<1, 1>>>(2);
+    FINISH();
+    EXPECT_EQUAL(shared_with_host, 42);
+}
+
 static void test_captured_graph()
 {
     hipStream_t origin, fork;
@@ -219,6 +233,7 @@ int main()
     test_fills();
     test_pitched_memory();
     test_streams_and_events();
+    test_managed_variable();
     test_captured_graph();
     test_threads();
     test_reset();

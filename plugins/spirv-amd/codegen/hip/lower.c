@@ -76,12 +76,20 @@ static LLVMBasicBlockRef unify_exits(VulkanProgram *program, LLVMValueRef kernel
     return exit;
 }
 
+/* A __managed__ variable is a pointer that the runtime sets, to a device address. */
+static bool is_managed_variable(LLVMValueRef value)
+{
+    g_autofree char *storage = g_strconcat(ir_name(value), ".managed", NULL);
+    return LLVMIsAGlobalVariable(value) && LLVMGetNamedGlobal(LLVMGetGlobalParent(value), storage);
+}
+
 /* From device memory, that is: not from a local variable or a struct argument. */
 static bool loads_pointer(LLVMValueRef instruction)
 {
     LLVMValueRef load =
         LLVMIsAIntToPtrInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction;
-    if (!ir_is_address(instruction) || !LLVMIsALoadInst(load))
+    if (!ir_is_address(instruction) || !LLVMIsALoadInst(load) ||
+        is_managed_variable(LLVMGetOperand(load, 0)))
         return false;
     g_autoptr(GPtrArray) origins = hip_pointer_origins(LLVMGetOperand(load, 0));
     for (unsigned i = 0; i < origins->len; i++)

@@ -100,6 +100,9 @@ bool memo_spawn(Task *task, Invocation invocation, Facts *facts, Outcome *outcom
     const Workshop *workshop = task->workshop;
     invocation.traced = true;
     bool succeeded = task_spawn(task, &invocation, outcome);
+    /* A signal that comes while it exits leaves a crash report beside a whole result. */
+    if (succeeded && span_contains(outcome->err, LLVM_CRASH_REPORT))
+        facts->doubt = "it printed a crash report";
     /* The key has the scratch files, and a preamble's own facts stand for it. */
     if (WIFEXITED(outcome->status))
         facts_add_trace(facts, outcome->trace, WORDS(workshop->scratch, workshop->cache->folder));

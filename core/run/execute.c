@@ -19,7 +19,7 @@ static void explain_failure(Task *task, const Command *command, const Outcome *o
      * exit(-1), an ordinary failure. */
     int code = WEXITSTATUS(outcome->status);
     bool crashed = WIFSIGNALED(outcome->status) || (code > 128 && code < 255) ||
-                   span_contains(outcome->err, "PLEASE submit a bug report");
+                   span_contains(outcome->err, LLVM_CRASH_REPORT);
     if (!crashed) {
         if (!span_contains(outcome->err, "error"))
             show_error(task, arena_format(task->arena, "%s: %s failed with status %d",

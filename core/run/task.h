@@ -73,6 +73,7 @@ typedef struct {
     Span trace; /* `data` is NULL unless it is whole */
 } Outcome;
 
+#define LLVM_CRASH_REPORT "PLEASE submit a bug report"
 #define OUTCOME_QUIET ((Outcome){.out = {"", 0}, .err = {"", 0}})
 
 /* Runs a program when a slot is free. Gives whether it succeeded. */

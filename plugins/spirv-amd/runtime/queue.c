@@ -5,7 +5,7 @@
 #include "runtime.h"
 
 #define RING_SIZE 4
-#define BATCH_COMMANDS 256
+#define BATCH_COMMANDS 1024
 #define BATCH_ARGUMENT_BYTES (4 * HIP_MAX_ARGUMENT_BYTES)
 
 typedef struct {

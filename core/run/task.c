@@ -88,8 +88,11 @@ static char **make_environment(Task *task, const Invocation *invocation, const C
     if (capture->trace >= 0)
         variables =
             g_environ_setenv(variables, TRACE_VARIABLE, path_of(task, capture->trace), TRUE);
-    if (invocation->traced && workshop->tracer)
+    if (invocation->traced && workshop->tracer) {
         variables = prepend_variable(variables, "LD_PRELOAD", workshop->tracer);
+        /* A tool that was built with ASan would refuse to start behind another library. */
+        variables = prepend_variable(variables, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    }
     for (Words pair = invocation->environment; pair && *pair; pair++) {
         size_t length = strcspn(*pair, "=");
         variables = g_environ_setenv(variables, arena_copy_length(task->arena, *pair, length),

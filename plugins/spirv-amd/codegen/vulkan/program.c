@@ -132,7 +132,6 @@ VulkanProgram *vulkan_program_new(Lowering *lowering)
         .objects = g_ptr_array_new_with_free_func(free_object),
         .accesses = new_array(sizeof(VulkanAccess), NULL),
         .merges = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .extra_json = g_string_new(NULL),
         .features = g_ptr_array_new_with_free_func(g_free),
         .properties = g_ptr_array_new_with_free_func(g_free),
         .inputs = g_hash_table_new(NULL, NULL),
@@ -167,7 +166,6 @@ void vulkan_program_free(void *state)
     g_ptr_array_unref(internals->objects);
     g_array_unref(internals->accesses);
     g_hash_table_unref(internals->merges);
-    g_string_free(internals->extra_json, TRUE);
     g_hash_table_unref(internals->inputs);
     g_hash_table_unref(internals->spec_ids);
     g_ptr_array_unref(internals->features);

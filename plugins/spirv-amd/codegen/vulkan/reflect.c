@@ -76,11 +76,6 @@ void vulkan_require(GPtrArray *names, const char *format, ...)
         g_ptr_array_add(names, g_steal_pointer(&name));
 }
 
-void vulkan_reflect_extra(VulkanProgram *program, const char *key, const char *json)
-{
-    g_string_append_printf(program->internals->extra_json, ",\n  \"%s\": %s", key, json);
-}
-
 /* Begins an element of the open list, on a line of its own if there is an indent. */
 static void next_element(GString *json, int indent)
 {
@@ -241,6 +236,6 @@ GString *vulkan_reflect(const VulkanProgram *program)
     g_string_append(json, "  \"entry_points\": [");
     for (unsigned i = 0; i < program->kernels->len; i++)
         add_kernel(program, json, program->kernels->pdata[i]);
-    g_string_append_printf(json, "]%s\n}\n", program->internals->extra_json->str);
+    g_string_append(json, "]\n}\n");
     return json;
 }

@@ -45,7 +45,6 @@ struct VulkanInternals {
     GPtrArray *objects;         /* VulkanObject */
     GArray *accesses;           /* VulkanAccess */
     GHashTable *merges;         /* From the block that heads a construct to its VulkanMerge. */
-    GString *extra_json;        /* Members for the end of the reflection. */
 
     GHashTable *inputs;    /* From a built-in to its id. */
     GHashTable *spec_ids;  /* From a specialization constant to its id. */

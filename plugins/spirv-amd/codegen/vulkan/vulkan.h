@@ -113,8 +113,6 @@ LLVMValueRef vulkan_declare_resource(VulkanProgram *program, const VulkanResourc
 /* Workgroup memory of as many bytes as this specialization constant says. One global for each id.
  */
 LLVMValueRef vulkan_dynamic_workgroup_memory(VulkanProgram *program, uint32_t spec_id);
-/* Adds a top-level key to what --reflect writes. */
-void vulkan_reflect_extra(VulkanProgram *program, const char *key, const char *json);
 /* Appends `text` as a JSON string. */
 void vulkan_json_string(GString *json, const char *text);
 

@@ -110,8 +110,8 @@ void layer_add_main_file(Task *task, const LayerRecipe *recipe, const char *text
      * there. */
     const char *source = recipe->front_end->source, *name = text;
     if (!recipe->system_only) {
-        name = arena_format(task->arena, "%.*s%s.%s", (int)(path_base(source) - source), source,
-                            purpose, path_extension(text));
+        name = arena_format(task->arena, "%s%s.%s", path_before_base(task->arena, source), purpose,
+                            path_extension(text));
         WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, text));
     }
     WORDS_ADD(argv, "-x", recipe->front_end->language, name);

@@ -72,9 +72,7 @@ static void find_cuts(Chain *chain)
                 return;
             cut.system_only = false;
             cut.key = digest_add_all(
-                cut.key,
-                WORDS(chain->task->workshop->folder,
-                      arena_copy_length(arena, source, (size_t)(path_base(source) - source))));
+                cut.key, WORDS(chain->task->workshop->folder, path_before_base(arena, source)));
         }
         cut.directives++;
         cut.key = digest_add(cut.key, directive->text);

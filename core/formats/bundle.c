@@ -65,11 +65,6 @@ static void append_number(GString *bytes, uint64_t number)
     g_string_append_len(bytes, (const char *)&number, sizeof number);
 }
 
-static size_t align_up(size_t offset, size_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
 Span bundle_write_binary(Arena *arena, const GPtrArray *entries, size_t alignment)
 {
     GString *bytes = g_string_new(MAGIC);

@@ -63,7 +63,7 @@ const char *depfile_escape(Arena *arena, const char *path)
             g_string_append_c(text, *c == '$' ? '$' : '\\');
         g_string_append_c(text, *c);
     }
-    return arena_take(arena, g_string_free(text, FALSE));
+    return span_take(arena, text).data;
 }
 
 const char *depfile_format(Arena *arena, const char *targets, Words files, bool phony)
@@ -83,5 +83,5 @@ const char *depfile_format(Arena *arena, const char *targets, Words files, bool 
     g_string_append_c(rule, '\n');
     for (Words file = files + 1; phony && *files && *file; file++)
         g_string_append_printf(rule, "%s:\n", depfile_escape(arena, *file));
-    return arena_take(arena, g_string_free(rule, FALSE));
+    return span_take(arena, rule).data;
 }

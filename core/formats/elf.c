@@ -72,7 +72,7 @@ Span elf_fill_section(Arena *arena, Span object, const char *name, Span contents
         Elf64_Shdr header;
         memcpy(&header, object.data + section->header_offset, sizeof header);
         size_t alignment = CLAMP(header.sh_addralign, 1, 65536);
-        header.sh_offset = (object.size + alignment - 1) / alignment * alignment;
+        header.sh_offset = align_up(object.size, alignment);
         header.sh_size = contents.size;
 
         char *filled = arena_take(arena, g_malloc0(header.sh_offset + contents.size));

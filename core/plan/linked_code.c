@@ -7,8 +7,6 @@
 #include "formats/bundle.h"
 #include "formats/elf.h"
 
-#include <sys/stat.h>
-
 #define COMPRESSED_MAGIC "CCOB"
 
 typedef struct {
@@ -53,18 +51,16 @@ static void scan_file(Scan *scan, const char *path, bool libraries, bool is_inpu
 {
     Planner *planner = scan->planner;
     g_autoptr(Arena) arena = arena_new();
-    struct stat status;
+    const char *identity = file_identity(arena, path);
     Span file;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !file_map(arena, path, &file, NULL))
+    if (!identity || !file_map(arena, path, &file, NULL))
         return;
     if (is_input && !archive_recognize(file)) {
         scan_object(planner, arena, file, (LinkedCode){.path = path, .name = path});
         return;
     }
     /* Build systems repeat libraries, but their device code may be linked only once. */
-    const char *identity =
-        arena_format(planner->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    if (!libraries || !g_hash_table_add(scan->seen, (void *)identity))
+    if (!libraries || !g_hash_table_add(scan->seen, (void *)arena_copy(planner->arena, identity)))
         return;
     if (!archive_recognize(file)) {
         scan_object(planner, arena, file,

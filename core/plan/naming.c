@@ -1,8 +1,6 @@
 /* The names of outputs, which are clang's. */
 #include "plan/bind.h"
 
-#include <sys/stat.h>
-
 static const char *extension(const Node *node, gantry_type type)
 {
     Planner *planner = node->target->planner;
@@ -63,8 +61,7 @@ const char *name_kept(const Node *node, gantry_type type, bool final)
     if (!final && request->save_temps)
         folder = request->save_temps;
     else if (!final && request->output)
-        folder = arena_copy_length(arena, request->output,
-                                   (size_t)(path_base(request->output) - request->output));
+        folder = path_before_base(arena, request->output);
     if (type == GANTRY_TYPE_IMAGE && node->phase == GANTRY_PHASE_LINK && request->relocatable)
         return arena_format(arena, "%sa.out%s", folder, suffix);
     const char *stem = source_name(node);
@@ -83,14 +80,6 @@ const char *name_final(const Node *node)
     if (request->last_phase == GANTRY_PHASE_LINK && !target_is_device(node->target))
         return "a.out";
     return name_kept(node, node->type, true);
-}
-
-static const char *file_identity(Arena *arena, const char *path)
-{
-    struct stat status;
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    return arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
 static void check_output(Planner *planner, GHashTable *inputs, GHashTable *outputs,

@@ -55,7 +55,7 @@ static const char *save_temps_prefix(Planner *planner, const char *output)
         fail(&planner->error, "invalid value in '%s'; use cwd or obj", arg->as.words[0]);
     if (!g_str_equal(arg->as.value, "obj") || !output)
         return "";
-    return arena_copy_length(planner->arena, output, (size_t)(path_base(output) - output));
+    return path_before_base(planner->arena, output);
 }
 
 /* A precompiled header fits one target only, and the build system expects one file. */

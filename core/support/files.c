@@ -156,6 +156,14 @@ GPtrArray *file_list(Arena *arena, const char *folder)
     return names;
 }
 
+const char *file_identity(Arena *arena, const char *path)
+{
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return arena_format(arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+}
+
 const char *path_base(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -172,6 +180,11 @@ const char *path_without_extension(Arena *arena, const char *path)
 {
     const char *dot = strrchr(path_base(path), '.');
     return dot ? arena_copy_length(arena, path, (size_t)(dot - path)) : path;
+}
+
+const char *path_before_base(Arena *arena, const char *path)
+{
+    return arena_copy_length(arena, path, (size_t)(path_base(path) - path));
 }
 
 const char *path_folder(Arena *arena, const char *path)

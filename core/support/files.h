@@ -17,6 +17,11 @@ static inline Span span_of(const char *text)
 {
     return (Span){text, strlen(text)};
 }
+static inline size_t align_up(size_t offset, size_t alignment)
+{
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
 /* Frees the GString, and gives its bytes to the arena. */
 Span span_take(Arena *arena, GString *bytes);
 bool span_contains(Span span, const char *text);
@@ -40,11 +45,15 @@ bool file_install(const char *from, const char *to, GError **error);
 void file_remove_tree(const char *path);
 /* The names in a folder, sorted; NULL if it cannot be read. */
 GPtrArray *file_list(Arena *arena, const char *folder);
+/* The same for every name of one regular file; NULL for anything else, or for a NULL path. */
+const char *file_identity(Arena *arena, const char *path);
 
 const char *path_base(const char *path);
 /* After the last dot of the base name, or "". */
 const char *path_extension(const char *path);
 const char *path_without_extension(Arena *arena, const char *path);
+/* All that comes before the base name, as it is spelled: "" or something that ends in "/". */
+const char *path_before_base(Arena *arena, const char *path);
 const char *path_folder(Arena *arena, const char *path);
 /* As clang makes a path absolute: "." goes, but ".." stays, since it may follow a link. */
 const char *path_absolute(Arena *arena, const char *folder, const char *path);

@@ -47,6 +47,8 @@ enum HipKernelFlags {
     HIP_KERNEL_USES_WARPS = 1 << 2,
     HIP_KERNEL_LOADS_POINTERS = 1 << 3,
     HIP_KERNEL_USES_HEAP = 1 << 4,
+    /* It reads blockDim from HIP_CONSTANT_BLOCK_X and on, whatever the workgroup's shape. */
+    HIP_KERNEL_TAKES_BLOCK_SHAPE = 1 << 5,
 };
 
 /* Specialization constants, after 0 to 2 for the block's size. */
@@ -54,6 +56,12 @@ enum HipKernelFlags {
 #define HIP_CONSTANT_SHUFFLE_BYTES 4
 #define HIP_CONSTANT_NATIVE_WARPS 5
 #define HIP_CONSTANT_CHECK_LOOPS 6
+#define HIP_CONSTANT_WARP_SIZE 20
+#define HIP_CONSTANT_WARPS_LOOP_ALONE 21
+#define HIP_CONSTANT_WATCH_WAITING 22
+#define HIP_CONSTANT_BLOCK_X 23
+#define HIP_CONSTANT_BLOCK_Y 24
+#define HIP_CONSTANT_BLOCK_Z 25
 #define HIP_CONSTANT_GUARD_IDLE_LOADS 999 /* the Vulkan flavour's own */
 
 /* A grid beyond the device's limit runs as several dispatches, each told where it stands. */
@@ -71,7 +79,19 @@ enum HipFault {
     HIP_FAULT_ASSERT,
     HIP_FAULT_LOOP_CUT,
     HIP_FAULT_WIDE_WARP,
+    HIP_FAULT_DEADLOCK,
 };
+
+#define HIP_DEADLOCK_SECONDS 5
+
+/* The running blocks of kernels that poll memory. A block is idle while its threads only read the
+ * same values again. The host sets `give_up` once none has been busy for HIP_DEADLOCK_SECONDS. */
+typedef struct {
+    uint32_t busy_blocks;
+    uint32_t idle_blocks;
+    uint32_t wakeups; /* how often a block has become busy */
+    uint32_t give_up;
+} HipWaiting;
 
 #define HIP_CHANNEL_WORDS (4u << 20)
 
@@ -84,6 +104,7 @@ typedef struct {
     uint32_t used_words;
     uint32_t overflowed;
     uint64_t words[HIP_CHANNEL_WORDS];
+    HipWaiting waiting;
 } HipChannel;
 
 enum HipRecordFlags {

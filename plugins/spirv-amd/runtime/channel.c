@@ -27,6 +27,13 @@ static const struct {
     [HIP_FAULT_WIDE_WARP] =
         {hipErrorNotSupported,
          "shuffles across 64 lanes, and warpSize is 32 on Vulkan; build it for warps of 32"},
+    [HIP_FAULT_DEADLOCK] =
+        {hipErrorLaunchTimeOut,
+         "was stopped: its threads polled memory that did not change for " G_STRINGIFY(
+             HIP_DEADLOCK_SECONDS) " seconds. If blocks wait for each other, launch no more of "
+                                   "them than there are cores, or set LP_NUM_THREADS to their "
+                                   "number. A lane cannot wait for what its own warp, or another "
+                                   "launch, does later"},
     [HIP_FAULT_LOOP_CUT] = {hipErrorLaunchTimeOut,
                             "was cut short: this version of lavapipe stops a thread's loops after "
                             "65,535 iterations in all. Install a newer Mesa (26.2 has no limit), "
@@ -39,6 +46,7 @@ hipError_t channel_open(Runtime *runtime)
         heap_allocate_internal(runtime, sizeof(HipChannel), MEMORY_PINNED, &runtime->channel));
     HipChannel *channel = (HipChannel *)runtime->channel->pointer;
     memset(channel, 0, offsetof(HipChannel, words));
+    channel->waiting = (HipWaiting){0};
     channel->canary_trips = CANARY_TRIPS;
     return hipSuccess;
 }

@@ -241,11 +241,9 @@ const char *device_missing_feature(const Device *device, uint32_t capability)
     return NULL;
 }
 
-bool device_has_warps(const Device *device)
+bool device_reconverges(const Device *device G_GNUC_UNUSED)
 {
-    return device->v13.minSubgroupSize <= HIP_WARP_SIZE &&
-           device->v13.maxSubgroupSize >= HIP_WARP_SIZE &&
-           (device->v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
+    return false;
 }
 
 /* The oldest version that was seen to run long loops to their end. */

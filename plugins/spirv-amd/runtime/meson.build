@@ -23,6 +23,7 @@ shared_library(
   'runtime.c',
   'stream.c',
   'transfer.c',
+  'warps.c',
   c_args: ['-D__HIP_PLATFORM_AMD__'],
   # A helper thread and an exit handler outlive any library that loaded this one.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],

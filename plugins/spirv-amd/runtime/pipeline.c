@@ -119,21 +119,11 @@ void pipeline_release_all(const Device *device, Module *module)
     vkDestroyPipelineCache(device->handle, module->cache, NULL);
 }
 
-/* Vulkan promises full subgroups only if they tile the block's first dimension. */
-static bool has_native_warps(const Device *device, const Kernel *kernel, dim3 block)
-{
-    return (kernel->flags & HIP_KERNEL_USES_WARPS) && device_has_warps(device) &&
-           block.x % HIP_WARP_SIZE == 0 &&
-           block.x * block.y * block.z / HIP_WARP_SIZE <= device->v13.maxComputeWorkgroupSubgroups;
-}
-
 static uint32_t shuffle_bytes(const Device *device, const Kernel *kernel, dim3 block)
 {
     if (!(kernel->flags & HIP_KERNEL_SHUFFLES))
         return 0;
-    if (has_native_warps(device, kernel, block))
-        return SMALLEST_ARRAY;
-    return align_up((uint64_t)block.x * block.y * block.z, HIP_WARP_SIZE) * sizeof(uint32_t);
+    return MAX(warps_plan(device, kernel, block).exchange_bytes, SMALLEST_ARRAY);
 }
 
 uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 block)
@@ -167,17 +157,23 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
     Module *module = kernel->module;
     if (!module->shader)
         RETURN_IF_FAILED(open_shader(device, kernel));
-    bool native_warps = has_native_warps(device, kernel, block);
+    WarpPlan warps = warps_plan(device, kernel, block);
     const struct {
         uint32_t id;
         uint32_t value;
     } constants[] = {
-        {0, block.x},
-        {1, block.y},
-        {2, block.z},
+        {0, warps.workgroup.x},
+        {1, warps.workgroup.y},
+        {2, warps.workgroup.z},
+        {HIP_CONSTANT_BLOCK_X, block.x},
+        {HIP_CONSTANT_BLOCK_Y, block.y},
+        {HIP_CONSTANT_BLOCK_Z, block.z},
         {HIP_CONSTANT_DYNAMIC_SHARED_BYTES, MAX(dynamic_shared, SMALLEST_ARRAY)},
         {HIP_CONSTANT_SHUFFLE_BYTES, MAX(shuffle_bytes(device, kernel, block), SMALLEST_ARRAY)},
-        {HIP_CONSTANT_NATIVE_WARPS, native_warps},
+        {HIP_CONSTANT_NATIVE_WARPS, warps.is_native},
+        {HIP_CONSTANT_WARP_SIZE, warps.size},
+        {HIP_CONSTANT_WARPS_LOOP_ALONE, warps.loop_alone},
+        {HIP_CONSTANT_WATCH_WAITING, warps.is_watched},
         {HIP_CONSTANT_CHECK_LOOPS, device_may_cut_loops(device)},
         {HIP_CONSTANT_GUARD_IDLE_LOADS, device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE},
     };
@@ -187,15 +183,16 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
             constants[i].id, (char *)&constants[i].value - (char *)constants, sizeof(uint32_t)};
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-        .requiredSubgroupSize = HIP_WARP_SIZE};
+        .requiredSubgroupSize = warps.size};
     VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage =
             {
                 .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .pNext = native_warps ? &subgroup_size : NULL,
-                .flags =
-                    native_warps ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
+                .pNext = warps.is_native ? &subgroup_size : NULL,
+                .flags = warps.is_native
+                             ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+                             : 0,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module->shader,
                 .pName = kernel->name,

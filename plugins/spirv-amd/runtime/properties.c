@@ -110,7 +110,7 @@ hipDeviceProp_t properties_describe(const Device *device)
         .sharedMemPerBlock = limits->maxComputeSharedMemorySize,
         .maxSharedMemoryPerMultiProcessor = limits->maxComputeSharedMemorySize,
         .regsPerBlock = 65536,
-        .warpSize = HIP_WARP_SIZE,
+        .warpSize = (int)warps_size(),
         .maxThreadsPerBlock = max_threads,
         .maxThreadsPerMultiProcessor = max_threads,
         .maxGridSize = {INT_MAX, INT_MAX, INT_MAX},

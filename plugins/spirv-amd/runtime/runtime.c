@@ -146,7 +146,9 @@ hipError_t hipDeviceReset(void)
     g_hash_table_remove_all(runtime->streams);
     g_hash_table_remove_all(runtime->events);
     g_hash_table_remove_all(runtime->graphs);
-    ((HipChannel *)runtime->channel->pointer)->fault = HIP_FAULT_NONE;
+    HipChannel *channel = (HipChannel *)runtime->channel->pointer;
+    channel->fault = HIP_FAULT_NONE;
+    channel->waiting.give_up = false;
     runtime->fault = hipSuccess;
     return hipSuccess;
 }

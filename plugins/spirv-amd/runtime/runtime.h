@@ -203,7 +203,8 @@ hipError_t runtime_check_vulkan(VkResult result);
 hipError_t device_open(Device *device);
 /* The Vulkan feature that a SPIR-V capability needs and the device lacks, or NULL. */
 const char *device_missing_feature(const Device *device, uint32_t capability);
-bool device_has_warps(const Device *device);
+/* Whether pipelines run with maximal reconvergence. */
+bool device_reconverges(const Device *device);
 bool device_may_cut_loops(const Device *device);
 size_t device_memory_size(const Device *device);
 
@@ -291,6 +292,21 @@ hipError_t pipeline_get(Runtime *runtime, Kernel *kernel, dim3 block, size_t dyn
 uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 block);
 void pipeline_save_cache(const Device *device, Module *module);
 void pipeline_release_all(const Device *device, Module *module);
+
+/* warps.c */
+typedef struct {
+    uint32_t size;           /* lanes in a warp */
+    bool is_native;          /* a warp is a subgroup */
+    bool loop_alone;         /* a warp may leave a loop before the block's other warps do */
+    bool is_watched;         /* the driver has no watchdog, so warps_watch stands in */
+    dim3 workgroup;          /* the shape in which Vulkan runs the block */
+    uint32_t exchange_bytes; /* shared memory for emulated shuffles */
+} WarpPlan;
+
+uint32_t warps_size(void);
+WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block);
+/* Call it now and then while the program waits for the device. Needs no lock. */
+void warps_watch(HipChannel *channel);
 
 /* launch.c */
 hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch);

@@ -84,12 +84,14 @@ enum HipFault {
 
 #define HIP_DEADLOCK_SECONDS 5
 
-/* The running blocks of kernels that poll memory. A block is idle while its threads only read the
- * same values again. The host sets `give_up` once none has been busy for HIP_DEADLOCK_SECONDS. */
+/* The running blocks of kernels that poll memory. A block is idle while its threads only repeat
+ * themselves, and says so once in each epoch. The host begins an epoch when all have, and sets
+ * `give_up` after HIP_DEADLOCK_SECONDS without progress. */
 typedef struct {
-    uint32_t busy_blocks;
+    uint32_t running_blocks;
     uint32_t idle_blocks;
-    uint32_t wakeups; /* how often a block has become busy */
+    uint32_t epoch;
+    uint32_t has_progressed;
     uint32_t give_up;
 } HipWaiting;
 

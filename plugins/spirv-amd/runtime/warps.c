@@ -4,6 +4,7 @@
 
 /* The subgroups of lavapipe, which stand in for warps in tests. */
 #define TEST_WARP_SIZE 8
+#define LONGEST_WATCH_INTERVAL (G_TIME_SPAN_SECOND / 4)
 
 uint32_t warps_size(void)
 {
@@ -40,21 +41,24 @@ WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block)
     return plan;
 }
 
+/* Time counts only while the program waits for the device. Until then, a kernel may be waiting for
+ * the program. */
 void warps_watch(HipChannel *channel)
 {
     static GMutex lock;
-    static uint32_t seen_wakeups;
-    static gint64 stuck_since;
+    static gint64 last_call, time_without_progress;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     HipWaiting *waiting = &channel->waiting;
     gint64 now = g_get_monotonic_time();
-    uint32_t wakeups = g_atomic_int_get(&waiting->wakeups);
-    if (wakeups != seen_wakeups || g_atomic_int_get(&waiting->busy_blocks) ||
-        !g_atomic_int_get(&waiting->idle_blocks))
-        stuck_since = 0;
-    else if (!stuck_since)
-        stuck_since = now;
-    else if (now - stuck_since >= HIP_DEADLOCK_SECONDS * G_TIME_SPAN_SECOND)
+    time_without_progress += MIN(now - last_call, LONGEST_WATCH_INTERVAL);
+    last_call = now;
+    uint32_t running = g_atomic_int_get(&waiting->running_blocks);
+    if (g_atomic_int_exchange(&waiting->has_progressed, false) || !running)
+        time_without_progress = 0;
+    else if ((uint32_t)g_atomic_int_get(&waiting->idle_blocks) < running)
+        return;
+    if (time_without_progress >= HIP_DEADLOCK_SECONDS * G_TIME_SPAN_SECOND)
         g_atomic_int_set(&waiting->give_up, true);
-    seen_wakeups = wakeups;
+    g_atomic_int_set(&waiting->idle_blocks, 0);
+    g_atomic_int_inc(&waiting->epoch);
 }

@@ -60,11 +60,15 @@ bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef exce
 /* Every `extern __shared__` array starts at the same address, which the optimiser must know. */
 bool vulkan_merge_dynamic_memory(VulkanProgram *program)
 {
-    FOR_EACH_GLOBAL (global, program->module)
-        if (ir_address_space(global) == VULKAN_SPACE_WORKGROUP && LLVMIsDeclaration(global) &&
-            !vulkan_spec_id_of(global))
-            LLVMReplaceAllUsesWith(
-                global, vulkan_dynamic_workgroup_memory(program, VULKAN_SPEC_WORKGROUP_MEMORY));
+    FOR_EACH_GLOBAL (global, program->module) {
+        if (ir_address_space(global) != VULKAN_SPACE_WORKGROUP || !LLVMIsDeclaration(global) ||
+            vulkan_spec_id_of(global))
+            continue;
+        LLVMValueRef merged =
+            vulkan_dynamic_workgroup_memory(program, VULKAN_SPEC_WORKGROUP_MEMORY);
+        LLVMSetAlignment(merged, MAX(LLVMGetAlignment(merged), LLVMGetAlignment(global)));
+        LLVMReplaceAllUsesWith(global, merged);
+    }
     return true;
 }
 

@@ -38,7 +38,7 @@ static void place_dynamic(Memory *memory, VulkanObject *object, Variable *variab
 {
     VulkanProgram *program = memory->program;
     uint32_t id = vulkan_spec_id_of(variable->value);
-    object->size = ir_align_up(object->size, VULKAN_DYNAMIC_ALIGNMENT);
+    object->size = ir_align_up(object->size, LLVMGetAlignment(variable->value));
     variable->base.constant = object->size;
     ir_build_at_entry(program, memory->kernel->function);
     for (unsigned i = 0; i < object->spec_ids->len; i++) {

@@ -1,7 +1,8 @@
 /* A struct keeps its type only if each index into a member array is known to stay there, and the
  * optimiser soon forgets which member an index was for. So while a subscript such as `s.v[i]` is
  * still plain to see, it is clamped. That changes no valid program. Nor does it change the common
- * invalid ones, which run on into a member of the same type or take the array's address. */
+ * invalid ones, which take the array's address, or run on into a member of the same type or into
+ * whatever storage follows a struct. */
 #include "memory.h"
 
 static LLVMTypeRef first_number(LLVMTypeRef type)
@@ -11,22 +12,40 @@ static LLVMTypeRef first_number(LLVMTypeRef type)
     return type;
 }
 
-/* Whether `array` lies at this offset as one of a struct's members, with nothing like it next. */
+/* Whether a program may well mean the array to go on into the member that follows it. */
+static bool may_run_into(VulkanProgram *program, LLVMTypeRef array, LLVMTypeRef next)
+{
+    bool is_bytes = ir_is_aggregate(next) && first_number(next) == ir_int_type(program, 8);
+    return ir_member_count(array) == 1 || is_bytes || first_number(next) == first_number(array);
+}
+
+/* LLVM's type for a union shows only one of its members. */
+static bool is_union(LLVMTypeRef type)
+{
+    const char *name = LLVMGetStructName(type);
+    return name && g_str_has_prefix(name, "union.");
+}
+
+/* Whether `array` lies at this offset as one of a struct's members, and ends where it says. */
 static bool is_fenced_member(VulkanProgram *program, LLVMTypeRef type, int64_t offset,
                              LLVMTypeRef array)
 {
+    bool ends_variable = offset + ir_size(program, array) == ir_size(program, type);
     while (ir_is_aggregate(type) && offset >= 0 && (uint64_t)offset < ir_size(program, type)) {
         if (LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
             type = LLVMGetElementType(type);
             offset %= (int64_t)ir_size(program, type);
             continue;
         }
+        if (is_union(type))
+            return false;
         unsigned index = shape_member_at(program, type, offset), count = ir_member_count(type);
         offset -= ir_offset(program, type, index);
         if (ir_member_type(type, index) == array)
             return !offset && count > 1 &&
-                   (index + 1 == count ||
-                    first_number(ir_member_type(type, index + 1)) != first_number(array));
+                   (index + 1 == count
+                        ? ends_variable
+                        : !may_run_into(program, array, ir_member_type(type, index + 1)));
         type = ir_member_type(type, index);
     }
     return false;

@@ -7,6 +7,12 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
     return spirv_select_tool(call, phase, amd_toolchain.name, &spirv_kernel_generator);
 }
 
+static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
+{
+    call->core->base(call, amd_toolchain.name)->translate_args(call, language, args);
+    spirv_track_lines(call, args);
+}
+
 static void known_archs(const gantry_call *call, gantry_list *archs)
 {
     call->core->add(archs, "amdgcnspirv");
@@ -22,6 +28,7 @@ const gantry_toolchain amd_toolchain = {
     .size = sizeof(gantry_toolchain),
     .name = "spirv-amd",
     .select_tool = select_tool,
+    .translate_args = translate_args,
     .device_libs = spirv_no_device_libs,
     .lto_mode = spirv_lto_mode,
     .image_phase = spirv_image_phase,

@@ -40,6 +40,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     as_amd.arch = as_amd.processor = "amdgcnspirv";
     base(call)->translate_args(&as_amd, language, args);
     add_warp_size(call, args);
+    spirv_track_lines(call, args);
 }
 
 static void host_args(const gantry_call *call, gantry_list *args)

@@ -1,4 +1,5 @@
 /* Clang stops at IR, and the generator makes the image from it: no assembler or linker follows. */
+#include "codegen/track_lines.h"
 #include "toolchains.h"
 
 static const char *join_inputs(const gantry_call *call, const gantry_step *step)
@@ -15,6 +16,28 @@ static const char *join_inputs(const gantry_call *call, const gantry_step *step)
     return joined;
 }
 
+/* The generator's input is a temporary, so its errors must be told where that came from. */
+static void add_source(const gantry_call *call, const gantry_step *step, gantry_list *command)
+{
+    const gantry_services *core = call->core;
+    const gantry_file *input = step->inputs[0];
+    if (!input || step->inputs[1] || !input->arg) {
+        core->add(command, "--source=the linked device code");
+        return;
+    }
+    if (strcmp(input->arg->value, input->path) == 0)
+        return;
+    core->add_format(command, "--source=%s", input->arg->value);
+}
+
+void spirv_track_lines(const gantry_call *call, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    if (call->relocatable && !core->value(call, "-emit-llvm") &&
+        core->flag(call, "-use-spirv-backend", "-no-use-spirv-backend", true))
+        core->add(args, TRACK_LINES);
+}
+
 gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
@@ -27,6 +50,7 @@ gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step)
     for (const char *const *name = GANTRY_NAMES("--no-validate", "--spirv-version="); *name; name++)
         if (core->value(call, *name))
             core->add_format(command, "%s%s", *name, core->value(call, *name));
+    add_source(call, step, command);
     return command;
 }
 

@@ -4,6 +4,8 @@
 #include "lower_private.h"
 #include "reader.h"
 
+#include <string.h>
+
 static const Flavour *const flavours[] = {
 #ifdef HAVE_VULKAN_FLAVOUR
     &vulkan_flavour,
@@ -186,13 +188,17 @@ static GBytes *translate(Lowering *lowering, Reader *reader)
     return result;
 }
 
-Generated generate(const Options *options)
+/* `diagnostics` says how errors are to be told. */
+static Generated generate_from(const Options *options, LLVMMemoryBufferRef file,
+                               Diagnostics *diagnostics)
 {
     Generated generated = {0};
-    Lowering lowering = {.options = options, .context = LLVMContextCreate()};
-    Reader reader = {.context = lowering.context, .diagnostics = &lowering.diagnostics};
+    Lowering lowering = {
+        .options = options, .diagnostics = *diagnostics, .context = LLVMContextCreate()};
+    Reader reader = {lowering.context, &lowering.diagnostics, file};
+    lowering.diagnostics.source_is_ir = !options->source && !reader_is_bitcode(&reader);
     g_autofree char *triple = NULL;
-    lowering.ir = reader_open(&reader, options->input);
+    lowering.ir = reader_open(&reader);
     if (lowering.ir) {
         lowering.triple = triple =
             g_strdup(options->target ? options->target : LLVMGetTarget(lowering.ir));
@@ -210,5 +216,59 @@ Generated generate(const Options *options)
     g_clear_pointer(&lowering.ir, LLVMDisposeModule);
     reader_clear(&reader);
     LLVMContextDispose(lowering.context);
+    diagnostics->dropped_lines = lowering.diagnostics.dropped_lines;
+    return generated;
+}
+
+/* The input once more, with debug information; NULL if clang fails. */
+static LLVMMemoryBufferRef recompile(char **command)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)command);
+    g_strv_builder_add_many(builder, "-g", "-w", "-S", "-o", "-", NULL);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    g_autofree char *text = NULL;
+    int status;
+    if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL,
+                      &status, NULL) ||
+        status)
+        return NULL;
+    return LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
+}
+
+/* Lines would slow every compile and could change its output, so they are fetched only now that it
+ * has failed, and it is made to fail again. */
+static void locate_error(const Options *options, LLVMMemoryBufferRef file, GError **error)
+{
+    Generated again = generate_from(options, file, &(Diagnostics){.keeps_lines = true});
+    if (g_error_matches(again.error, CODEGEN_ERROR, CODEGEN_ERROR_LOCATED)) {
+        g_error_free(*error);
+        *error = g_steal_pointer(&again.error);
+    }
+    g_clear_error(&again.error);
+    g_clear_pointer(&again.module, g_bytes_unref);
+    g_clear_pointer(&again.reflection, g_bytes_unref);
+}
+
+Generated generate(const Options *options)
+{
+    LLVMMemoryBufferRef file;
+    char *message = NULL;
+    if (strcmp(options->input, "-") == 0
+            ? LLVMCreateMemoryBufferWithSTDIN(&file, &message)
+            : LLVMCreateMemoryBufferWithContentsOfFile(options->input, &file, &message)) {
+        GError *error = g_error_new(CODEGEN_ERROR, 0, "cannot read the file: %s", message);
+        LLVMDisposeMessage(message);
+        return (Generated){.error = error};
+    }
+    Diagnostics diagnostics = {0};
+    Generated generated = generate_from(options, file, &diagnostics);
+    if (g_error_matches(generated.error, CODEGEN_ERROR, CODEGEN_ERROR_PLAIN)) {
+        LLVMMemoryBufferRef detailed = options->recompile ? recompile(options->recompile) : NULL;
+        if (detailed || diagnostics.dropped_lines)
+            locate_error(options, detailed ?: file, &generated.error);
+        g_clear_pointer(&detailed, LLVMDisposeMemoryBuffer);
+    }
+    LLVMDisposeMemoryBuffer(file);
     return generated;
 }

@@ -102,7 +102,9 @@ static bool run(const Options *options, GError **error)
     g_autoptr(GBytes) module = generated.module;
     g_autoptr(GBytes) reflection = generated.reflection;
     if (generated.error) {
-        g_propagate_prefixed_error(error, generated.error, "%s: ", options->input);
+        if (generated.error->code != CODEGEN_ERROR_LOCATED)
+            g_prefix_error(&generated.error, "%s: ", options->source ?: options->input);
+        g_propagate_error(error, generated.error);
         return false;
     }
     return (!options->reflect || write_output(options->reflect, reflection, error)) &&
@@ -116,6 +118,10 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     if (options_parse(&options, argv, &error) && run(&options, &error))
         return EXIT_SUCCESS;
     if (error)
-        fprintf(stderr, "gantry-spirv: error: %s\n", error->message);
+        fprintf(stderr,
+                g_error_matches(error, CODEGEN_ERROR, CODEGEN_ERROR_LOCATED)
+                    ? "%s\n"
+                    : "gantry-spirv: error: %s\n",
+                error->message);
     return EXIT_FAILURE;
 }

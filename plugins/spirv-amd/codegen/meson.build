@@ -37,8 +37,10 @@ codegen_sources = files(
   'map.c',
   'module.c',
   'options.c',
+  'places.c',
   'reader.c',
   'types.c',
+  'wording.c',
   'words.c',
 )
 codegen_args = [

@@ -47,6 +47,12 @@ bool options_parse(Options *options, char **arguments, GError **error)
          "Describe the entry points in FILE, as JSON (Vulkan)", "FILE"},
         {"denormals", 0, 0, G_OPTION_ARG_FILENAME, &options->denormals,
          "Set the mode for denormal floats (Vulkan)", "MODE"},
+        {"source", 0, 0, G_OPTION_ARG_FILENAME, &options->source, "Call the input NAME in errors",
+         "NAME"},
+        {"recompile", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->recompile,
+         "One word of the clang command that made the input. After an error, it is run with -g "
+         "to find the line",
+         "WORD"},
         {"no-validate", 0, 0, G_OPTION_ARG_NONE, &options->no_validate, "Skip the validator", NULL},
         {"print-ir", 0, 0, G_OPTION_ARG_NONE, &options->print_ir,
          "Print each function as it is lowered", NULL},
@@ -77,6 +83,8 @@ void options_clear(Options *options)
 {
     g_free(options->input);
     g_free(options->output);
+    g_free(options->source);
+    g_strfreev(options->recompile);
     g_free(options->target);
     g_free(options->reflect);
     g_free(options->denormals);

@@ -9,6 +9,8 @@
 typedef struct {
     char *input;            /* "-" is the standard input. */
     char *output;           /* "-" is the standard output. */
+    char *source;           /* --source, or NULL. */
+    char **recompile;       /* The words of --recompile, or NULL. */
     char *target;           /* --target, or NULL for the module's own triple. */
     char *reflect;          /* --reflect, or NULL. */
     char *denormals;        /* --denormals, or NULL. */

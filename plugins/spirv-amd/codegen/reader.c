@@ -8,6 +8,9 @@
 
 static bool report(Reader *reader, const char *what, char *message)
 {
+    /* The further lines quote IR. */
+    if (!reader->diagnostics->source_is_ir)
+        message[strcspn(message, "\n")] = '\0';
     diagnose(reader->diagnostics, NULL, "%s: %s", what, g_strchomp(message));
     LLVMDisposeMessage(message);
     return false;
@@ -23,6 +26,11 @@ static bool starts_with(LLVMMemoryBufferRef file, const char *prefix)
 {
     return LLVMGetBufferSize(file) >= strlen(prefix) &&
            memcmp(LLVMGetBufferStart(file), prefix, strlen(prefix)) == 0;
+}
+
+bool reader_is_bitcode(const Reader *reader)
+{
+    return starts_with(reader->file, "BC\xC0\xDE");
 }
 
 static LLVMMemoryBufferRef contents(Reader *reader)
@@ -43,6 +51,23 @@ static bool verify(Reader *reader, LLVMModuleRef module)
     return true;
 }
 
+/* Relocatable code outlives its compile, so the driver has clang track its lines, in a unit that
+ * asks for no debug information. LLVM-C tells that kind of unit only in print. */
+static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
+{
+    unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
+    g_autofree LLVMValueRef *units = g_new(LLVMValueRef, count);
+    LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
+    bool only_tracked = count > 0;
+    for (unsigned i = 0; only_tracked && i < count; i++) {
+        char *text = LLVMPrintValueToString(units[i]);
+        only_tracked = strstr(text, "emissionKind: NoDebug");
+        LLVMDisposeMessage(text);
+    }
+    if (only_tracked)
+        diagnostics_drop_lines(reader->diagnostics, module);
+}
+
 static LLVMModuleRef parse_whole(Reader *reader)
 {
     LLVMModuleRef module = NULL;
@@ -52,26 +77,22 @@ static LLVMModuleRef parse_whole(Reader *reader)
         report(reader, "not LLVM IR, or damaged", message);
     else if (!verify(reader, module))
         g_clear_pointer(&module, LLVMDisposeModule);
+    else
+        drop_tracked_lines(reader, module);
     LLVMDisposeMemoryBuffer(buffer);
     return module;
 }
 
-LLVMModuleRef reader_open(Reader *reader, const char *path)
+LLVMModuleRef reader_open(Reader *reader)
 {
-    char *message = NULL;
     LLVMContextSetDiagnosticHandler(reader->context, handle_llvm_diagnostic, reader);
-    if (strcmp(path, "-") == 0
-            ? LLVMCreateMemoryBufferWithSTDIN(&reader->file, &message)
-            : LLVMCreateMemoryBufferWithContentsOfFile(path, &reader->file, &message)) {
-        report(reader, "cannot read the file", message);
-        return NULL;
-    }
-    if (!starts_with(reader->file, "BC\xC0\xDE"))
+    if (!reader_is_bitcode(reader))
         return parse_whole(reader);
 
     LLVMModuleRef module = NULL;
     if (LLVMGetBitcodeModuleInContext2(reader->context, contents(reader), &module))
         return NULL;
+    drop_tracked_lines(reader, module);
     reader->loader = LLVMCreateFunctionPassManagerForModule(module);
     /* Verifying one function walks all the debug information, which would be quadratic; and old
      * bitcode may be valid only once it has been read and upgraded as a whole. */
@@ -122,5 +143,4 @@ void reader_drop_function(Reader *reader, LLVMValueRef function)
 void reader_clear(Reader *reader)
 {
     g_clear_pointer(&reader->loader, LLVMDisposePassManager);
-    g_clear_pointer(&reader->file, LLVMDisposeMemoryBuffer);
 }

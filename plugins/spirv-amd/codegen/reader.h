@@ -8,12 +8,13 @@
 typedef struct {
     LLVMContextRef context;
     Diagnostics *diagnostics;
-    LLVMMemoryBufferRef file;
+    LLVMMemoryBufferRef file;  /* The caller's. */
     LLVMPassManagerRef loader; /* Not NULL while bodies are read on demand. */
 } Reader;
 
+bool reader_is_bitcode(const Reader *reader);
 /* Returns a module whose functions may still be unread, or NULL. */
-LLVMModuleRef reader_open(Reader *reader, const char *path);
+LLVMModuleRef reader_open(Reader *reader);
 /* Returns a whole, verified module in place of that one, or NULL. */
 LLVMModuleRef reader_read_all(Reader *reader, LLVMModuleRef module);
 /* These do nothing after reader_read_all(). A dropped function stays defined, by a stub. */

@@ -5,6 +5,8 @@
 // RUN: %newest-spirv-val %t.spv
 // RUN: gantry-spirv %t.bc -S -o %t.txt
 // RUN: FileCheck %s --input-file=%t.txt --implicit-check-not=BuiltIn --implicit-check-not=Input \
+// RUN:   --implicit-check-not=ByVal --implicit-check-not=CodeSectionINTEL \
+// RUN:   --implicit-check-not='OpDecorate %table Constant' \
 // RUN:   --implicit-check-not=OpExtInst --implicit-check-not='HostAccessINTEL ReadWriteINTEL "plain"'
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
@@ -81,10 +83,8 @@ extern __attribute__((shared)) double dynamic[];
 __attribute__((constant)) int table[4];
 __attribute__((managed)) int counter;
 
-// byref arguments, and launch bounds
-// CHECK-DAG: OpDecorate [[RECORD:%[0-9]+]] FuncParamAttr ByVal
-// CHECK-DAG: OpDecorate [[RECORD]] Alignment 16
-// CHECK-DAG: [[RECORD]] = OpFunctionParameter %_ptr_UniformConstant__struct_
+// Struct arguments, and launch bounds
+// CHECK-DAG: OpFunctionParameter %_arr_v2ulong_uint_2
 // CHECK-DAG: OpExecutionMode %by_value MaxWorkgroupSizeINTEL 192 1 1
 struct alignas(16) Record {
     int values[8];

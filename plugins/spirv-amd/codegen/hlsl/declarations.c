@@ -103,7 +103,7 @@ void declarations_read(Shader *shader)
     }
     /* The flag is there only if the user asked for debug information too. */
     if (!LLVMGetModuleFlag(module, "Dwarf Version", strlen("Dwarf Version")))
-        LLVMStripModuleDebugInfo(module);
+        diagnostics_drop_lines(shader->program->diagnostics, module);
 }
 
 static bool are_alike(const Declaration *left, const Declaration *right)

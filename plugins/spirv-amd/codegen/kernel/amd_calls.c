@@ -139,8 +139,8 @@ static SpvId called_pointer(Lowering *lowering, LLVMValueRef call)
     kernel_extension(lowering, SpvCapabilityFunctionPointersINTEL);
     SpvId address = lower_value(lowering, LLVMGetCalledValue(call)).id;
     address = lower_emit(lowering, SpvOpConvertPtrToU, module_type_int(module, 64), &address, 1);
-    SpvId pointer_type = module_type_pointer(module, SpvStorageClassCodeSectionINTEL,
-                                             lower_function_type(lowering, type));
+    SpvId pointer_type =
+        module_type_pointer(module, FUNCTION_STORAGE, lower_function_type(lowering, type));
     return lower_emit(lowering, SpvOpConvertUToPtr, pointer_type, &address, 1);
 }
 
@@ -173,6 +173,25 @@ static bool lower_stack_intrinsic(Lowering *lowering, LLVMValueRef call, const c
     return true;
 }
 
+/* Clang copies a struct argument to a variable at once. If it came as a value, that is a store. */
+static bool lower_argument_copy(Lowering *lowering, LLVMValueRef call)
+{
+    LLVMValueRef function = lowering->function;
+    for (unsigned i = 0; LLVMIsAMemCpyInst(call) && i < LLVMCountParams(function); i++) {
+        LLVMValueRef parameter = LLVMGetParam(function, i);
+        LLVMTypeRef type =
+            parameter == LLVMGetOperand(call, 1) ? kernel_direct_type(lowering, function, i) : NULL;
+        if (!type)
+            continue;
+        SpvId variable = kernel_pointer(lowering, LLVMGetOperand(call, 0), type);
+        lower_emit_void(lowering, SpvOpStore,
+                        OPERANDS(variable, lower_value(lowering, parameter).id,
+                                 SpvMemoryAccessAlignedMask, ir_argument_alignment(call, 0)));
+        return true;
+    }
+    return false;
+}
+
 bool amd_lower_call(Lowering *lowering, LLVMValueRef call)
 {
     LLVMValueRef callee = ir_callee(call);
@@ -182,7 +201,8 @@ bool amd_lower_call(Lowering *lowering, LLVMValueRef call)
         kernel_lower_call(lowering, call, callee);
     else if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMTokenTypeKind)
         return false;
-    else if (!kernel_lower_memory_intrinsic(lowering, call) &&
+    else if (!lower_argument_copy(lowering, call) &&
+             !kernel_lower_memory_intrinsic(lowering, call) &&
              !lower_stack_intrinsic(lowering, call, ir_name(callee)))
         lower_intrinsic_call(lowering, call, callee);
     return true;

@@ -47,8 +47,8 @@ static bool replace_for_assembly(Words *out, const uint32_t *words, size_t count
 }
 
 /* `plain_type` is any type that a pointer may point to, once one has been met. */
-static bool replace_for_validator(Words *out, const uint32_t *words, SpvId *plain_type,
-                                  SpvId *void_type)
+static bool replace_for_validator(Module *module, Words *out, const uint32_t *words,
+                                  SpvId *plain_type, SpvId *void_type)
 {
     switch (words[0] & SpvOpCodeMask) {
     case SpvOpTypeVoid:
@@ -58,9 +58,10 @@ static bool replace_for_validator(Words *out, const uint32_t *words, SpvId *plai
         *plain_type = words[1];
         return false;
     case SpvOpTypePointer:
-        if (words[2] == SpvStorageClassCodeSectionINTEL)
-            words_emit(out, SpvOpTypePointer, OPERANDS(words[1], words[2], *plain_type));
-        return words[2] == SpvStorageClassCodeSectionINTEL;
+        if (module_type_op(module, words[3]) != SpvOpTypeFunction)
+            return false;
+        words_emit(out, SpvOpTypePointer, OPERANDS(words[1], words[2], *plain_type));
+        return true;
     case SpvOpConstantFunctionPointerINTEL:
         words_emit(out, SpvOpConstantNull, words + 1, 2);
         return true;
@@ -93,8 +94,9 @@ GBytes *amd_with_stand_ins(Lowering *lowering, spv_const_binary binary, bool for
     for (size_t offset = HEADER_WORDS, count; offset < binary->wordCount; offset += count) {
         const uint32_t *words = binary->code + offset;
         count = words[0] >> SpvWordCountShift;
-        if (!(for_assembly ? replace_for_assembly(&out, words, count)
-                           : replace_for_validator(&out, words, &plain_type, &void_type)))
+        if (!(for_assembly
+                  ? replace_for_assembly(&out, words, count)
+                  : replace_for_validator(lowering->module, &out, words, &plain_type, &void_type)))
             words_append(&out, words, count);
     }
     return g_bytes_new_take(out.data, out.length * sizeof(uint32_t));

@@ -38,6 +38,48 @@ static LLVMTypeRef by_value_type(LLVMValueRef function, unsigned index)
     return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
 }
 
+/* 0 if a pointer neither states an alignment nor passes a value. */
+static uint64_t by_value_alignment(Lowering *lowering, LLVMValueRef function, unsigned index)
+{
+    LLVMAttributeRef alignment = ir_attribute(function, index + 1, "align");
+    LLVMTypeRef pointee = by_value_type(function, index);
+    if (alignment)
+        return LLVMGetEnumAttributeValue(alignment);
+    return pointee ? LLVMABIAlignmentOfType(lowering->data_layout, pointee) : 0;
+}
+
+static bool is_only_copied(LLVMValueRef parameter, uint64_t size)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(parameter); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef copy = LLVMIsAMemCpyInst(LLVMGetUser(use));
+        if (!copy || LLVMGetOperand(copy, 0) == parameter ||
+            !LLVMIsAConstantInt(LLVMGetOperand(copy, 2)) ||
+            LLVMConstIntGetZExtValue(LLVMGetOperand(copy, 2)) != size)
+            return false;
+    }
+    return true;
+}
+
+/* SPIR-V can say `byref` only as ByVal, which AMD's reader kept as `byval` until LLVM 22, and LLVM
+ * refuses that on a kernel. Every reader takes a plain value. It is an array with the struct's size
+ * and alignment, since a value of the struct's own type would lose padding, which a union uses. */
+LLVMTypeRef kernel_direct_type(Lowering *lowering, LLVMValueRef function, unsigned index)
+{
+    enum { MAX_ALIGNMENT = 128, MAX_LANE = 8 };
+    LLVMAttributeRef byref = ir_attribute(function, index + 1, "byref");
+    if (!byref || !kernel_of(lowering)->is_amd || !is_kernel(function))
+        return NULL;
+    uint64_t size = LLVMABISizeOfType(lowering->data_layout, LLVMGetTypeAttributeValue(byref));
+    if (!size || !is_only_copied(LLVMGetParam(function, index), size))
+        return NULL;
+    uint64_t unit = MIN(by_value_alignment(lowering, function, index), MAX_ALIGNMENT);
+    while (size % unit)
+        unit /= 2;
+    LLVMTypeRef item = LLVMIntTypeInContext(lowering->context, 8 * MIN(unit, MAX_LANE));
+    return LLVMArrayType2(unit > MAX_LANE ? LLVMVectorType(item, unit / MAX_LANE) : item,
+                          size / unit);
+}
+
 SpvId kernel_function_type(Lowering *lowering, LLVMValueRef function)
 {
     Module *module = lowering->module;
@@ -48,7 +90,10 @@ SpvId kernel_function_type(Lowering *lowering, LLVMValueRef function)
         SpvId type = module_type_operand(module, plain, i + 1);
         LLVMTypeRef pointee =
             module_type_op(module, type) == SpvOpTypePointer ? by_value_type(function, i) : NULL;
-        if (pointee)
+        LLVMTypeRef direct = kernel_direct_type(lowering, function, i);
+        if (direct)
+            type = type_of_value(lowering, direct);
+        else if (pointee)
             type = type_of_pointer(lowering, kernel_stored_type(lowering, pointee),
                                    module_pointer_storage(module, type));
         words_push(&operands, type);
@@ -70,17 +115,12 @@ static void decorate_parameter(Lowering *lowering, LLVMValueRef function, unsign
     }
     if (!ir_is_pointer(type))
         return;
-    LLVMTypeRef pointee = by_value_type(function, index);
-    LLVMAttributeRef alignment = ir_attribute(function, index + 1, "align");
-    if (pointee)
+    if (by_value_type(function, index))
         module_decorate(module, id,
                         OPERANDS(SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeByVal));
-    if (alignment || pointee)
-        module_decorate(module, id,
-                        OPERANDS(SpvDecorationAlignment,
-                                 alignment
-                                     ? LLVMGetEnumAttributeValue(alignment)
-                                     : LLVMABIAlignmentOfType(lowering->data_layout, pointee)));
+    uint64_t alignment = by_value_alignment(lowering, function, index);
+    if (alignment)
+        module_decorate(module, id, OPERANDS(SpvDecorationAlignment, alignment));
 }
 
 /* Adds the parameters of a function of this type to `out`, and their ids to `ids`. */
@@ -91,7 +131,7 @@ static void emit_parameters(Lowering *lowering, Words *out, LLVMValueRef functio
         SpvId id = module_new_id(lowering->module);
         words_emit(out, SpvOpFunctionParameter,
                    OPERANDS(module_type_operand(lowering->module, type, i + 1), id));
-        if (!LLVMGetIntrinsicID(function))
+        if (!LLVMGetIntrinsicID(function) && !kernel_direct_type(lowering, function, i))
             decorate_parameter(lowering, function, i, id);
         words_push(ids, id);
     }

@@ -13,6 +13,9 @@
 /* Newer than the headers that we build with. */
 enum { CAPABILITY_HOST_ACCESS = 6187, DECORATION_HOST_ACCESS = 6188, HOST_ACCESS_READ_WRITE = 3 };
 
+/* Where AMD's own writer puts functions. Its reader crashes on the extension's CodeSectionINTEL. */
+#define FUNCTION_STORAGE SpvStorageClassGeneric
+
 typedef struct {
     LLVMValueRef function;
     SpvId id;
@@ -97,6 +100,9 @@ void kernel_atomic_store(Lowering *lowering, AtomicAccess access, LLVMTypeRef ty
 SpvId kernel_atomic_exchange_if(Lowering *lowering, AtomicAccess access, SpvId failure_semantics,
                                 LLVMTypeRef type, SpvId expected, SpvId desired, SpvId *exchanged);
 
+/* The type of the value that stands for a kernel's `byref` parameter; NULL if it stays a pointer.
+ */
+LLVMTypeRef kernel_direct_type(Lowering *lowering, LLVMValueRef function, unsigned index);
 SpvId kernel_function_type(Lowering *lowering, LLVMValueRef function);
 /* Declares an imported function with this OpTypeFunction. */
 SpvId kernel_import(Lowering *lowering, LLVMValueRef function, const char *name, SpvId type);

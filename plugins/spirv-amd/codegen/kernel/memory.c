@@ -59,16 +59,14 @@ Value kernel_change_storage(Lowering *lowering, Value pointer, SpvStorageClass s
     SpvStorageClass from = module_pointer_storage(module, pointer.type);
     if (from == storage)
         return pointer;
-    SpvId pointee = from == SpvStorageClassCodeSectionINTEL ? module_type_int(module, 8)
-                                                            : module_pointee(module, pointer.type);
+    SpvId pointee = module_pointee(module, pointer.type);
     SpvOp op = storage == SpvStorageClassGeneric ? SpvOpPtrCastToGeneric : SpvOpGenericCastToPtr;
     if (from != SpvStorageClassGeneric && storage != SpvStorageClassGeneric &&
-        (is_within_generic(from) || is_within_generic(storage)) &&
-        from != SpvStorageClassCodeSectionINTEL)
+        (is_within_generic(from) || is_within_generic(storage)))
         return kernel_change_storage(
             lowering, kernel_change_storage(lowering, pointer, SpvStorageClassGeneric), storage);
     if (!is_within_generic(from == SpvStorageClassGeneric ? storage : from)) {
-        /* Constants and code have no cast to Generic; where IR asks for one, addresses are flat. */
+        /* Constants have no cast to Generic; where IR asks for one, addresses are flat. */
         pointer.id = kernel_compute(lowering, SpvOpConvertPtrToU, module_type_int(module, 64),
                                     &pointer.id, 1);
         op = SpvOpConvertUToPtr;

@@ -3,6 +3,7 @@
  * all the elements, the initializer becomes a packed struct of parts, and gives the variable that
  * type. */
 #include "kernel.h"
+#include "track_lines.h"
 
 #include <string.h>
 
@@ -29,10 +30,11 @@ static Value function_pointer(Lowering *lowering, LLVMValueRef function)
     kernel_extension(lowering, SpvCapabilityFunctionPointersINTEL);
     SpvStorageClass storage = module_pointer_storage(module, lower_type_of(lowering, function));
     Value callee = kernel_callee(lowering, function);
-    Value pointer = {.type =
-                         module_type_pointer(module, SpvStorageClassCodeSectionINTEL, callee.type)};
+    Value pointer = {.type = module_type_pointer(module, FUNCTION_STORAGE, callee.type)};
     pointer.id =
         module_constant(module, SpvOpConstantFunctionPointerINTEL, pointer.type, &callee.id, 1);
+    SpvId bytes = module_type_pointer(module, FUNCTION_STORAGE, module_type_int(module, 8));
+    pointer = (Value){kernel_compute(lowering, SpvOpBitcast, bytes, &pointer.id, 1), bytes};
     return kernel_change_storage(lowering, pointer, storage);
 }
 
@@ -193,11 +195,28 @@ static Value make_initializer(Lowering *lowering, LLVMValueRef constant)
     return lower_value(lowering, LLVMIsUndef(constant) ? LLVMConstNull(type) : constant);
 }
 
+/* The option by which the driver has clang track lines is not one of the user's. */
+static LLVMValueRef without_line_tracking(Lowering *lowering, LLVMValueRef command_line)
+{
+    size_t length;
+    const char *words = LLVMGetAsString(command_line, &length);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (size_t at = 0, size; at < length; at += size) {
+        size = MIN(strnlen(words + at, length - at) + 1, length - at);
+        if (size != sizeof TRACK_LINES || memcmp(words + at, TRACK_LINES, size) != 0)
+            g_string_append_len(kept, words + at, size);
+    }
+    return LLVMConstStringInContext2(lowering->context, kept->str, kept->len, true);
+}
+
 /* The variable's initializer; for one that has none, only the type. */
 static Value contents(Lowering *lowering, LLVMValueRef variable, SpvStorageClass storage)
 {
     LLVMTypeRef type = LLVMGlobalGetValueType(variable);
     LLVMValueRef initializer = LLVMGetInitializer(variable);
+    if (initializer && strcmp(ir_name(variable), "llvm.cmdline") == 0 &&
+        LLVMIsAConstantDataArray(initializer) && LLVMIsConstantString(initializer))
+        initializer = without_line_tracking(lowering, initializer);
     /* AMD's reader turns this length back into the 0 of `extern __shared__`. */
     if (!initializer && kernel_of(lowering)->is_amd && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
         ir_member_count(type) == 0)

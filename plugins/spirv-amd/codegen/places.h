@@ -1,0 +1,24 @@
+/* Finds where in the source a part of the IR comes from, by its debug information. */
+#ifndef GANTRY_CODEGEN_PLACES_H
+#define GANTRY_CODEGEN_PLACES_H
+
+#include <glib.h>
+#include <llvm-c/Core.h>
+#include <stdbool.h>
+
+typedef struct {
+    char *file;
+    unsigned line;
+    unsigned column; /* 0 if it is not known. */
+    char *function;  /* The one that the line is in; NULL for a variable's declaration. */
+} Place;
+
+/* An array of Place: that of an instruction, argument, function or global variable, and then that
+ * of each call on a way to it from a kernel. Empty if the IR does not say. */
+GArray *places_of(LLVMValueRef value);
+/* Whether it is in a header of the compiler, the C++ library, ROCm or Gantry. */
+bool place_is_in_system_header(const Place *place);
+/* The function or global variable that a value is, or is part of. */
+LLVMValueRef place_owner(LLVMValueRef value);
+
+#endif

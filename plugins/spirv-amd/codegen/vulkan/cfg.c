@@ -121,3 +121,13 @@ bool cfg_loop_contains(const CfgNode *header, const CfgNode *node)
         loop = loop->outer_loop;
     return loop == header;
 }
+
+bool cfg_runs_in_every_iteration(const CfgNode *node, const CfgNode *header)
+{
+    for (unsigned i = 0; i < header->predecessors->len; i++) {
+        const CfgNode *from = header->predecessors->pdata[i];
+        if (cfg_dominates(header, from) && !cfg_dominates(node, from))
+            return false;
+    }
+    return true;
+}

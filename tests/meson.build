@@ -25,7 +25,7 @@ if parts['spirv-amd']
   jansson = dependency('jansson', required: tests)
   if jansson.found() and vulkan_loader.found()
     features += 'vulkan-launcher'
-    foreach suite : ['builtins', 'vulkan', 'hlsl', 'hip']
+    foreach suite : ['loose', 'builtins', 'vulkan', 'hlsl', 'hip']
       subdir('run' / suite)
     endforeach
   endif

@@ -20,6 +20,7 @@ NEEDS = {
     "run/hlsl/": "host-elf spirv-amd vulkan-launcher",
     "run/kernel/": "host-elf spirv-amd",
     "run/kernel/toolchain.hip": "host-elf amdgpu spirv-amd",
+    "run/loose/": "host-elf spirv-amd vulkan-launcher",
     "run/vulkan/": "host-elf spirv-amd vulkan-launcher",
     "unit/": "",
 }

@@ -10,11 +10,12 @@
 ; FLUSH-NEXT: OpExecutionMode %scale DenormFlushToZero 32
 ; KEEP-NEXT: OpExecutionMode %scale DenormPreserve 32
 ; CHECK: OpDecorate [[EXACT:%[0-9]+]] NoContraction
+; CHECK-NEXT: OpDecorate [[NEGATED:%[0-9]+]] NoContraction
 ; CHECK-NEXT: OpDecorate [[FUSED:%[0-9]+]] NoContraction
 ; CHECK-NEXT: OpDecorate [[QUOTIENT:%[0-9]+]] NoContraction
 ; CHECK-NOT: NoContraction
 ; CHECK: [[EXACT]] = OpFMul
-; CHECK-NEXT: [[NEGATED:%[0-9]+]] = OpFNegate
+; CHECK-NEXT: [[NEGATED]] = OpFNegate
 ; CHECK-NEXT: [[FUSED]] = OpExtInst {{.*}} Fma [[NEGATED]] {{.*}} [[EXACT]]
 ; CHECK-NEXT: [[QUOTIENT]] = OpFDiv
 ; CHECK-NEXT: OpFAdd
@@ -22,7 +23,7 @@ define spir_kernel void @scale(ptr addrspace(1) %out, float %x) {
   %exact = fmul float %x, 3.0
   %square = fmul contract float %x, %x
   %fused = fsub contract float %exact, %square
-  %quotient = fdiv contract float %fused, %x
+  %quotient = fdiv contract afn float %fused, %x
   %loose = fadd reassoc float %quotient, 1.0
   store float %loose, ptr addrspace(1) %out
   ret void

@@ -37,3 +37,16 @@ kernel void exact_arithmetic(global float *data) {
     data[1] = large * large;
     data[2] *= -one;
 }
+
+// OpenCL's 2.5 ulp hold for every divisor, and Vulkan's do not.
+// LAUNCH: --entry=huge_divisor f32:3e38,1.5e38 0 --print=1
+// EXPECT: 1 = 1
+kernel void huge_divisor(global float *data, global int *is_close) {
+    *is_close = fabs(data[1] / data[0] - 0.5f) < 1e-6f;
+}
+
+// LAUNCH: --entry=remainders -7,7,-7,-2147483647,3,-3,-3,10 --print=0
+// EXPECT: 0 = -1 1 -1 -7 3 -3 -3 10
+kernel void remainders(global int4 *data) {
+    data[0] %= data[1];
+}

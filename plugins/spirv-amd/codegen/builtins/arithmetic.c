@@ -32,7 +32,10 @@ static LLVMValueRef build_intrinsic(Call *call)
     if (rule->code == WITH_FALSE_FLAG)
         arguments[count++] = LLVMConstNull(LLVMInt1TypeInContext(call->program->context));
     const char *name = rule->names[call_is_unsigned(call) && rule->names[1]];
-    return ir_build_intrinsic(call->builder, name, arguments, count);
+    LLVMValueRef value = ir_build_intrinsic(call->builder, name, arguments, count);
+    if (LLVMCanValueUseFastMathFlags(call->instruction))
+        LLVMSetFastMathFlags(value, LLVMGetFastMathFlags(call->instruction));
+    return value;
 }
 
 static LLVMValueRef build_abs(Call *call)
@@ -46,9 +49,28 @@ static LLVMValueRef build_binary(Call *call)
                           "");
 }
 
-static LLVMValueRef build_reciprocal(Call *call)
+/* Lets the operation be the device's own instruction. */
+static LLVMValueRef approximately(LLVMValueRef operation)
 {
-    return LLVMBuildFDiv(call->builder, ir_float(call->result, 1), call->arguments[0], "");
+    if (LLVMIsAInstruction(operation))
+        LLVMSetFastMathFlags(operation, LLVMGetFastMathFlags(operation) | LLVMFastMathApproxFunc);
+    return operation;
+}
+
+/* With one argument, the reciprocal. */
+static LLVMValueRef build_native_quotient(Call *call)
+{
+    LLVMValueRef dividend = call->count == 2 ? call->arguments[0] : ir_float(call->result, 1);
+    return approximately(
+        build(call->builder, dividend, LLVMFDiv, call->arguments[call->count - 1]));
+}
+
+/* HIP's headers define __fsqrt_rn, whose name promises correct rounding, as ocml's native root. */
+static LLVMValueRef build_native_root(Call *call)
+{
+    LLVMValueRef root = build_intrinsic(call);
+    return g_str_has_prefix(ir_callee_name(call->instruction), "__ocml_") ? root
+                                                                          : approximately(root);
 }
 
 static bool has_fast_math(const Call *call, LLVMFastMathFlags flag)
@@ -241,7 +263,7 @@ const Rule arithmetic_rules[] = {
     INTRINSIC("sqrt", "f", "llvm.sqrt"),
     INTRINSIC("sqrt_rte", "f", "llvm.sqrt"),
     INTRINSIC("half_sqrt", "f", "llvm.sqrt"),
-    INTRINSIC("native_sqrt", "f", "llvm.sqrt"),
+    {"native_sqrt", "f", build_native_root, PLAIN, {"llvm.sqrt"}},
     {"fma", "f==", build_loose_fma, PLAIN, {"llvm.fmuladd"}},
 
     INTRINSIC("add_sat", "i=", "llvm.sadd.sat", "llvm.uadd.sat"),
@@ -259,10 +281,10 @@ const Rule arithmetic_rules[] = {
     RULE("sub_rte", "f=", build_binary, LLVMFSub),
     RULE("mul_rte", "f=", build_binary, LLVMFMul),
     RULE("div_rte", "f=", build_binary, LLVMFDiv),
-    RULE("half_divide", "f=", build_binary, LLVMFDiv),
-    RULE("native_divide", "f=", build_binary, LLVMFDiv),
-    RULE("half_recip", "f", build_reciprocal, 0),
-    RULE("native_recip", "f", build_reciprocal, 0),
+    RULE("half_divide", "f=", build_native_quotient, 0),
+    RULE("native_divide", "f=", build_native_quotient, 0),
+    RULE("half_recip", "f", build_native_quotient, 0),
+    RULE("native_recip", "f", build_native_quotient, 0),
     RULE("native_*", "f|=", build_native, 0),
     RULE("amdgcn_*", "f", build_native, 0),
     RULE("sin", "f", build_approximation, 0),

@@ -12,7 +12,8 @@ trap 'rm -r "$work"' EXIT
 for input; do
     "$bin/clang" --target=spir64 -cl-std=CL2.0 -O2 -Xclang -disable-llvm-passes -fno-ident \
         -Wall -Werror -Wno-override-module -Wno-bitwise-instead-of-logical -Wno-parentheses \
-        -emit-llvm -c "$input" -o "$work/$(basename "$input").bc"
+        -cl-fp32-correctly-rounded-divide-sqrt -emit-llvm -c "$input" \
+        -o "$work/$(basename "$input").bc"
 done
 
 # A call in another convention than its callee's would be taken for unreachable. The definitions are

@@ -53,9 +53,7 @@ static LLVMValueRef to_float(Call *call, LLVMValueRef value)
     LLVMTypeRef type = LLVMTypeOf(value);
     unsigned from = ir_float_width(type), to = ir_float_width(call->result);
     bool exact = from ? from <= to : ir_int_width(type) <= ir_fraction_width(call->result);
-    /* Drivers go from a double to a half by way of a float, and so round twice. */
-    bool device_rounds = rounding_of(call) <= TO_NEAREST && !(from == 64 && to == 16);
-    if (!exact && !device_rounds) {
+    if (!exact && rounding_of(call) > TO_NEAREST) {
         LLVMValueRef bits = convert_to_float_bits(call, value, to);
         return bits ? LLVMBuildBitCast(call->builder, bits, call->result, "") : NULL;
     }

@@ -216,6 +216,7 @@ bool hlsl_prepare(VulkanProgram *program)
     if (!kernels->len || diagnostics_failed(program->diagnostics))
         return !diagnostics_failed(program->diagnostics);
     program->fixed_workgroup_size = program->private_variables = true;
+    program->approximate_division = true;
     g_autoptr(GPtrArray) declarations = g_ptr_array_new_with_free_func(declaration_free);
     g_autoptr(GPtrArray) layouts = g_ptr_array_new_with_free_func(layout_free);
     g_autoptr(GHashTable) cbuffers = g_hash_table_new(NULL, NULL);

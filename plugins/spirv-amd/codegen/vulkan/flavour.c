@@ -15,6 +15,13 @@ static SpvId lower_type(Lowering *lowering, LLVMTypeRef type, G_GNUC_UNUSED Layo
     return ir_is_pointer(type) ? module_type_int(lowering->module, 64) : 0;
 }
 
+/* A driver may take an OpUndef for another value at each use, which would undo a `freeze`. */
+static Value constant(Lowering *lowering, LLVMValueRef value)
+{
+    return LLVMIsUndef(value) ? lower_value(lowering, LLVMConstNull(LLVMTypeOf(value)))
+                              : (Value){0};
+}
+
 static SpvId signature(Lowering *lowering, G_GNUC_UNUSED LLVMValueRef function)
 {
     return module_type(lowering->module, SpvOpTypeFunction,
@@ -144,6 +151,7 @@ const Flavour vulkan_flavour = {
     .free_state = vulkan_program_free,
     .validation = validation,
     .type = lower_type,
+    .constant = constant,
     .signature = signature,
     .order_blocks = order_blocks,
     .instruction = instruction,

@@ -102,9 +102,15 @@ bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction)
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     const char *callee = ir_callee_name(instruction);
     bool is_arithmetic = opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul ||
-                         opcode == LLVMFDiv || g_str_has_prefix(callee, "llvm.fmuladd.") ||
+                         opcode == LLVMFDiv || opcode == LLVMFNeg ||
+                         g_str_has_prefix(callee, "llvm.fmuladd.") ||
                          g_str_has_prefix(callee, "llvm.fma.");
-    if (!is_arithmetic || LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc)
+    /* A driver would otherwise drop a conversion that a later one seems to undo. */
+    bool is_conversion = opcode >= LLVMFPToUI && opcode <= LLVMFPExt &&
+                         ir_int_width(ir_operand_type(instruction, 0)) != 1 &&
+                         ir_int_width(LLVMTypeOf(instruction)) != 1;
+    if (!is_conversion &&
+        (!is_arithmetic || LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc))
         return false;
     lower_instruction(lowering, instruction);
     module_decorate(lowering->module, lower_id(lowering, instruction),

@@ -11,12 +11,14 @@ enum { MAX_INLINED_INSTRUCTIONS = 20 * 1000 * 1000, MAX_INLINE_ROUNDS = 16 };
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
 static const char quick_pipeline[] =
-    "globaldce,cgscc(inline<only-mandatory>,function(mem2reg,instsimplify,simplifycfg)),globaldce";
+    "cgscc(inline<only-mandatory>,function(mem2reg,instsimplify,simplifycfg)),globaldce";
 static const char inline_pipeline[] =
-    "globaldce,cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),globaldce";
-static const char optimize_pipeline[] =
-    "function(" COMBINE ",simplifycfg,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),"
-    "memcpyopt,sroa,early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce),globaldce";
+    "cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),globaldce";
+static const char *const optimize_pipelines[] = {
+    "function(" COMBINE ",simplifycfg)",
+    "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),memcpyopt,sroa)",
+    "function(early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce),globaldce",
+};
 
 bool vulkan_is_kernel(LLVMValueRef function)
 {
@@ -154,12 +156,27 @@ static bool inline_with(VulkanProgram *program, const char *pipeline)
         if (vulkan_is_kernel(function) && !g_hash_table_contains(callees, function) &&
             !mark_callees(program, callees, function))
             return false;
+    vulkan_freeze_undefined(program);
+    if (!vulkan_run_passes(program, "globaldce,function(mem2reg)"))
+        return false;
+    vulkan_freeze_undefined(program);
     return vulkan_run_passes(program, pipeline);
 }
 
 bool vulkan_inline(VulkanProgram *program)
 {
     return inline_with(program, program->optimize ? inline_pipeline : quick_pipeline);
+}
+
+static bool run_optimizer(VulkanProgram *program)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(optimize_pipelines); i++) {
+        vulkan_freeze_undefined(program);
+        vulkan_keep_iterations(program);
+        if (!vulkan_run_passes(program, optimize_pipelines[i]))
+            return false;
+    }
+    return true;
 }
 
 /* Optimising can turn an indirect call into a direct one, which the next round inlines. */
@@ -175,7 +192,7 @@ bool vulkan_optimize(VulkanProgram *program)
     }
     if (!program->optimize && !vulkan_has_calls(program, true))
         return true;
-    for (unsigned round = 0; vulkan_run_passes(program, optimize_pipeline); round++)
+    for (unsigned round = 0; run_optimizer(program); round++)
         if (round == MAX_INLINE_ROUNDS || !vulkan_has_calls(program, false) ||
             !inline_with(program, inline_pipeline))
             break;

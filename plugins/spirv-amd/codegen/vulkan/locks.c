@@ -59,11 +59,11 @@ static bool is_release(const Cfg *cfg, const CfgNode *header, LLVMValueRef lock,
            !is_cut_off(cfg, header, lock, user);
 }
 
-static void add_back_edge(VulkanProgram *program, LLVMValueRef release, LLVMBasicBlockRef header)
+void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last)
 {
-    LLVMValueRef rest = LLVMGetNextInstruction(release);
+    LLVMValueRef rest = LLVMGetNextInstruction(last);
     LLVMBasicBlockRef from = ir_split_before(program, rest);
-    LLVMBuildCondBr(program->builder, LLVMConstNull(ir_int_type(program, 1)), header,
+    LLVMBuildCondBr(program->builder, vulkan_build_false(program), header,
                     LLVMGetInstructionParent(rest));
     for (LLVMValueRef phi = LLVMGetFirstInstruction(header); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi))
@@ -90,7 +90,7 @@ static void stretch_locks(VulkanProgram *program, LLVMValueRef function)
         }
     }
     for (unsigned i = 0; i < edges->len; i += 2)
-        add_back_edge(program, edges->pdata[i], edges->pdata[i + 1]);
+        vulkan_stretch_loop(program, edges->pdata[i + 1], edges->pdata[i]);
 }
 
 bool vulkan_stretch_locks(VulkanProgram *program)

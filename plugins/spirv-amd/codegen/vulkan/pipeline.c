@@ -14,12 +14,14 @@ static bool legalize(VulkanProgram *program)
 
 // clang-format off
 static bool (*const stages[])(VulkanProgram *) = {
+    vulkan_mark_iterations,
     hlsl_prepare,
     vulkan_check_input,
     hip_prepare,
     builtins_link,
     vulkan_merge_dynamic_memory,
     vulkan_optimize,
+    vulkan_settle_iterations,
     hip_lower,
     vulkan_check_calls,
     vulkan_place_variables,
@@ -29,6 +31,8 @@ static bool (*const stages[])(VulkanProgram *) = {
     vulkan_lower_memory,
     hip_describe,
     vulkan_contract,
+    vulkan_ensure_precision,
+    vulkan_hide_zeros,
     vulkan_structure,
     vulkan_guard_idle_loads,
 };

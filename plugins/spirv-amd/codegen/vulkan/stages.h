@@ -72,20 +72,49 @@ unsigned vulkan_minor_version(const VulkanProgram *program);
 
 /* pipeline.c runs the stages, which follow in order. */
 void vulkan_prepare(Lowering *lowering);
+bool vulkan_mark_iterations(VulkanProgram *program);
 bool vulkan_check_input(VulkanProgram *program);
 bool vulkan_merge_dynamic_memory(VulkanProgram *program);
 bool vulkan_optimize(VulkanProgram *program);
+bool vulkan_settle_iterations(VulkanProgram *program);
 bool vulkan_check_calls(VulkanProgram *program);
 bool vulkan_place_variables(VulkanProgram *program);
 bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_stretch_locks(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
 bool vulkan_contract(VulkanProgram *program);
+bool vulkan_ensure_precision(VulkanProgram *program);
+bool vulkan_hide_zeros(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
 bool vulkan_guard_idle_loads(VulkanProgram *program);
 
 /* checks.c: whether a kernel still calls a defined function. */
 bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
+
+/* undefined.c: for after each pass that turns variables into values. */
+void vulkan_freeze_undefined(VulkanProgram *program);
+
+/* iterations.c: for before the optimiser unrolls loops. */
+void vulkan_keep_iterations(VulkanProgram *program);
+
+/* locks.c: makes the instruction part of the loop, by a back edge after it that is never taken. */
+void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last);
+
+/* opaque.c. A condition that is false, though no compiler can tell. */
+LLVMValueRef vulkan_build_false(VulkanProgram *program);
+/* The same on lavapipe, but true in the lanes that it adds to fill a subgroup. */
+LLVMValueRef vulkan_build_is_filler(VulkanProgram *program);
+
+/* division.c. For floats or doubles, correctly rounded: */
+LLVMValueRef vulkan_build_quotient(VulkanProgram *program, LLVMValueRef dividend,
+                                   LLVMValueRef divisor);
+LLVMValueRef vulkan_build_root(VulkanProgram *program, LLVMValueRef value);
+/* For floats, within 2.5 ulp whatever the divisor. */
+LLVMValueRef vulkan_build_close_quotient(VulkanProgram *program, LLVMValueRef dividend,
+                                         LLVMValueRef divisor);
+/* For doubles, within a few ulp if the divisor's reciprocal is a normal number. */
+LLVMValueRef vulkan_build_fast_quotient(VulkanProgram *program, LLVMValueRef dividend,
+                                        LLVMValueRef divisor);
 
 /* subscripts.c */
 void vulkan_clamp_subscripts(VulkanProgram *program, LLVMValueRef function);

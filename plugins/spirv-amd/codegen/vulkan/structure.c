@@ -39,6 +39,7 @@ typedef struct {
     Cfg *cfg;
     Placement *placements;
     LLVMValueRef next;
+    LLVMValueRef is_filler; /* In a function with loops. */
     Loop *loop;
     unsigned depth;
 } Structurer;
@@ -283,7 +284,11 @@ static void place_loop(Structurer *s, const Level *level, CfgNode *node)
     LLVMBuildBr(s->builder, header);
     begin_block(s, header);
     head_construct(s, (VulkanMerge){loop.merge, next_iteration});
-    LLVMBuildBr(s->builder, body);
+    /* lavapipe 22.3 goes on computing for threads that have left a loop, and keeps their values
+     * only in phis. With this exit, which no real thread takes, every value leaves through a phi
+     * that the driver cannot remove. */
+    LLVMBuildStore(s->builder, LLVMGetUndef(LLVMGetAllocatedType(s->next)), s->next);
+    LLVMBuildCondBr(s->builder, s->is_filler, loop.merge, body);
 
     begin_block(s, body);
     s->loop = &loop;
@@ -299,7 +304,9 @@ static void place_loop(Structurer *s, const Level *level, CfgNode *node)
     begin_block(s, next_iteration);
     LLVMBuildBr(s->builder, header);
 
-    begin_merge(s, loop.merge);
+    begin_block(s, loop.merge);
+    if (!g_hash_table_size(exits))
+        LLVMBuildUnreachable(s->builder);
     add_all(level->pending, exits);
     enqueue(s, level, s->placements[node->index].followers);
 }
@@ -372,6 +379,9 @@ static bool structure_function(VulkanProgram *program, LLVMValueRef function)
     g_autofree Placement *placements = g_new0(Placement, cfg->count);
     Structurer s = {program, program->builder, function, cfg, placements, .next = NULL};
     s.next = ir_add_variable(program, function, ir_int_type(program, 32));
+    for (unsigned i = 0; i < cfg->count && !s.is_filler; i++)
+        if (cfg->nodes[i].loop)
+            s.is_filler = vulkan_build_is_filler(program);
     plan_placements(&s);
 
     g_autoptr(GHashTable) pending = g_hash_table_new(NULL, NULL);

@@ -88,6 +88,7 @@ typedef struct {
     bool optimize;
     bool fixed_workgroup_size; /* LocalSize instead of specialization constants 0 to 2. */
     bool private_variables;    /* Mutable globals belong to the thread. */
+    bool approximate_division; /* The language allows the device's division and root of floats. */
     uint64_t private_constant_limit;
     GPtrArray *strings; /* Owned texts, emitted in order as OpString. */
 

@@ -1,5 +1,4 @@
 """Compiles kernels for Vulkan and for the host, and runs them."""
-import glob
 import os
 import re
 import subprocess
@@ -48,9 +47,7 @@ def run(*command: str | Path, folder: Path | None = None, driver: str | None = N
 
 
 def drivers() -> list[str]:
-    """The system's lavapipe, and conda-forge's if it is installed."""
-    return [path for prefix in ("/usr", CHECKERS)
-            for path in sorted(glob.glob(f"{prefix}/share/vulkan/icd.d/lvp_icd*.json"))[-1:]]
+    return os.environ["DRIVERS"].split()
 
 
 def compile_module(source: Path, level: str, folder: Path) -> None:
@@ -84,7 +81,7 @@ def compare_with_host(folder: Path, kernels: str, main: str,
     # Nearly all the time goes into lavapipe's own compiler.
     os.environ["GALLIVM_PERF"] = "nopt"
     device = folder / "device.cl"
-    for configuration, _ in launch_at_each_level(device, folder, launches, drivers()[-1:]):
+    for configuration, _ in launch_at_each_level(device, folder, launches, drivers()):
         for case in range(len(launches)):
             if (folder / f"{case}.device").read_bytes() != (folder / f"{case}.host").read_bytes():
                 sys.exit(f"case {case} of {folder}/device.cl differs at {configuration}")

@@ -3,14 +3,6 @@
 #include "library.h"
 
 #define INSTRUCTIONS(T, Bits, below_one)                                                           \
-    SMALL T builtin_amdgcn_rcp_##T(T x)                                                            \
-    {                                                                                              \
-        return 1 / x;                                                                              \
-    }                                                                                              \
-    SMALL T builtin_amdgcn_rsq_##T(T x)                                                            \
-    {                                                                                              \
-        return 1 / SQRT(x);                                                                        \
-    }                                                                                              \
     SMALL T builtin_amdgcn_fract_##T(T x)                                                          \
     {                                                                                              \
         T fraction = x - __builtin_elementwise_floor(x);                                           \
@@ -48,6 +40,28 @@ HELPER bool has_class(int mask, bool negative, int rank)
 INSTRUCTIONS(f16, u16, 0x1.ffcp-1h)
 INSTRUCTIONS(f32, u32, 0x1.fffffep-1f)
 INSTRUCTIONS(f64, u64, 0x1.fffffffffffffp-1)
+
+/* AMD's are within an ulp for floats, which takes one of Newton's steps here. For doubles they are
+ * only estimates there too, which ocml refines. InverseSqrt is defined for normal numbers alone. */
+#define RECIPROCALS(T, least_normal)                                                               \
+    T device_divide_##T(T, T) __asm__("vulkan.pure.136.1.vv." #T);                                 \
+    T device_inverse_root_##T(T) __asm__("vulkan.glsl.32." #T);                                    \
+    SMALL T builtin_amdgcn_rcp_##T(T x)                                                            \
+    {                                                                                              \
+        T y = device_divide_##T(1, x), refined = y + y * (1 - x * y);                              \
+        return sizeof(T) == 4 & refined == refined ? refined : y;                                  \
+    }                                                                                              \
+    SMALL T builtin_amdgcn_rsq_##T(T x)                                                            \
+    {                                                                                              \
+        bool tiny = x < least_normal;                                                              \
+        T normal = tiny ? x * 0x1p64f : x, y = device_inverse_root_##T(normal);                    \
+        if (sizeof(T) == 4)                                                                        \
+            y += y * (0.5f - normal * y * y * 0.5f);                                               \
+        y *= tiny ? 0x1p32f : 1;                                                                   \
+        return x > 0 ? (x < INFINITY ? y : 0) : x == 0 ? COPYSIGN((T)INFINITY, x) : NAN;           \
+    }
+RECIPROCALS(f32, FLT_MIN)
+RECIPROCALS(f64, DBL_MIN)
 
 #define ARITHMETIC(T, Bits)                                                                        \
     /* ldexp for the operands that ocml has, in two steps so that a denormal is within reach. */   \
@@ -118,7 +132,7 @@ HELPER Logarithm logarithm(float x)
     int bits = as_int(denormal ? x * 0x1p32f : x);
     int exponent = (int)((uint)bits - as_uint(M_SQRT1_2_F)) >> 23;
     float f = as_float((uint)bits - ((uint)exponent << 23)) - 1;
-    float s = f / (2 + f), z = s * s;
+    float s = device_divide_f32(f, 2 + f), z = s * s;
     float series = z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
     return (Logarithm){exponent - (denormal ? 32 : 0), f, s * (f - series)};
 }

@@ -1,0 +1,202 @@
+/* Replaces each operation that Vulkan specifies more loosely than LLVM does, as far as its
+ * fast-math flags and its !fpmath ask. See "Precision and Operation of SPIR-V Instructions" in
+ * Vulkan's specification. This comes after the optimiser, which would fold some of the sequences
+ * back. */
+#include "expand.h"
+#include "stages.h"
+
+#include <math.h>
+
+/* Each gives NULL if the device's instruction is good enough. */
+typedef LLVMValueRef Replace(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                             LLVMValueRef y);
+
+static bool has_flags(LLVMValueRef operation, LLVMFastMathFlags flags)
+{
+    return (LLVMGetFastMathFlags(operation) & flags) == flags;
+}
+
+static bool is_finite_math(LLVMValueRef operation)
+{
+    return has_flags(operation, LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
+}
+
+static bool may_approximate(const VulkanProgram *program, LLVMValueRef operation)
+{
+    return has_flags(operation, LLVMFastMathApproxFunc) ||
+           (program->approximate_division && ir_float_width(LLVMTypeOf(operation)) < 64);
+}
+
+/* Whether OpFDiv's 2.5 ulp are allowed, as OpenCL allows them by default. */
+static bool tolerates_division(LLVMValueRef division)
+{
+    LLVMValueRef bound = ir_metadata_operand(division, "fpmath", 0);
+    LLVMBool is_inexact;
+    return bound && LLVMConstRealGetDouble(bound, &is_inexact) >= 2.5;
+}
+
+/* A float has over twice a half's digits, so a quotient or a root may be rounded to it first. */
+static LLVMValueRef widen_half(VulkanProgram *program, LLVMValueRef value)
+{
+    LLVMTypeRef single =
+        ir_shaped_like(LLVMTypeOf(value), LLVMFloatTypeInContext(program->context));
+    return ir_float_width(LLVMTypeOf(value)) == 16
+               ? LLVMBuildFPExt(program->builder, value, single, "")
+               : value;
+}
+
+static LLVMValueRef divide(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                           LLVMValueRef y)
+{
+    unsigned width = ir_float_width(LLVMTypeOf(x));
+    if (may_approximate(program, operation))
+        return width == 64 ? vulkan_build_fast_quotient(program, x, y) : NULL;
+    if (width == 32 && tolerates_division(operation))
+        return vulkan_build_close_quotient(program, x, y);
+    x = widen_half(program, x);
+    LLVMValueRef quotient = vulkan_build_quotient(program, x, widen_half(program, y));
+    return LLVMBuildFPCast(program->builder, quotient, LLVMTypeOf(operation), "");
+}
+
+/* Vulkan's Sqrt may be further off than even OpenCL's 3 ulp. */
+static LLVMValueRef root(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                         G_GNUC_UNUSED LLVMValueRef y)
+{
+    if (may_approximate(program, operation) && ir_float_width(LLVMTypeOf(x)) < 64)
+        return NULL;
+    return LLVMBuildFPCast(program->builder, vulkan_build_root(program, widen_half(program, x)),
+                           LLVMTypeOf(operation), "");
+}
+
+/* OpSRem is undefined for a negative operand, and OpSDiv is not. */
+static LLVMValueRef signed_remainder(VulkanProgram *program, G_GNUC_UNUSED LLVMValueRef operation,
+                                     LLVMValueRef x, LLVMValueRef y)
+{
+    LLVMBuilderRef builder = program->builder;
+    return build(builder, x, LLVMSub, build(builder, build(builder, x, LLVMSDiv, y), LLVMMul, y));
+}
+
+static LLVMValueRef compare(VulkanProgram *program, LLVMValueRef x, LLVMRealPredicate predicate,
+                            LLVMValueRef y)
+{
+    return LLVMBuildFCmp(program->builder, predicate, x, y, "");
+}
+
+static LLVMValueRef with_sign_of(VulkanProgram *program, LLVMValueRef x, LLVMValueRef sign)
+{
+    return expand_copy_sign(
+        &(Expansion){.builder = program->builder, .type = LLVMTypeOf(x), .x = x, .y = sign});
+}
+
+/* GLSL.std.450's instructions may assume that no NaN, infinity or negative zero occurs, whatever
+ * the execution mode. That is the reason for this function and the next two. */
+static LLVMValueRef absolute(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                             G_GNUC_UNUSED LLVMValueRef y)
+{
+    LLVMTypeRef type = LLVMTypeOf(x);
+    if (is_finite_math(operation))
+        return NULL;
+    LLVMValueRef bits = build_by(program->builder, build_bits(program->builder, x), LLVMAnd,
+                                 INT64_MAX >> (64 - ir_float_width(type)));
+    return LLVMBuildBitCast(program->builder, bits, type, "");
+}
+
+static bool calls(LLVMValueRef operation, const char *prefix)
+{
+    return g_str_has_prefix(ir_callee_name(operation), prefix);
+}
+
+static LLVMValueRef extreme(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                            LLVMValueRef y)
+{
+    if (is_finite_math(operation))
+        return NULL;
+    LLVMValueRef takes_x =
+        compare(program, x, calls(operation, "llvm.minnum.") ? LLVMRealOLT : LLVMRealOGT, y);
+    takes_x = build(program->builder, takes_x, LLVMOr, compare(program, y, LLVMRealUNE, y));
+    return build_select(program->builder, takes_x, x, y);
+}
+
+static LLVMValueRef whole_number(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                                 G_GNUC_UNUSED LLVMValueRef y)
+{
+    LLVMBuilderRef builder = program->builder;
+    LLVMTypeRef type = LLVMTypeOf(x);
+    if (is_finite_math(operation))
+        return NULL;
+    LLVMValueRef whole = LLVMBuildCall2(builder, LLVMGetCalledFunctionType(operation),
+                                        LLVMGetCalledValue(operation), &x, 1, "");
+    /* These may also take a denormal for zero, in any mode. It then rounds to 1 or -1. */
+    if (calls(operation, "llvm.floor.") || calls(operation, "llvm.ceil.")) {
+        LLVMRealPredicate wrong = calls(operation, "llvm.floor.") ? LLVMRealOGT : LLVMRealOLT;
+        whole = build_select(builder, compare(program, whole, wrong, x), ir_float(type, 1), whole);
+    }
+    LLVMValueRef size = absolute(program, operation, x, NULL);
+    LLVMValueRef is_finite = compare(program, size, LLVMRealOLT, ir_float(type, INFINITY));
+    return build_select(builder, is_finite, with_sign_of(program, whole, x), x);
+}
+
+/* Drivers go from a double to a half by way of a float, and so round twice. That is harmless once
+ * the double is cut to a float's digits, with the last one set if anything was cut. */
+static LLVMValueRef narrow(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                           G_GNUC_UNUSED LLVMValueRef y)
+{
+    LLVMBuilderRef builder = program->builder;
+    LLVMTypeRef from = LLVMTypeOf(x), to = LLVMTypeOf(operation);
+    if (ir_float_width(from) != 64 || ir_float_width(to) != 16)
+        return NULL;
+    LLVMTypeRef single = ir_shaped_like(from, LLVMFloatTypeInContext(program->context));
+    int64_t cut = (INT64_C(1) << (ir_fraction_width(from) - ir_fraction_width(single))) - 1;
+    LLVMValueRef bits = build_bits(builder, x);
+    LLVMValueRef carry = build_by(builder, build_by(builder, bits, LLVMAnd, cut), LLVMAdd, cut);
+    bits = build_by(builder, build(builder, bits, LLVMOr, carry), LLVMAnd, ~cut);
+    x = LLVMBuildFPTrunc(builder, LLVMBuildBitCast(builder, bits, from, ""), single, "");
+    return LLVMBuildFPTrunc(builder, x, to, "");
+}
+
+static const struct {
+    LLVMOpcode opcode;
+    const char *callee; /* The start of its name. */
+    Replace *replace;
+} replacements[] = {
+    {LLVMSRem, "", signed_remainder},
+    {LLVMFDiv, "", divide},
+    {LLVMFPTrunc, "", narrow},
+    {LLVMCall, "llvm.sqrt.", root},
+    {LLVMCall, "llvm.fabs.", absolute},
+    {LLVMCall, "llvm.minnum.", extreme},
+    {LLVMCall, "llvm.maxnum.", extreme},
+    {LLVMCall, "llvm.floor.", whole_number},
+    {LLVMCall, "llvm.ceil.", whole_number},
+    {LLVMCall, "llvm.trunc.", whole_number},
+    {LLVMCall, "llvm.rint.", whole_number},
+    {LLVMCall, "llvm.nearbyint.", whole_number},
+    {LLVMCall, "llvm.roundeven.", whole_number},
+};
+
+static void replace_if_loose(VulkanProgram *program, LLVMValueRef operation)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(operation);
+    for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++) {
+        if (opcode != replacements[i].opcode || !calls(operation, replacements[i].callee))
+            continue;
+        ir_build_before(program, operation);
+        LLVMValueRef last = LLVMGetOperand(operation, MIN(LLVMGetNumOperands(operation) - 1, 1));
+        LLVMValueRef value =
+            replacements[i].replace(program, operation, LLVMGetOperand(operation, 0), last);
+        if (value)
+            ir_replace(operation, value);
+        return;
+    }
+}
+
+bool vulkan_ensure_precision(VulkanProgram *program)
+{
+    for (unsigned i = 0; i < program->kernels->len; i++) {
+        g_autoptr(GPtrArray) instructions =
+            ir_instructions(((VulkanKernel *)program->kernels->pdata[i])->function);
+        for (unsigned j = 0; j < instructions->len; j++)
+            replace_if_loose(program, instructions->pdata[j]);
+    }
+    return true;
+}

@@ -1,0 +1,44 @@
+/* GPU code often sets a variable in one lane only, computes with it in all, and then keeps that
+ * lane's result. To LLVM, a lane that passes such a value to a function or branches on it never
+ * runs, and so every lane is sent down the setting lane's path. Here such values become zero. */
+#include "stages.h"
+
+#include <string.h>
+
+static void allow_undefined_operands(LLVMValueRef function_or_call, unsigned count)
+{
+    for (unsigned i = 0; i <= count; i++) /* The first is the result. */
+        ir_remove_attribute(function_or_call, i, "noundef");
+}
+
+/* Pointers are left alone: a null one would count as another place that an access may go to. So
+ * are the operands that a vector or a struct is built up from. */
+static void freeze_operands(LLVMValueRef instruction)
+{
+    if (LLVMIsAShuffleVectorInst(instruction))
+        return;
+    int first = LLVMIsAInsertElementInst(instruction) || LLVMIsAInsertValueInst(instruction);
+    for (int i = first; i < LLVMGetNumOperands(instruction); i++) {
+        LLVMValueRef operand = LLVMGetOperand(instruction, i);
+        LLVMTypeRef type = LLVMTypeOf(operand);
+        if (LLVMIsUndef(operand) && (ir_int_width(type) || ir_float_width(type)))
+            LLVMSetOperand(instruction, i, LLVMConstNull(type));
+    }
+}
+
+void vulkan_freeze_undefined(VulkanProgram *program)
+{
+    unsigned noundef = LLVMGetMDKindIDInContext(program->context, "noundef", strlen("noundef"));
+    FOR_EACH_FUNCTION (function, program->module) {
+        allow_undefined_operands(function, LLVMCountParams(function));
+        FOR_EACH_BLOCK (block, function) {
+            FOR_EACH_INSTRUCTION (instruction, block) {
+                if (LLVMIsACallInst(instruction))
+                    allow_undefined_operands(instruction, LLVMGetNumArgOperands(instruction));
+                else if (LLVMIsALoadInst(instruction))
+                    LLVMSetMetadata(instruction, noundef, NULL);
+                freeze_operands(instruction);
+            }
+        }
+    }
+}

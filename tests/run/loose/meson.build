@@ -1,0 +1,11 @@
+loose_driver = shared_module(
+  'loose-device',
+  ['driver.c', 'loosen.c'],
+  dependencies: [glib, vulkan_loader.partial_dependency(compile_args: true), dependency('dl')],
+)
+
+configure_file(
+  input: 'loose_icd.json.in',
+  output: 'loose_icd.json',
+  configuration: {'LIBRARY': loose_driver.full_path()},
+)

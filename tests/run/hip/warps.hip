@@ -1,7 +1,9 @@
-// Shuffles, votes and ballots give what a 32-wide SIMD machine would, wherever threads diverge.
+// Shuffles, votes and ballots give what a SIMD machine would, wherever threads diverge.
 // RUN: %hip %s -o %t
 // RUN: %on_each_driver %t
-#include "Inputs/check.h"
+// RUN: %hip -DWARP=8 %s -o %t.native
+// RUN: %on_each_driver env GANTRY_VULKAN_WARP_SIZE=8 %t.native
+#include "Inputs/warps.h"
 #include <hip/hip_cooperative_groups.h>
 
 __device__ int flat_id()
@@ -13,10 +15,10 @@ __global__ void shuffles(int *out, double *wide)
 {
     int id = flat_id();
     out[id * 5] = __shfl(id, 3);
-    out[id * 5 + 1] = __shfl_up(id, 2, 16);
-    out[id * 5 + 2] = __shfl_down(id, 9);
-    out[id * 5 + 3] = __shfl_xor(id, 21);
-    out[id * 5 + 4] = __lane_id() + warpSize * 100;
+    out[id * 5 + 1] = __shfl_up(id, 2, WARP / 2);
+    out[id * 5 + 2] = __shfl_down(id, WARP / 4 + 1);
+    out[id * 5 + 3] = __shfl_xor(id, WARP - 3);
+    out[id * 5 + 4] = __lane_id() + warpSize * 100 + blockDim.y * 10000;
     wide[id] = __shfl_xor(id + 0.1, 1);
 }
 
@@ -29,13 +31,33 @@ static void test_shuffles(dim3 block)
     FINISH();
     auto from = [=](int id) { return id < count ? id : 0; };
     for (int id = 0; id < count; id++) {
-        int lane = id % 32;
+        int lane = id % WARP, down = WARP / 4 + 1;
         EXPECT_EQUAL(out[id * 5], id - lane + 3);
-        EXPECT_EQUAL(out[id * 5 + 1], lane % 16 < 2 ? id : id - 2);
-        EXPECT_EQUAL(out[id * 5 + 2], lane + 9 < 32 ? from(id + 9) : id);
-        EXPECT_EQUAL(out[id * 5 + 3], from(id ^ 21));
-        EXPECT_EQUAL(out[id * 5 + 4], lane + 3200);
+        EXPECT_EQUAL(out[id * 5 + 1], lane % (WARP / 2) < 2 ? id : id - 2);
+        EXPECT_EQUAL(out[id * 5 + 2], lane + down < WARP ? from(id + down) : id);
+        EXPECT_EQUAL(out[id * 5 + 3], from(id ^ (WARP - 3)));
+        EXPECT_EQUAL(out[id * 5 + 4], lane + WARP * 100 + block.y * 10000);
         EXPECT_EQUAL(wide[id], (id ^ 1) + 0.1);
+    }
+}
+
+__global__ void shuffle_from_shared(int *out)
+{
+    extern __shared__ int values[];
+    values[flat_id()] = flat_id();
+    out[flat_id()] = __shfl_xor(values[flat_id() ^ 2], 1);
+}
+
+// With no shared memory left to emulate a shuffle, the launch shows which way it was run.
+static void test_which_path_runs()
+{
+    hipDeviceProp_t device;
+    OK(hipGetDeviceProperties(&device, 0));
+    EXPECT_EQUAL(device.warpSize, WARP);
+    int *out = mapped_array<int>(64);
+    if (WARP == 8) {
+        shuffle_from_shared<<<1, dim3(4, 16), device.sharedMemPerBlock - 64>>>(out);
+        EXPECT_EACH(out, 64, id ^ 3);
     }
 }
 
@@ -49,7 +71,7 @@ __device__ int warp_sum(int value)
 // Only the first warp takes part in the second round.
 __global__ void block_sum(int *out)
 {
-    __shared__ int partial[32];
+    __shared__ int partial[WARP];
     int sum = warp_sum(threadIdx.x + blockIdx.x);
     if (threadIdx.x % warpSize == 0)
         partial[threadIdx.x / warpSize] = sum;
@@ -61,66 +83,50 @@ __global__ void block_sum(int *out)
         out[blockIdx.x] = sum;
 }
 
-// The last steps rely on a warp's lockstep, with no barrier.
-__global__ void volatile_sum(int *out)
+static void test_reduction()
 {
-    __shared__ int values[64];
-    values[threadIdx.x] = threadIdx.x;
-    __syncthreads();
-    if (threadIdx.x < 32) {
-        volatile int *view = values;
-        for (int offset = 32; offset; offset /= 2)
-            view[threadIdx.x] += view[threadIdx.x + offset];
+    const int threads = WARP * WARP;
+    int *out = mapped_array<int>(3);
+    block_sum<<<3, threads>>>(out);
+    EXPECT_EACH(out, 3, (threads - 1) * threads / 2 + threads * id);
+}
+
+template <typename T> __device__ T broadcast(T value, int lane)
+{
+    return __shfl(value, lane);
+}
+
+// The other lanes pass variables that they never set.
+__global__ void take_tickets(int *out, int *next, double *half)
+{
+    int first;
+    double share;
+    if (__lane_id() == 5) {
+        first = atomicAdd(next, WARP);
+        share = atomicAdd(half, 0.5);
     }
-    if (threadIdx.x == 0)
-        *out = values[0];
+    out[broadcast(first, 5) + __lane_id()] += 1 + (broadcast(share, 5) > 1);
 }
 
-// So does this, with neither a barrier nor `volatile`.
-__global__ void transpose(int *out, int rounds)
+static void test_unset_lanes()
 {
-    __shared__ int tile[2][32][32];
-    int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-    for (int round = 0; round < rounds + warp; round++) {
-        for (int i = 0; i < 32; i++)
-            tile[warp][i][lane] = lane * round;
-        for (int i = 0; i < 32; i++)
-            out[threadIdx.x] += tile[warp][lane][i];
-    }
-}
-
-// A block of one warp, in code that never mentions its size.
-__global__ void rotate(int *out)
-{
-    extern __shared__ int ring[];
-    ring[threadIdx.x] = threadIdx.x;
-    ring[threadIdx.x] = ring[(threadIdx.x + blockDim.x - 9) % blockDim.x];
-    out[threadIdx.x] = ring[(threadIdx.x + 20) % blockDim.x];
-}
-
-// All lanes read before any writes.
-__global__ void permute_in_place(int *out)
-{
-    struct Triple { int x, y, z; };
-    __shared__ Triple values[32];
-    values[threadIdx.x] = {0, 0, (int)threadIdx.x};
-    __syncthreads();
-    if (threadIdx.x < 20)
-        values[19 - threadIdx.x] = values[threadIdx.x];
-    __syncthreads();
-    out[threadIdx.x] = values[threadIdx.x].z;
+    int *out = mapped_array<int>(3 * WARP * WARP), *next = mapped_array<int>(1);
+    take_tickets<<<1, 3 * WARP>>>(out, next, mapped_array<double>(1));
+    EXPECT_EACH(out, 3 * WARP, 1);
+    EXPECT_EQUAL(*next, 3 * WARP);
 }
 
 __global__ void use_groups(int *out)
 {
     namespace cg = cooperative_groups;
     cg::thread_block block = cg::this_thread_block();
-    auto tile = cg::tiled_partition<16>(block);
+    auto tile = cg::tiled_partition<WARP / 2>(block);
     int sum = block.thread_rank();
     for (int offset = tile.size() / 2; offset; offset /= 2)
         sum += tile.shfl_xor(sum, offset);
     tile.sync();
-    if (sum && threadIdx.x % 3 == 0) {
+    // HIP's coalesced groups know only warps of 32 and 64.
+    if (WARP == 32 && sum && threadIdx.x % 3 == 0) {
         cg::coalesced_group active = cg::coalesced_threads();
         sum += 1000 * active.thread_rank() + 100000 * active.shfl((int)threadIdx.x, 1);
     }
@@ -130,85 +136,38 @@ __global__ void use_groups(int *out)
 
 static void test_groups()
 {
-    int *out = mapped_array<int>(64);
-    use_groups<<<1, 64>>>(out);
+    const int tile = WARP / 2;
+    int *out = mapped_array<int>(2 * WARP);
+    use_groups<<<1, 2 * WARP>>>(out);
     FINISH();
-    for (int id = 0; id < 64; id++) {
+    for (int id = 0; id < 2 * WARP; id++) {
         int first = id < 32 ? 0 : 33;
-        int coalesced = id % 3 ? 0 : 1000 * (id - first) / 3 + 100000 * (first + 3);
-        EXPECT_EQUAL(out[id], id / 16 * 256 + 120 + coalesced);
+        int coalesced = id % 3 || WARP != 32 ? 0 : 1000 * (id - first) / 3 + 100000 * (first + 3);
+        EXPECT_EQUAL(out[id], id / tile * tile * tile + tile * (tile - 1) / 2 + coalesced);
     }
-}
-
-static void test_implied_lockstep()
-{
-    int *out = mapped_array<int>(64);
-    transpose<<<1, 64>>>(out, 3);
-    FINISH();
-    for (int id = 0; id < 64; id++)
-        EXPECT_EQUAL(out[id], 31 * 16 * (id < 32 ? 3 : 6));
-    rotate<<<1, 32, 128>>>(out);
-    FINISH();
-    for (int id = 0; id < 32; id++)
-        EXPECT_EQUAL(out[id], (id + 11) % 32);
-    permute_in_place<<<1, 32>>>(out);
-    FINISH();
-    for (int id = 0; id < 32; id++)
-        EXPECT_EQUAL(out[id], id < 20 ? 19 - id : id);
 }
 
 // The loop has two entries. All lanes of a warp take the same one.
 __global__ void jump_into_loop(int *out, int rounds)
 {
     int value = threadIdx.x;
-    if (threadIdx.x >= 32)
+    if (threadIdx.x >= WARP)
         goto middle;
     do {
-        value += __shfl_xor(value, 16);
+        value += __shfl_xor(value, WARP / 2);
     middle:
-        value += __shfl_xor(value, 8);
+        value += __shfl_xor(value, WARP / 4);
     } while (--rounds);
     out[threadIdx.x] = value;
 }
 
 static void test_irreducible_loop()
 {
-    int *out = mapped_array<int>(64);
-    jump_into_loop<<<1, 64>>>(out, 2);
-    FINISH();
-    for (int id = 0; id < 64; id++)
-        EXPECT_EQUAL(out[id], id < 32 ? 16 * (id % 8 + 12) : 8 * (id % 8 + 44));
-}
-
-// Each thread waits for the one after it.
-__global__ void count_from_end(volatile int *chain)
-{
-    while (!chain[threadIdx.x]) {
-        int next = chain[threadIdx.x + 1];
-        if (next)
-            chain[threadIdx.x] = next + 1;
-    }
-}
-
-static void test_polling()
-{
-    int *chain = mapped_array<int>(65);
-    chain[64] = 1;
-    count_from_end<<<1, 64>>>(chain);
-    FINISH();
-    EXPECT_EQUAL(chain[0], 65);
-}
-
-static void test_reductions()
-{
-    int *out = mapped_array<int>(3);
-    block_sum<<<3, 1024>>>(out);
-    FINISH();
-    for (int block = 0; block < 3; block++)
-        EXPECT_EQUAL(out[block], 1023 * 512 + 1024 * block);
-    volatile_sum<<<1, 64>>>(out);
-    FINISH();
-    EXPECT_EQUAL(*out, 63 * 32);
+    const int quarter = WARP / 4;
+    int *out = mapped_array<int>(2 * WARP);
+    jump_into_loop<<<1, 2 * WARP>>>(out, 2);
+    EXPECT_EACH(out, 2 * WARP,
+                id < WARP ? 16 * (id % quarter) + 24 * quarter : 8 * (id % quarter) + 44 * quarter);
 }
 
 __global__ void votes(unsigned long long *out, int live)
@@ -222,33 +181,33 @@ __global__ void votes(unsigned long long *out, int live)
         mine[1] = __ballot(1);
     else
         mine[1] = __ballot(id % 4 == 0) + 1;
-    mine[2] = __any(id == 40) + 2 * __all(id < 60);
+    mine[2] = __any(id == WARP + 3) + 2 * __all(id < 2 * WARP - 4);
     // Lanes leave one by one, and each warp goes round a different number of times.
     for (int round = 0; round < id; round++)
         if (round % 2 == id % 2)
             mine[3] += __popcll(__ballot(1));
     mine[4] = __ballot(1);
-    mine[5] = __syncthreads_count(id % 5 == 0) + 100 * __syncthreads_and(id < live) +
-              1000 * __syncthreads_or(id == 69);
+    mine[5] = __syncthreads_count(id < 14) + 100 * __syncthreads_and(id < live) +
+              1000 * __syncthreads_or(id == live - 1);
 }
 
 static void test_votes()
 {
-    const int live = 70;
+    const int live = 2 * WARP + 6;
     auto *out = mapped_array<unsigned long long>(live * 6);
-    votes<<<1, 128>>>(out, live);
+    votes<<<1, 4 * WARP>>>(out, live);
     FINISH();
     for (int id = 0; id < live; id++) {
         auto ballot = [=](auto predicate) {
             unsigned bits = 0;
-            for (int lane = 0, other = id / 32 * 32; lane < 32 && other < live; lane++, other++)
+            for (int lane = 0, other = id - id % WARP; lane < WARP && other < live; lane++, other++)
                 bits |= unsigned(predicate(other)) << lane;
             return bits;
         };
         EXPECT_EQUAL(out[id * 6], ballot([](int t) { return t % 3 == 0; }));
         EXPECT_EQUAL(out[id * 6 + 1], id % 2 ? ballot([](int t) { return t % 2; })
                                              : ballot([](int t) { return t % 4 == 0; }) + 1);
-        EXPECT_EQUAL(out[id * 6 + 2], (id / 32 == 1) + 2 * (id < 32));
+        EXPECT_EQUAL(out[id * 6 + 2], (id / WARP == 1) + 2 * (id < WARP));
         unsigned met = 0;
         for (int round = id % 2; round < id; round += 2)
             met += __builtin_popcount(ballot([=](int t) { return round < t && t % 2 == id % 2; }));
@@ -260,12 +219,13 @@ static void test_votes()
 
 int main()
 {
-    test_shuffles(96);
+    test_shuffles(3 * WARP);
     test_shuffles(dim3(5, 4, 2));
-    test_reductions();
-    test_implied_lockstep();
+    test_shuffles(dim3(2, WARP + 2));
+    test_which_path_runs();
+    test_reduction();
+    test_unset_lanes();
     test_irreducible_loop();
     test_groups();
-    test_polling();
     test_votes();
 }

@@ -13,7 +13,8 @@ static const char *const divergent_calls[] = {
 typedef struct {
     unsigned number; /* In post-order from the exit, from 1; 0 if it never reaches the exit. */
     const CfgNode *post_dominator;
-    bool is_join; /* Threads that parted meet again here. */
+    bool is_join;       /* Threads that parted meet again here. */
+    bool is_overlooked; /* Threads that go here do not count as parting from the others. */
 } NodeFacts;
 
 typedef struct {
@@ -28,10 +29,13 @@ typedef struct {
     unsigned visited;
 } Visit;
 
-static GPtrArray *post_order_from_exit(const Cfg *cfg, NodeFacts *facts, const CfgNode *exit)
+static GPtrArray *post_order_from_exit(const Cfg *cfg, NodeFacts *facts, const CfgNode *exit,
+                                       const CfgNode *avoided)
 {
     GPtrArray *order = g_ptr_array_new();
     g_autofree bool *seen = g_new0(bool, cfg->count);
+    if (avoided)
+        seen[avoided->index] = true;
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(Visit));
     g_array_append_vals(stack, &(Visit){exit, 0}, 1);
     while (stack->len) {
@@ -62,9 +66,12 @@ static const CfgNode *common_post_dominator(const NodeFacts *facts, const CfgNod
     return left;
 }
 
-static void find_post_dominators(const Cfg *cfg, NodeFacts *facts, const CfgNode *exit)
+static void find_post_dominators(const Cfg *cfg, NodeFacts *facts, const CfgNode *exit,
+                                 const CfgNode *avoided)
 {
-    g_autoptr(GPtrArray) order = post_order_from_exit(cfg, facts, exit);
+    if (!exit)
+        return;
+    g_autoptr(GPtrArray) order = post_order_from_exit(cfg, facts, exit, avoided);
     facts[exit->index].post_dominator = exit;
     for (bool changed = true; changed;) {
         changed = false;
@@ -130,6 +137,14 @@ static void mark_region(Divergence *divergence, const CfgNode *branching)
     }
 }
 
+static bool has_several_ways(const Divergence *divergence, const CfgNode *node)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < node->successors->len; i++)
+        count += !divergence->facts[((CfgNode *)node->successors->pdata[i])->index].is_overlooked;
+    return count > 1;
+}
+
 static bool propagate(Divergence *divergence, const CfgNode *node)
 {
     bool changed = false;
@@ -139,18 +154,15 @@ static bool propagate(Divergence *divergence, const CfgNode *node)
             continue;
         g_hash_table_add(divergence->values, instruction);
         changed = true;
-        if (LLVMIsATerminatorInst(instruction) &&
+        if (LLVMIsATerminatorInst(instruction) && has_several_ways(divergence, node) &&
             !g_hash_table_contains(divergence->blocks, node->block))
             mark_region(divergence, node);
     }
     return changed;
 }
 
-GHashTable *hip_divergent_blocks(const Cfg *cfg, LLVMBasicBlockRef exit)
+static GHashTable *find_divergent_blocks(const Cfg *cfg, NodeFacts *facts)
 {
-    g_autofree NodeFacts *facts = g_new0(NodeFacts, cfg->count);
-    if (cfg_node(cfg, exit))
-        find_post_dominators(cfg, facts, cfg_node(cfg, exit));
     g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
     Divergence divergence = {cfg, facts, g_hash_table_new(NULL, NULL), values};
     for (bool changed = true; changed;) {
@@ -159,4 +171,39 @@ GHashTable *hip_divergent_blocks(const Cfg *cfg, LLVMBasicBlockRef exit)
             changed |= propagate(&divergence, &cfg->nodes[i]);
     }
     return divergence.blocks;
+}
+
+GHashTable *hip_divergent_blocks(const Cfg *cfg, HipEnds ends)
+{
+    g_autofree NodeFacts *facts = g_new0(NodeFacts, cfg->count);
+    find_post_dominators(cfg, facts, cfg_node(cfg, ends.exit), NULL);
+    return find_divergent_blocks(cfg, facts);
+}
+
+/* A barrier waits for the threads that end without it, so what they write on the way counts. */
+static bool matters_to_barriers(const NodeFacts *facts, const CfgNode *node)
+{
+    FOR_EACH_INSTRUCTION (instruction, node->block)
+        if (hip_is_barrier(instruction) || (hip_may_write(instruction) && facts->post_dominator))
+            return true;
+    return false;
+}
+
+GHashTable *hip_parted_blocks(const Cfg *cfg, HipEnds ends)
+{
+    g_autofree NodeFacts *facts = g_new0(NodeFacts, cfg->count);
+    find_post_dominators(cfg, facts, cfg_node(cfg, ends.exit), cfg_node(cfg, ends.trap));
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
+    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+        facts[node->index].is_overlooked = true;
+        if (matters_to_barriers(&facts[node->index], node))
+            g_ptr_array_add(work, node);
+    }
+    while (work->len) {
+        const CfgNode *node = g_ptr_array_steal_index_fast(work, work->len - 1);
+        if (facts[node->index].is_overlooked)
+            g_ptr_array_extend(work, node->predecessors, NULL, NULL);
+        facts[node->index].is_overlooked = false;
+    }
+    return find_divergent_blocks(cfg, facts);
 }

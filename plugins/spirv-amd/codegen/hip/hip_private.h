@@ -13,29 +13,90 @@
 
 extern const BitcodeLibrary hip_library;
 
-/* A call that threads make together. */
+bool hip_is_module(const VulkanProgram *program);
+
+/* syncs.c */
+typedef enum {
+    HIP_SYNC_SHUFFLE,
+    HIP_SYNC_BALLOT,
+    HIP_SYNC_ANY,
+    HIP_SYNC_WARP,
+    HIP_SYNC_BARRIER,
+    HIP_SYNC_BARRIER_SUM,
+    HIP_SYNC_YIELD,
+    HIP_SYNC_ARRIVE,
+    HIP_SYNC_END_ROUND,
+} HipSyncKind;
+
+/* A call of hip_sync_NAME that threads make together. */
 typedef struct {
     const char *name;
-    const char *body;
+    bool has_result;
     bool spans_block; /* else a warp */
     bool needs_sums;
     uint32_t kernel_flags;
 } HipSync;
 
-bool hip_is_module(const VulkanProgram *program);
 /* NULL if the instruction is no such call. */
 const HipSync *hip_sync_of(LLVMValueRef instruction);
+bool hip_is_sync(LLVMValueRef instruction, HipSyncKind kind);
+/* Any form of __syncthreads. */
+bool hip_is_barrier(LLVMValueRef instruction);
+LLVMValueRef hip_build_sync(VulkanProgram *program, HipSyncKind kind, LLVMValueRef *arguments,
+                            unsigned count);
+/* Calls a body that shares the syncs' state, but that a thread runs by itself. A `result` of NULL
+ * stands for void. */
+LLVMValueRef hip_build_with_state(VulkanProgram *program, const char *name, LLVMTypeRef result,
+                                  LLVMValueRef *arguments, unsigned count);
+/* Returns the HipKernelFlags that they need. */
+uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel);
 
-/* The variables, arguments and loaded values that a pointer may be derived from. */
-GPtrArray *hip_pointer_origins(LLVMValueRef pointer);
-void hip_sync_warp_before(VulkanProgram *program, LLVMValueRef instruction);
-/* Lets a block's other threads run while one waits for them in a loop. */
-void hip_take_turns_polling(VulkanProgram *program, LLVMValueRef kernel);
-/* Keeps a warp in step wherever its lanes may talk through shared memory. */
+/* aliases.c: a set of places, with a bit for each shared variable and one for global memory.
+ * Variables share bits when there are more of them. */
+typedef uint32_t HipTargets;
+enum {
+    HIP_SHARED_TARGET_COUNT = 28,
+    HIP_TARGET_GLOBAL = 1 << HIP_SHARED_TARGET_COUNT,
+    HIP_TARGETS_SHARED = HIP_TARGET_GLOBAL - 1,
+};
+
+typedef struct HipAliases HipAliases;
+HipAliases *hip_aliases_new(const Cfg *cfg);
+void hip_aliases_free(HipAliases *aliases);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HipAliases, hip_aliases_free)
+/* Empty if no other thread can write there. */
+HipTargets hip_targets_of(HipAliases *aliases, LLVMValueRef pointer);
+bool hip_may_write(LLVMValueRef instruction);
+
+/* hazards.c: keeps a warp in step wherever its lanes may talk through memory. */
 void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel);
-/* The set of blocks that some threads of a block may run without the others. */
-GHashTable *hip_divergent_blocks(const Cfg *cfg, LLVMBasicBlockRef exit);
-/* Rewrites a kernel with one exit so that all threads make every HipSync call. */
-bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, LLVMBasicBlockRef exit);
+
+/* retries.c. `instructions` are the loop's, and it must have a preheader. */
+bool hip_is_retry_loop(const Cfg *cfg, const CfgNode *header, const GPtrArray *instructions);
+
+/* polling.c */
+bool hip_may_poll(LLVMValueRef kernel);
+/* Lets a block's other warps run while one waits for them in a loop. Each loop must have one entry
+ * and a preheader. Returns whether any polls. */
+bool hip_take_turns_polling(VulkanProgram *program, LLVMValueRef kernel);
+
+/* The one block that returns, and the one by which all threads that trap reach it. */
+typedef struct {
+    LLVMBasicBlockRef exit, trap;
+} HipEnds;
+
+/* divergence.c: the set of blocks that some threads of a block may run without the others. */
+GHashTable *hip_divergent_blocks(const Cfg *cfg, HipEnds ends);
+/* The same, but overlooking threads that trap, or that end with nothing more to write. All other
+ * threads meet at each barrier outside this set. */
+GHashTable *hip_parted_blocks(const Cfg *cfg, HipEnds ends);
+
+/* lockstep.c: rewrites a kernel so that all threads make every HipSync call. */
+bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends);
+
+/* lower.c */
+bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline);
+/* Gives each loop a single entry, in a kernel without phis. Returns its graph. */
+Cfg *hip_reduce_loops(VulkanProgram *program, LLVMValueRef kernel);
 
 #endif

@@ -6,10 +6,13 @@
  * order, each behind a test of that number, but every thread makes every HipSync call, passing
  * zeroes if it is only walking by. A loop around such a call repeats while any thread wants its
  * header. Threads thus meet again as early as they can. Code between the calls keeps its own
- * branches and loops, and stands behind a single test, as one group. */
+ * branches and loops, and stands behind a single test, as one group.
+ *
+ * One walk is not enough if a warp may have to wait for another: at a barrier that the other does
+ * not share, or in a loop that polls. The path is then walked in rounds. A warp that must wait is
+ * parked, and wants no block until a later round brings it back to the same place. */
 #include "hip_private.h"
-
-#include <llvm-c/Transforms/PassBuilder.h>
+#include "library/state.h"
 
 typedef struct Step Step;
 
@@ -21,7 +24,11 @@ struct Step {
     Step *group;         /* The first block of its group. */
     GPtrArray *contents; /* Of a stepped loop: its blocks and its inner loops' headers, in order. */
     bool spans_block;    /* Of a stepped loop: all warps must go round together. */
+    bool needs_rounds;   /* Its sync does, or one in the loop that it heads. */
     LLVMBasicBlockRef before, after; /* Of a group. */
+    bool is_in_rounds;
+    unsigned stops_before; /* How many places to park a warp are laid out before it, */
+    unsigned stops_by_end; /* and before the end of the loop that it heads. */
 };
 
 typedef struct {
@@ -30,6 +37,10 @@ typedef struct {
     const Cfg *cfg;
     const CfgNode *exit;
     GHashTable *uniform; /* Blocks that all threads enter together. */
+    GHashTable *waits;   /* The syncs at which a warp may have to wait for another. */
+    bool polls, counts;  /* Whether the kernel has a yield, and a barrier that counts. */
+    bool is_in_rounds;   /* The layout has got as far as the first of `waits`. */
+    unsigned stops;
     Step *steps;
     Step whole; /* Stands for the loop of the blocks that are in none. */
     LLVMValueRef wanted;
@@ -55,10 +66,14 @@ static void find_syncs(Lockstep *lockstep, Step *step)
         if (!sync)
             continue;
         step->sync = instruction;
+        step->needs_rounds |= g_hash_table_contains(lockstep->waits, instruction);
+        lockstep->polls |= hip_is_sync(instruction, HIP_SYNC_YIELD);
+        lockstep->counts |= hip_is_sync(instruction, HIP_SYNC_BARRIER_SUM);
         for (const CfgNode *header = step->node->loop; header; header = header->outer_loop) {
             Step *loop = &lockstep->steps[header->index];
             loop->contents = loop->contents ?: g_ptr_array_new();
             loop->spans_block |= sync->spans_block;
+            loop->needs_rounds |= step->needs_rounds;
         }
     }
 }
@@ -108,15 +123,26 @@ static LLVMValueRef number_of(const Lockstep *lockstep, const Step *step)
     return ir_i32(lockstep->program, step->node->index);
 }
 
+static LLVMValueRef load_wanted(const Lockstep *lockstep)
+{
+    VulkanProgram *program = lockstep->program;
+    return LLVMBuildLoad2(program->builder, ir_int_type(program, 32), lockstep->wanted, "");
+}
+
+/* A kernel that never ends has no exit, and then no thread has this number. */
+static LLVMValueRef number_of_exit(const Lockstep *lockstep)
+{
+    return ir_i32(lockstep->program, lockstep->exit ? lockstep->exit->index : lockstep->cfg->count);
+}
+
 static LLVMValueRef build_wants(const Lockstep *lockstep, const Step *step)
 {
     VulkanProgram *program = lockstep->program;
-    if (step->loop == &lockstep->whole && lockstep->exit &&
+    if (step->loop == &lockstep->whole && !lockstep->is_in_rounds && lockstep->exit &&
         cfg_dominates(step->node, lockstep->exit))
         return LLVMConstAllOnes(ir_int_type(program, 1));
-    LLVMValueRef wanted =
-        LLVMBuildLoad2(program->builder, ir_int_type(program, 32), lockstep->wanted, "");
-    return LLVMBuildICmp(program->builder, LLVMIntEQ, wanted, number_of(lockstep, step), "");
+    return build_compare(program->builder, load_wanted(lockstep), LLVMIntEQ,
+                         number_of(lockstep, step));
 }
 
 static void build_store_if(VulkanProgram *program, LLVMValueRef condition, LLVMValueRef value,
@@ -127,27 +153,57 @@ static void build_store_if(VulkanProgram *program, LLVMValueRef condition, LLVMV
     LLVMBuildStore(builder, LLVMBuildSelect(builder, condition, value, old, ""), slot);
 }
 
+/* Replaces a yield or a barrier with a call that may park the warp. Returns the barrier's sum. */
+static LLVMValueRef build_stop(Lockstep *lockstep, const Step *step)
+{
+    VulkanProgram *program = lockstep->program;
+    bool counts = hip_is_sync(step->sync, HIP_SYNC_BARRIER_SUM);
+    LLVMValueRef wanted = load_wanted(lockstep), site = number_of(lockstep, step);
+    if (hip_is_sync(step->sync, HIP_SYNC_YIELD))
+        wanted = hip_build_sync(program, HIP_SYNC_YIELD, IR_VALUES(wanted, site));
+    else
+        wanted = hip_build_sync(
+            program, HIP_SYNC_ARRIVE,
+            IR_VALUES(wanted, site, number_of_exit(lockstep), ir_i32(program, lockstep->counts),
+                      counts ? LLVMGetOperand(step->sync, 0) : ir_i32(program, 0)));
+    LLVMBuildStore(program->builder, wanted, lockstep->wanted);
+    lockstep->stops++;
+    return counts ? hip_build_with_state(program, "tally", ir_int_type(program, 32), NULL, 0)
+                  : NULL;
+}
+
+static void pass_zeroes_unless(VulkanProgram *program, LLVMValueRef active, LLVMValueRef call)
+{
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+        LLVMSetOperand(
+            call, i,
+            build_select(program->builder, active, LLVMGetOperand(call, i), ir_i32(program, 0)));
+}
+
 /* The block holds the call, the loads of its arguments, and the store of its result. */
-static void lay_out_sync(const Lockstep *lockstep, const Step *step)
+static void lay_out_sync(Lockstep *lockstep, const Step *step)
 {
     VulkanProgram *program = lockstep->program;
     LLVMBuilderRef builder = program->builder;
-    LLVMValueRef active = build_wants(lockstep, step);
     LLVMBuildBr(builder, step->node->block);
 
     ir_build_before(program, step->sync);
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(step->sync); i++) {
-        LLVMValueRef argument = LLVMGetOperand(step->sync, i);
-        LLVMSetOperand(step->sync, i,
-                       LLVMBuildSelect(builder, active, argument, ir_i32(program, 0), ""));
-    }
+    bool is_stop = lockstep->is_in_rounds &&
+                   (hip_is_barrier(step->sync) || hip_is_sync(step->sync, HIP_SYNC_YIELD));
+    LLVMValueRef result = is_stop ? build_stop(lockstep, step) : step->sync;
+    LLVMValueRef active = build_wants(lockstep, step);
+    if (is_stop)
+        ir_replace(step->sync, result);
+    else
+        pass_zeroes_unless(program, active, step->sync);
+
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(step->node->block);
     const Step *next = step_of(lockstep, LLVMGetSuccessor(branch, 0));
     LLVMInstructionEraseFromParent(branch);
     LLVMPositionBuilderAtEnd(builder, step->node->block);
-    if (LLVMGetFirstUse(step->sync)) {
-        LLVMValueRef store = LLVMGetUser(LLVMGetFirstUse(step->sync));
-        build_store_if(program, active, step->sync, LLVMGetOperand(store, 1));
+    if (result && LLVMGetFirstUse(result)) {
+        LLVMValueRef store = LLVMGetUser(LLVMGetFirstUse(result));
+        build_store_if(program, active, result, LLVMGetOperand(store, 1));
         LLVMInstructionEraseFromParent(store);
     }
     build_store_if(program, active, number_of(lockstep, next), lockstep->wanted);
@@ -168,41 +224,73 @@ static void lay_out_group(const Lockstep *lockstep, Step *group)
     LLVMPositionBuilderAtEnd(builder, group->after);
 }
 
-static void lay_out_contents(const Lockstep *lockstep, const Step *loop);
-
-static void lay_out_loop(const Lockstep *lockstep, const Step *loop)
+static LLVMBasicBlockRef begin_loop(const Lockstep *lockstep)
 {
-    VulkanProgram *program = lockstep->program;
-    LLVMBuilderRef builder = program->builder;
     LLVMBasicBlockRef head = new_block(lockstep);
-    LLVMBuildBr(builder, head);
-    LLVMPositionBuilderAtEnd(builder, head);
-    lay_out_contents(lockstep, loop);
+    LLVMBuildBr(lockstep->program->builder, head);
+    LLVMPositionBuilderAtEnd(lockstep->program->builder, head);
+    return head;
+}
 
-    LLVMValueRef again = build_wants(lockstep, loop);
-    if (!g_hash_table_contains(lockstep->uniform, loop->node->block)) {
-        LLVMTypeRef word = ir_int_type(program, 32);
-        LLVMValueRef votes =
-            ir_call(program, loop->spans_block ? "hip_sync_block_sum" : "hip_sync_any", word,
-                    (LLVMValueRef[]){LLVMBuildZExt(builder, again, word, "")}, 1);
-        again = LLVMBuildIsNotNull(builder, votes, "");
-    }
+static void end_loop(const Lockstep *lockstep, LLVMBasicBlockRef head, LLVMValueRef again)
+{
+    LLVMBuilderRef builder = lockstep->program->builder;
     LLVMBasicBlockRef after = new_block(lockstep);
-    LLVMBuildCondBr(builder, again, head, after);
+    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, again, ""), head, after);
     LLVMPositionBuilderAtEnd(builder, after);
 }
 
-static void lay_out_contents(const Lockstep *lockstep, const Step *loop)
+static void lay_out_step(Lockstep *lockstep, Step *step, const Step *loop);
+
+static void lay_out_loop(Lockstep *lockstep, Step *loop)
 {
-    for (unsigned i = 0; i < loop->contents->len; i++) {
-        Step *step = loop->contents->pdata[i];
-        if (step->loop != loop)
-            lay_out_loop(lockstep, step);
-        else if (step->sync)
-            lay_out_sync(lockstep, step);
-        else
-            lay_out_group(lockstep, step);
+    VulkanProgram *program = lockstep->program;
+    LLVMBasicBlockRef head = begin_loop(lockstep);
+    for (unsigned i = 0; i < loop->contents->len; i++)
+        lay_out_step(lockstep, loop->contents->pdata[i], loop);
+    loop->stops_by_end = lockstep->stops;
+
+    LLVMValueRef again = build_resize(program->builder, build_wants(lockstep, loop), 32, false);
+    if (lockstep->is_in_rounds || !g_hash_table_contains(lockstep->uniform, loop->node->block))
+        again = hip_build_sync(program, HIP_SYNC_ANY,
+                               IR_VALUES(again, ir_i32(program, loop->spans_block)));
+    end_loop(lockstep, head, again);
+}
+
+static void lay_out_step(Lockstep *lockstep, Step *step, const Step *loop)
+{
+    step->is_in_rounds = lockstep->is_in_rounds;
+    step->stops_before = lockstep->stops;
+    if (step->loop != loop)
+        lay_out_loop(lockstep, step);
+    else if (step->sync)
+        lay_out_sync(lockstep, step);
+    else
+        lay_out_group(lockstep, step);
+}
+
+/* The rounds begin as late as they can, since all that precedes them is walked only once. */
+static void lay_out_path(Lockstep *lockstep)
+{
+    VulkanProgram *program = lockstep->program;
+    LLVMBuilderRef builder = program->builder;
+    LLVMBasicBlockRef head = NULL;
+    for (unsigned i = 0; i < lockstep->whole.contents->len; i++) {
+        Step *step = lockstep->whole.contents->pdata[i];
+        if (step->needs_rounds && !head)
+            head = begin_loop(lockstep);
+        lockstep->is_in_rounds = head;
+        lay_out_step(lockstep, step, &lockstep->whole);
     }
+    if (!head)
+        return;
+    LLVMValueRef wanted = build_by(builder, load_wanted(lockstep), LLVMAnd, ~HIP_PARKED);
+    LLVMValueRef is_live = build_compare(builder, wanted, LLVMIntNE, number_of_exit(lockstep));
+    end_loop(lockstep, head,
+             hip_build_sync(program, HIP_SYNC_END_ROUND,
+                            IR_VALUES(build_resize(builder, is_live, 32, false),
+                                      ir_i32(program, lockstep->counts),
+                                      ir_i32(program, lockstep->polls))));
 }
 
 static void redirect_exits(const Lockstep *lockstep, const Step *step)
@@ -221,39 +309,67 @@ static void redirect_exits(const Lockstep *lockstep, const Step *step)
     }
 }
 
-/* The block of the one store to a slot, if only loads in the same stepped loop use it otherwise. */
-static const Step *sole_writer(const Lockstep *lockstep, LLVMValueRef slot)
+static const Step *step_of_use(const Lockstep *lockstep, LLVMUseRef use)
+{
+    return step_of(lockstep, LLVMGetInstructionParent(LLVMGetUser(use)));
+}
+
+/* The group that alone uses a slot, if there is one. */
+static const Step *sole_group(const Lockstep *lockstep, LLVMValueRef slot)
+{
+    const Step *group = NULL;
+    FOR_EACH_USE (use, slot) {
+        const Step *user = step_of_use(lockstep, use);
+        if (!user || (group && user->group != group))
+            return NULL;
+        group = user->group;
+    }
+    return group;
+}
+
+/* Whether a warp may be parked while a value is on its way from one block to another. */
+static bool crosses_stop(const Step *writer, const Step *reader, Lockstep *lockstep)
+{
+    unsigned stops = reader->group->stops_before;
+    for (const Step *loop = reader->loop; loop != writer->loop;
+         loop = stepped_loop(lockstep, loop->node->outer_loop))
+        stops = loop->stops_by_end;
+    return stops != writer->group->stops_before;
+}
+
+/* The group of the one store to a slot, if its loads all come later in the same walk. */
+static const Step *sole_writer(Lockstep *lockstep, LLVMValueRef slot)
 {
     const Step *writer = NULL;
     FOR_EACH_USE (use, slot) {
-        LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsALoadInst(user))
+        if (LLVMIsALoadInst(LLVMGetUser(use)))
             continue;
-        if (writer || !LLVMIsAStoreInst(user))
+        if (writer || !LLVMIsAStoreInst(LLVMGetUser(use)))
             return NULL;
-        writer = step_of(lockstep, LLVMGetInstructionParent(user));
+        writer = step_of_use(lockstep, use);
     }
-    if (!writer || writer->loop == &lockstep->whole)
+    if (!writer)
         return NULL;
     FOR_EACH_USE (use, slot) {
-        const Step *reader = step_of(lockstep, LLVMGetInstructionParent(LLVMGetUser(use)));
-        if (!reader || !cfg_loop_contains(writer->loop->node, reader->node) ||
-            !cfg_dominates(writer->node, reader->node))
+        const Step *reader = step_of_use(lockstep, use);
+        if (!reader || !cfg_dominates(writer->node, reader->node) ||
+            (writer->loop->node && !cfg_loop_contains(writer->loop->node, reader->node)) ||
+            crosses_stop(writer, reader, lockstep))
             return NULL;
     }
-    return writer;
+    return writer->group;
 }
 
-/* Without this, every value that crosses a call would seem to be carried round its loop. */
-static void end_stale_values(const Lockstep *lockstep, GHashTable *old_variables)
+/* Without this, every value that crosses a block would seem to be carried round its loop. */
+static void end_stale_values(Lockstep *lockstep, GHashTable *old_variables)
 {
     FOR_EACH_INSTRUCTION (slot, LLVMGetEntryBasicBlock(lockstep->kernel)) {
         if (!LLVMIsAAllocaInst(slot) || g_hash_table_contains(old_variables, slot))
             continue;
-        const Step *writer = sole_writer(lockstep, slot);
-        if (!writer || !writer->group->before)
+        const Step *group = sole_group(lockstep, slot) ?: sole_writer(lockstep, slot);
+        if (!group || !group->before || (group->loop == &lockstep->whole && !group->is_in_rounds))
             continue;
-        ir_build_before(lockstep->program, LLVMGetBasicBlockTerminator(writer->group->before));
+        ir_build_before(lockstep->program, LLVMGetBasicBlockTerminator(group->before));
         LLVMBuildStore(lockstep->program->builder, LLVMGetUndef(LLVMGetAllocatedType(slot)), slot);
     }
 }
@@ -261,11 +377,7 @@ static void end_stale_values(const Lockstep *lockstep, GHashTable *old_variables
 static void lay_out_kernel(Lockstep *lockstep, LLVMBasicBlockRef exit, GHashTable *old_variables)
 {
     VulkanProgram *program = lockstep->program;
-    g_autoptr(Cfg) cfg = cfg_new(lockstep->kernel);
-    while (vulkan_reduce_loops(program, cfg)) {
-        cfg_free(cfg);
-        cfg = cfg_new(lockstep->kernel);
-    }
+    g_autoptr(Cfg) cfg = hip_reduce_loops(program, lockstep->kernel);
     g_autofree Step *steps = g_new0(Step, cfg->count);
     g_autoptr(GPtrArray) outermost = g_ptr_array_new();
     lockstep->cfg = cfg;
@@ -277,7 +389,7 @@ static void lay_out_kernel(Lockstep *lockstep, LLVMBasicBlockRef exit, GHashTabl
     ir_build_at_entry(program, lockstep->kernel);
     lockstep->wanted = LLVMBuildAlloca(program->builder, ir_int_type(program, 32), "wanted");
     g_hash_table_add(old_variables, lockstep->wanted);
-    lay_out_contents(lockstep, &lockstep->whole);
+    lay_out_path(lockstep);
     LLVMBuildBr(program->builder, exit);
     for (unsigned i = 0; i < cfg->count; i++)
         if (!steps[i].sync)
@@ -287,19 +399,10 @@ static void lay_out_kernel(Lockstep *lockstep, LLVMBasicBlockRef exit, GHashTabl
         g_clear_pointer(&steps[i].contents, g_ptr_array_unref);
 }
 
-static bool run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline)
-{
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPassesOnFunction(kernel, pipeline, NULL, options);
-    LLVMDisposePassBuilderOptions(options);
-    LLVMConsumeError(error);
-    return !error || diagnose(program->diagnostics, kernel, "LLVM cannot run '%s'", pipeline);
-}
-
-static GHashTable *uniform_blocks(LLVMValueRef kernel, LLVMBasicBlockRef exit)
+static GHashTable *uniform_blocks(LLVMValueRef kernel, HipEnds ends)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    g_autoptr(GHashTable) divergent = hip_divergent_blocks(cfg, exit);
+    g_autoptr(GHashTable) divergent = hip_divergent_blocks(cfg, ends);
     GHashTable *uniform = g_hash_table_new(NULL, NULL);
     FOR_EACH_BLOCK (block, kernel)
         if (!g_hash_table_contains(divergent, block))
@@ -307,19 +410,32 @@ static GHashTable *uniform_blocks(LLVMValueRef kernel, LLVMBasicBlockRef exit)
     return uniform;
 }
 
-static bool has_divergent_sync(LLVMValueRef kernel, LLVMBasicBlockRef exit)
+static bool has_divergent_sync(LLVMValueRef kernel, HipEnds ends)
 {
     g_autoptr(GHashTable) uniform = NULL;
     FOR_EACH_BLOCK (block, kernel) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             if (!hip_sync_of(instruction))
                 continue;
-            uniform = uniform ?: uniform_blocks(kernel, exit);
-            if (!g_hash_table_contains(uniform, block))
+            uniform = uniform ?: uniform_blocks(kernel, ends);
+            if (!g_hash_table_contains(uniform, block) || hip_is_sync(instruction, HIP_SYNC_YIELD))
                 return true;
         }
     }
     return false;
+}
+
+static GHashTable *find_waits(LLVMValueRef kernel, HipEnds ends)
+{
+    g_autoptr(Cfg) cfg = cfg_new(kernel);
+    g_autoptr(GHashTable) parted = hip_parted_blocks(cfg, ends);
+    GHashTable *waits = g_hash_table_new(NULL, NULL);
+    FOR_EACH_BLOCK (block, kernel)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (hip_is_sync(instruction, HIP_SYNC_YIELD) ||
+                (hip_is_barrier(instruction) && g_hash_table_contains(parted, block)))
+                g_hash_table_add(waits, instruction);
+    return waits;
 }
 
 static void split_before(VulkanProgram *program, LLVMValueRef instruction)
@@ -328,11 +444,11 @@ static void split_before(VulkanProgram *program, LLVMValueRef instruction)
     LLVMBuildBr(program->builder, LLVMGetInstructionParent(instruction));
 }
 
-bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, LLVMBasicBlockRef exit)
+bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
 {
-    if (!has_divergent_sync(kernel, exit))
+    if (!has_divergent_sync(kernel, ends))
         return true;
-    if (!run_passes(program, kernel, "lower-switch"))
+    if (!hip_run_passes(program, kernel, "lower-switch"))
         return false;
     g_autoptr(GHashTable) old_variables = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
@@ -347,11 +463,12 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, LLVMBasicBloc
             ir_replace(instruction, NULL);
         }
     }
-    g_autoptr(GHashTable) uniform = uniform_blocks(kernel, exit);
+    g_autoptr(GHashTable) uniform = uniform_blocks(kernel, ends);
+    g_autoptr(GHashTable) waits = find_waits(kernel, ends);
     /* Values wait in memory while dominance changes. */
-    if (!run_passes(program, kernel, "reg2mem"))
+    if (!hip_run_passes(program, kernel, "reg2mem"))
         return false;
-    Lockstep lockstep = {.program = program, .kernel = kernel, .uniform = uniform};
-    lay_out_kernel(&lockstep, exit, old_variables);
-    return run_passes(program, kernel, "mem2reg,instsimplify");
+    Lockstep lockstep = {.program = program, .kernel = kernel, .uniform = uniform, .waits = waits};
+    lay_out_kernel(&lockstep, ends.exit, old_variables);
+    return hip_run_passes(program, kernel, "mem2reg,instsimplify");
 }

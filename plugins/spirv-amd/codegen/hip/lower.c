@@ -3,38 +3,54 @@
  * check for loops that a driver cut short. */
 #include "hip_private.h"
 
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
-static const HipSync syncs[] = {
-    {"hip_sync_shuffle", "hip_body_shuffle",
-     .kernel_flags = HIP_KERNEL_USES_WARPS | HIP_KERNEL_SHUFFLES},
-    {"hip_sync_ballot", "hip_body_ballot", .needs_sums = true,
-     .kernel_flags = HIP_KERNEL_USES_WARPS},
-    {"hip_sync_any", "hip_body_any", .needs_sums = true, .kernel_flags = HIP_KERNEL_USES_WARPS},
-    {"hip_sync_warp", "hip_body_warp", .kernel_flags = HIP_KERNEL_USES_WARPS},
-    {"hip_sync_block_sum", "hip_body_block_sum", .spans_block = true, .needs_sums = true},
-    {"hip_sync_block", "hip_body_block", .spans_block = true},
-};
-
-/* The arguments that every body takes first: SYNC_STATE in sync.cl. */
-enum { STATE_EXCHANGE, STATE_SUMS, STATE_TURN, STATE_COUNT, MOST_SYNC_ARGUMENTS = 2 };
-
-const HipSync *hip_sync_of(LLVMValueRef instruction)
+bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline)
 {
-    const char *name = ir_callee_name(instruction);
-    for (size_t i = 0; *name && i < G_N_ELEMENTS(syncs); i++)
-        if (strcmp(name, syncs[i].name) == 0)
-            return &syncs[i];
-    return NULL;
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPassesOnFunction(kernel, pipeline, NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    LLVMConsumeError(error);
+    return !error || diagnose(program->diagnostics, kernel, "LLVM cannot run '%s'", pipeline);
 }
 
-static LLVMValueRef build_void_call(VulkanProgram *program, const char *name,
-                                    LLVMValueRef *arguments, unsigned count)
+Cfg *hip_reduce_loops(VulkanProgram *program, LLVMValueRef kernel)
 {
-    return ir_call(program, name, LLVMVoidTypeInContext(program->context), arguments, count);
+    Cfg *cfg = cfg_new(kernel);
+    while (vulkan_reduce_loops(program, cfg)) {
+        cfg_free(cfg);
+        cfg = cfg_new(kernel);
+    }
+    return cfg;
 }
 
-GPtrArray *hip_pointer_origins(LLVMValueRef pointer)
+static bool has_loop_with_several_entries(LLVMValueRef kernel)
+{
+    g_autoptr(Cfg) cfg = cfg_new(kernel);
+    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+        for (unsigned i = 0; i < node->predecessors->len; i++) {
+            const CfgNode *from = node->predecessors->pdata[i];
+            if (from->index > node->index && !cfg_dominates(node, from))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Gives each loop a preheader, and one that may poll a single entry. */
+static bool simplify_loops(VulkanProgram *program, LLVMValueRef kernel)
+{
+    if (!hip_may_poll(kernel) || !has_loop_with_several_entries(kernel))
+        return hip_run_passes(program, kernel, "loop-simplify");
+    if (!hip_run_passes(program, kernel, "reg2mem"))
+        return false;
+    cfg_free(hip_reduce_loops(program, kernel));
+    return hip_run_passes(program, kernel, "mem2reg,loop-simplify");
+}
+
+/* The variables, arguments and loaded values that a pointer may be derived from. */
+static GPtrArray *pointer_origins(LLVMValueRef pointer)
 {
     GPtrArray *origins = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -57,23 +73,29 @@ GPtrArray *hip_pointer_origins(LLVMValueRef pointer)
 }
 
 /* A thread that traps must still walk past the barriers of the others. */
-static LLVMBasicBlockRef unify_exits(VulkanProgram *program, LLVMValueRef kernel)
+static HipEnds unify_exits(VulkanProgram *program, LLVMValueRef kernel)
 {
     g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
-    LLVMBasicBlockRef exit = LLVMAppendBasicBlockInContext(program->context, kernel, "exit");
+    HipEnds ends = {LLVMAppendBasicBlockInContext(program->context, kernel, "exit"), NULL};
     for (unsigned i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
-        bool leaves = LLVMIsAReturnInst(instruction) || LLVMIsAUnreachableInst(instruction);
+        bool traps = LLVMIsAUnreachableInst(instruction);
+        if (traps && !ends.trap) {
+            ends.trap = LLVMInsertBasicBlockInContext(program->context, ends.exit, "trap");
+            LLVMPositionBuilderAtEnd(program->builder, ends.trap);
+            LLVMBuildBr(program->builder, ends.exit);
+        }
+        bool leaves = traps || LLVMIsAReturnInst(instruction);
         if (leaves) {
             ir_build_before(program, instruction);
-            LLVMBuildBr(program->builder, exit);
+            LLVMBuildBr(program->builder, traps ? ends.trap : ends.exit);
         }
         if (leaves || strcmp(ir_callee_name(instruction), "llvm.trap") == 0)
             ir_replace(instruction, NULL);
     }
-    LLVMPositionBuilderAtEnd(program->builder, exit);
+    LLVMPositionBuilderAtEnd(program->builder, ends.exit);
     LLVMBuildRetVoid(program->builder);
-    return exit;
+    return ends;
 }
 
 /* A __managed__ variable is a pointer that the runtime sets, to a device address. */
@@ -91,56 +113,12 @@ static bool loads_pointer(LLVMValueRef instruction)
     if (!ir_is_address(instruction) || !LLVMIsALoadInst(load) ||
         is_managed_variable(LLVMGetOperand(load, 0)))
         return false;
-    g_autoptr(GPtrArray) origins = hip_pointer_origins(LLVMGetOperand(load, 0));
+    g_autoptr(GPtrArray) origins = pointer_origins(LLVMGetOperand(load, 0));
     for (unsigned i = 0; i < origins->len; i++)
         if (ir_address_space(origins->pdata[i]) == VULKAN_SPACE_DEVICE ||
             LLVMIsALoadInst(origins->pdata[i]) || LLVMIsAIntToPtrInst(origins->pdata[i]))
             return true;
     return false;
-}
-
-static LLVMValueRef sums_variable(VulkanProgram *program)
-{
-    LLVMValueRef sums = LLVMGetNamedGlobal(program->module, "hip.sums");
-    if (!sums) {
-        LLVMTypeRef type = LLVMArrayType2(ir_int_type(program, 32), HIP_SUM_ROWS * HIP_SUM_COLUMNS);
-        sums =
-            LLVMAddGlobalInAddressSpace(program->module, type, "hip.sums", VULKAN_SPACE_WORKGROUP);
-        LLVMSetLinkage(sums, LLVMInternalLinkage);
-        LLVMSetInitializer(sums, LLVMGetUndef(type));
-    }
-    return sums;
-}
-
-static void replace_with_bodies(VulkanProgram *program, LLVMValueRef kernel, uint32_t flags,
-                                bool needs_sums)
-{
-    g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
-    LLVMValueRef none =
-        LLVMConstNull(LLVMPointerTypeInContext(program->context, VULKAN_SPACE_WORKGROUP));
-    ir_build_at_entry(program, kernel);
-    LLVMValueRef arguments[STATE_COUNT + MOST_SYNC_ARGUMENTS] = {
-        [STATE_EXCHANGE] = flags & HIP_KERNEL_SHUFFLES ? vulkan_dynamic_workgroup_memory(
-                                                             program, HIP_CONSTANT_SHUFFLE_BYTES)
-                                                       : none,
-        [STATE_SUMS] = needs_sums ? sums_variable(program) : none,
-        [STATE_TURN] = LLVMBuildAlloca(program->builder, ir_int_type(program, 32), "turn"),
-    };
-    if (needs_sums)
-        build_void_call(program, "hip_body_begin_sums", arguments, STATE_COUNT);
-    for (unsigned i = 0; i < instructions->len; i++) {
-        LLVMValueRef call = instructions->pdata[i];
-        const HipSync *sync = hip_sync_of(call);
-        bool is_local_id = strcmp(ir_callee_name(call), "vulkan.input.27") == 0;
-        if (!sync && !(is_local_id && (flags & HIP_KERNEL_USES_WARPS)))
-            continue;
-        unsigned count = LLVMGetNumArgOperands(call), first = sync ? 0 : STATE_COUNT;
-        for (unsigned j = 0; j < count; j++)
-            arguments[STATE_COUNT + j] = LLVMGetOperand(call, j);
-        ir_build_before(program, call);
-        ir_replace(call, ir_call(program, sync ? sync->body : "hip_body_local_id", LLVMTypeOf(call),
-                                 arguments + first, STATE_COUNT + count - first));
-    }
 }
 
 static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
@@ -150,22 +128,21 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
     FOR_EACH_BLOCK (block, kernel)
         FOR_EACH_INSTRUCTION (instruction, block)
             flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
+    /* Calls through pointers may have been inlined since hip_order_accesses. */
     hip_add_implied_syncs(program, kernel);
-    hip_take_turns_polling(program, kernel);
-    LLVMBasicBlockRef exit = unify_exits(program, kernel);
-    if (!hip_keep_in_step(program, kernel, exit))
+    bool polls = hip_may_poll(kernel) && hip_take_turns_polling(program, kernel);
+    HipEnds ends = unify_exits(program, kernel);
+    if (!hip_keep_in_step(program, kernel, ends))
         return false;
-    bool needs_sums = false;
-    FOR_EACH_BLOCK (block, kernel) {
-        FOR_EACH_INSTRUCTION (instruction, block) {
-            const HipSync *sync = hip_sync_of(instruction);
-            flags |= sync ? sync->kernel_flags : 0;
-            needs_sums |= sync && sync->needs_sums;
-        }
+    if (polls) {
+        ir_build_at_entry(program, kernel);
+        hip_build_with_state(program, "count_block", NULL, IR_VALUES(ir_i32(program, 1)));
     }
-    ir_build_before(program, LLVMGetBasicBlockTerminator(exit));
-    build_void_call(program, "hip_body_check_loops", NULL, 0);
-    replace_with_bodies(program, kernel, flags, needs_sums);
+    ir_build_before(program, LLVMGetBasicBlockTerminator(ends.exit));
+    if (polls)
+        hip_build_with_state(program, "count_block", NULL, IR_VALUES(ir_i32(program, -1)));
+    hip_build_with_state(program, "check_loops", NULL, NULL, 0);
+    flags |= hip_give_syncs_bodies(program, kernel);
 
     g_autofree char *text = g_strdup_printf("%u", flags);
     LLVMAddTargetDependentFunctionAttr(kernel, HIP_FLAGS_ATTRIBUTE, text);
@@ -180,12 +157,32 @@ static void name_faulting_kernel(VulkanProgram *program, LLVMValueRef kernel)
             ir_replace(instructions->pdata[i], ir_i32(program, g_str_hash(ir_name(kernel))));
 }
 
+bool hip_order_accesses(VulkanProgram *program)
+{
+    FOR_EACH_FUNCTION (function, program->module)
+        if (hip_is_module(program) && vulkan_is_kernel(function))
+            hip_add_implied_syncs(program, function);
+    return true;
+}
+
+/* A lock's loop must hold its critical section before it is laid out. A plain sync may stand in
+ * there, since it does not care which lanes take part. */
+static bool stretch_locks(VulkanProgram *program)
+{
+    LLVMValueRef sync = LLVMGetNamedFunction(program->module, "hip_sync_warp");
+    if (sync)
+        ir_remove_attribute(sync, LLVMAttributeFunctionIndex, "convergent");
+    return vulkan_stretch_locks(program);
+}
+
 bool hip_lower(VulkanProgram *program)
 {
     if (!hip_is_module(program))
         return true;
-    /* Each loop gets a block of its own before it. */
-    if (!vulkan_run_passes(program, "function(loop-simplify)"))
+    FOR_EACH_FUNCTION (function, program->module)
+        if (vulkan_is_kernel(function) && !simplify_loops(program, function))
+            return false;
+    if (!stretch_locks(program))
         return false;
     FOR_EACH_FUNCTION (function, program->module)
         if (vulkan_is_kernel(function) && !lower_kernel(program, function))

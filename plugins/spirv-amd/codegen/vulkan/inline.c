@@ -182,8 +182,6 @@ static bool run_optimizer(VulkanProgram *program)
 /* Optimising can turn an indirect call into a direct one, which the next round inlines. */
 bool vulkan_optimize(VulkanProgram *program)
 {
-    if (!vulkan_inline(program))
-        return false;
     FOR_EACH_FUNCTION (function, program->module) {
         if (vulkan_is_kernel(function)) {
             vulkan_clamp_subscripts(program, function);

@@ -95,7 +95,8 @@ static void stretch_locks(VulkanProgram *program, LLVMValueRef function)
 
 bool vulkan_stretch_locks(VulkanProgram *program)
 {
-    for (unsigned i = 0; i < program->kernels->len; i++)
-        stretch_locks(program, ((VulkanKernel *)program->kernels->pdata[i])->function);
+    FOR_EACH_FUNCTION (function, program->module)
+        if (vulkan_is_kernel(function))
+            stretch_locks(program, function);
     return true;
 }

@@ -20,6 +20,8 @@ static bool (*const stages[])(VulkanProgram *) = {
     hip_prepare,
     builtins_link,
     vulkan_merge_dynamic_memory,
+    vulkan_inline,
+    hip_order_accesses,
     vulkan_optimize,
     vulkan_settle_iterations,
     hip_lower,

@@ -1,102 +1,134 @@
 /* The bodies of the hip_sync calls, which all threads of a block reach together (see lockstep.c).
  * Where a subgroup is a warp they are subgroup operations; elsewhere they pass values through
- * shared memory. All take the same three arguments first, whether or not they need them. */
+ * shared memory. Either way each holds a barrier, since hazards.c counts on it to order memory. */
 #include "library.h"
 
 #define SCOPE_WORKGROUP 2
 #define SCOPE_SUBGROUP 3
 #define ALL_MEMORY 3
 #define SHARED_MEMORY 1
+#define BITS_IN_WORD 32
 
-uint vulkan_local_index(uint unused) __asm__("vulkan.input.29");
+SPEC_CONSTANT(native_warps, HIP_CONSTANT_NATIVE_WARPS);
+SPEC_CONSTANT(warps_loop_alone, HIP_CONSTANT_WARPS_LOOP_ALONE);
+SPEC_CONSTANT(check_loops, HIP_CONSTANT_CHECK_LOOPS);
+
 uint vulkan_subgroup_id(uint unused) __asm__("vulkan.input.40");
 uint vulkan_subgroup_lane(uint unused) __asm__("vulkan.input.41");
 void vulkan_barrier(uint scope, uint memory) __asm__("vulkan.barrier");
 uint subgroup_shuffle(uint scope, uint value, uint lane) __asm__("vulkan.op.345.65.vvv.u32");
 uint4 subgroup_ballot(uint scope, bool predicate) __asm__("vulkan.op.339.64.vv.u32");
 
-#define SYNC_STATE local uint *exchange, local uint *sums, private uint *turn
-
-static uint block_size(void)
-{
-    return vulkan_group_size(0) * vulkan_group_size(1) * vulkan_group_size(2);
-}
-
 /* Vulkan does not say which threads make up a subgroup, so the subgroups number the threads. */
 uint hip_body_local_id(uint axis)
 {
     if (!native_warps(0))
         return vulkan_local_id(axis);
-    uint index = vulkan_subgroup_id(0) * HIP_WARP_SIZE + vulkan_subgroup_lane(0);
-    uint row = index / vulkan_group_size(0);
-    return axis == 0   ? index % vulkan_group_size(0)
-           : axis == 1 ? row % vulkan_group_size(1)
-                       : row / vulkan_group_size(1);
+    uint index = vulkan_subgroup_id(0) * WARP_SIZE + vulkan_subgroup_lane(0);
+    uint row = index / BLOCK_SIZE(0);
+    return axis == 0   ? index % BLOCK_SIZE(0)
+           : axis == 1 ? row % BLOCK_SIZE(1)
+                       : row / BLOCK_SIZE(1);
 }
 
 static void clear_sums(local uint *row)
 {
     uint index = vulkan_local_index(0);
-    if (index % HIP_WARP_SIZE == 0)
-        row[index / HIP_WARP_SIZE] = 0;
+    if (index % BITS_IN_WORD == 0)
+        row[index / BITS_IN_WORD] = 0;
 }
 
-void hip_body_begin_sums(SYNC_STATE)
+void hip_body_begin(SYNC_STATE)
 {
-    *turn = 0;
+    *state = (HipThreadState){0};
     clear_sums(sums);
     clear_sums(sums + HIP_SUM_COLUMNS);
     vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
 }
 
-/* Three rows take turns, so that one barrier is enough: while this sum is read, and the next is
- * perhaps begun, the row of the one before is cleared. */
-static uint sum(local uint *sums, private uint *turn, uint column, uint value)
+static local uint *open_sum(SYNC_STATE, uint column)
 {
-    local uint *slot = sums + *turn * HIP_SUM_COLUMNS + column;
-    if (value)
-        ATOMIC(fetch_add, __MEMORY_SCOPE_WRKGRP, slot, value);
-    vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
-    clear_sums(sums + (*turn ? *turn - 1 : HIP_SUM_ROWS - 1) * HIP_SUM_COLUMNS);
-    *turn = *turn == HIP_SUM_ROWS - 1 ? 0 : *turn + 1;
-    return *slot;
+    return sums + state->turn * HIP_SUM_COLUMNS + column;
 }
 
-uint hip_body_block_sum(SYNC_STATE, uint value)
+/* Three rows take turns, so that one barrier is enough: while this sum is read, and the next is
+ * perhaps begun, the row of the one before is cleared. */
+static uint close_sum(SYNC_STATE, local uint *sum)
 {
-    return sum(sums, turn, 0, value);
+    vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
+    clear_sums(sums + (state->turn ? state->turn - 1 : HIP_SUM_ROWS - 1) * HIP_SUM_COLUMNS);
+    state->turn = state->turn == HIP_SUM_ROWS - 1 ? 0 : state->turn + 1;
+    return *sum;
+}
+
+static uint or_in_column(SYNC_STATE, uint column, uint bits)
+{
+    local uint *sum = open_sum(PASS_STATE, column);
+    if (bits)
+        ATOMIC(fetch_or, __MEMORY_SCOPE_WRKGRP, sum, bits);
+    return close_sum(PASS_STATE, sum);
+}
+
+uint hip_or_in_block(SYNC_STATE, uint bits)
+{
+    return or_in_column(PASS_STATE, 0, bits);
+}
+
+uint hip_any_in_block(SYNC_STATE, bool predicate)
+{
+    local uint *sum = open_sum(PASS_STATE, 0);
+    if (predicate)
+        ATOMIC(store_n, __MEMORY_SCOPE_WRKGRP, sum, 1);
+    return close_sum(PASS_STATE, sum);
+}
+
+uint hip_body_barrier_sum(SYNC_STATE, uint value)
+{
+    local uint *sum = open_sum(PASS_STATE, 0);
+    if (value)
+        ATOMIC(fetch_add, __MEMORY_SCOPE_WRKGRP, sum, value);
+    return close_sum(PASS_STATE, sum);
+}
+
+static uint native_ballot(uint predicate)
+{
+    vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
+    return subgroup_ballot(SCOPE_SUBGROUP, predicate).x;
 }
 
 uint hip_body_ballot(SYNC_STATE, uint predicate)
 {
     if (native_warps(0))
-        return subgroup_ballot(SCOPE_SUBGROUP, predicate).x;
-    uint index = vulkan_local_index(0);
-    return sum(sums, turn, index / HIP_WARP_SIZE, predicate << index % HIP_WARP_SIZE);
+        return native_ballot(predicate);
+    uint index = vulkan_local_index(0), bit = index % BITS_IN_WORD;
+    uint word = or_in_column(PASS_STATE, index / BITS_IN_WORD, predicate << bit);
+    return word >> (bit & -WARP_SIZE) & ~0u >> (BITS_IN_WORD - WARP_SIZE);
 }
 
-/* Whether any of the threads that must keep step with this one passes 1. */
-uint hip_body_any(SYNC_STATE, uint predicate)
+/* Whether any of the threads that must go round a loop together passes 1. */
+uint hip_body_any(SYNC_STATE, uint predicate, uint spans_block)
 {
-    if (native_warps(0))
-        return subgroup_ballot(SCOPE_SUBGROUP, predicate).x;
-    return sum(sums, turn, 0, predicate);
+    if (warps_loop_alone(0) && !spans_block)
+        return native_ballot(predicate);
+    return hip_any_in_block(PASS_STATE, predicate);
 }
 
 uint hip_body_shuffle(SYNC_STATE, uint value, uint lane)
 {
-    if (native_warps(0))
+    if (native_warps(0)) {
+        vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
         return subgroup_shuffle(SCOPE_SUBGROUP, value, lane);
+    }
     uint index = vulkan_local_index(0);
-    uint source = index - index % HIP_WARP_SIZE + lane;
+    uint source = index - index % WARP_SIZE + lane;
     exchange[index] = value;
     vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
     uint result = exchange[source];
     vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
-    return source < block_size() ? result : 0;
+    return source < BLOCK_SIZE(0) * BLOCK_SIZE(1) * BLOCK_SIZE(2) ? result : 0;
 }
 
-void hip_body_block(SYNC_STATE)
+void hip_body_barrier(SYNC_STATE)
 {
     vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
 }
@@ -111,7 +143,7 @@ void hip_body_warp(SYNC_STATE)
 
 /* Old versions of lavapipe give all of a thread's loops one budget of iterations, and once it is
  * spent leave every loop after its first. So a short loop at the kernel's end tells if it was. */
-void hip_body_check_loops(void)
+void hip_body_check_loops(SYNC_STATE)
 {
     if (!check_loops(0))
         return;

@@ -19,7 +19,7 @@ ulong hip_ockl_get_local_id(uint axis)
 
 ulong hip_ockl_get_local_size(uint axis)
 {
-    return vulkan_group_size(axis);
+    return BLOCK_SIZE(axis);
 }
 
 ulong hip_ockl_get_group_id(uint axis)
@@ -34,12 +34,12 @@ ulong hip_ockl_get_num_groups(uint axis)
 
 ulong hip_ockl_get_global_size(uint axis)
 {
-    return hip_ockl_get_num_groups(axis) * vulkan_group_size(axis);
+    return hip_ockl_get_num_groups(axis) * BLOCK_SIZE(axis);
 }
 
 ulong hip_ockl_get_global_id(uint axis)
 {
-    return hip_ockl_get_group_id(axis) * vulkan_group_size(axis) + vulkan_local_id(axis);
+    return hip_ockl_get_group_id(axis) * BLOCK_SIZE(axis) + vulkan_local_id(axis);
 }
 
 #define DEFINE_IDS(name, axis)                                                                     \
@@ -55,13 +55,13 @@ FOR_EACH_AXIS(DEFINE_IDS)
 
 uint hip_ockl_lane_u32(void)
 {
-    uint row = vulkan_local_id(2) * vulkan_group_size(1) + vulkan_local_id(1);
-    return (row * vulkan_group_size(0) + vulkan_local_id(0)) % HIP_WARP_SIZE;
+    uint row = vulkan_local_id(2) * BLOCK_SIZE(1) + vulkan_local_id(1);
+    return (row * BLOCK_SIZE(0) + vulkan_local_id(0)) % WARP_SIZE;
 }
 
 uint hip_amdgcn_wavefrontsize(void)
 {
-    return HIP_WARP_SIZE;
+    return WARP_SIZE;
 }
 
 uint hip_amdgcn_mbcnt_lo(uint mask, uint addend)
@@ -82,13 +82,13 @@ uint hip_ockl_activelane_u32(void)
 
 uint hip_amdgcn_ds_bpermute(uint address, uint value)
 {
-    return hip_sync_shuffle(value, address / sizeof value % HIP_WARP_SIZE);
+    return hip_sync_shuffle(value, address / sizeof value % WARP_SIZE);
 }
 
 /* HIP's shuffles would quietly give another lane's value to code that expects 64. */
 void hip_check_shuffle(int lanes, int width, bool is_mask)
 {
-    if (lanes >= HIP_WARP_SIZE && (is_mask || width > HIP_WARP_SIZE))
+    if (lanes >= WARP_SIZE && (is_mask || width > WARP_SIZE))
         hip_raise(HIP_FAULT_WIDE_WARP);
 }
 
@@ -98,12 +98,12 @@ uint hip_amdgcn_ds_swizzle(uint value, uint pattern)
     uint lane = hip_ockl_lane_u32();
     uint in_quad = lane & ~3u | pattern >> lane % 4 * 2 & 3;
     uint by_masks = (lane & pattern | pattern >> 5) ^ pattern >> 10;
-    return hip_sync_shuffle(value, (pattern & 0x8000 ? in_quad : by_masks) % HIP_WARP_SIZE);
+    return hip_sync_shuffle(value, (pattern & 0x8000 ? in_quad : by_masks) % WARP_SIZE);
 }
 
 uint hip_amdgcn_readlane_i32(uint value, uint lane)
 {
-    return hip_sync_shuffle(value, lane % HIP_WARP_SIZE);
+    return hip_sync_shuffle(value, lane % WARP_SIZE);
 }
 
 uint hip_amdgcn_readfirstlane_i32(uint value)
@@ -147,23 +147,23 @@ bool hip_ockl_wfall_i32(int predicate)
 
 int hip_ockl_wgred_add_i32(int value)
 {
-    return hip_sync_block_sum(value);
+    return hip_sync_barrier_sum(value);
 }
 
 /* HIP passes these two only 0 and 1. */
 int hip_ockl_wgred_or_i32(int predicate)
 {
-    return hip_sync_block_sum(predicate) != 0;
+    return hip_sync_barrier_sum(predicate) != 0;
 }
 
 int hip_ockl_wgred_and_i32(int predicate)
 {
-    return hip_sync_block_sum(!predicate) == 0;
+    return hip_sync_barrier_sum(!predicate) == 0;
 }
 
 void hip_amdgcn_s_barrier(void)
 {
-    hip_sync_block();
+    hip_sync_barrier();
 }
 
 void hip_amdgcn_wave_barrier(void)
@@ -171,16 +171,13 @@ void hip_amdgcn_wave_barrier(void)
     hip_sync_warp();
 }
 
-/* __syncthreads passes flags, and its barrier orders memory already. Code for AMD's warps, which
- * run in lockstep, uses __threadfence_block where CUDA has __syncwarp. */
+/* Headers before HIP 5.7 call this for every fence. Later ones use LLVM's instruction. */
 void hip_atomic_work_item_fence(uint flags, uint order, uint scope)
 {
-    if (scope != __OPENCL_MEMORY_SCOPE_WORK_GROUP) {
-        __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
-    } else if (!flags) {
+    if (scope == __OPENCL_MEMORY_SCOPE_WORK_GROUP)
         __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_WRKGRP);
-        hip_sync_warp();
-    }
+    else
+        __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
 }
 
 void hip_ockl_atomic_add_noret_f32(float *address, float value)

@@ -1,0 +1,185 @@
+// The lanes of a warp talk through memory with no barrier, in each way that docs/warps.md allows.
+// RUN: %hip %s -o %t
+// RUN: %on_each_driver %t
+// RUN: %hip -DWARP=8 %s -o %t.native
+// RUN: %on_each_driver env GANTRY_VULKAN_WARP_SIZE=8 %t.native
+#include "Inputs/warps.h"
+
+const int LAST = WARP - 1;
+
+__global__ void transpose(int *out, int rounds)
+{
+    __shared__ int tile[2][WARP][WARP];
+    int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
+    for (int round = 0; round < rounds + warp; round++) {
+        for (int i = 0; i < WARP; i++)
+            tile[warp][i][lane] = lane * round;
+        for (int i = 0; i < WARP; i++)
+            out[threadIdx.x] += tile[warp][lane][i];
+    }
+}
+
+// Nothing here shows that its author thought of warps.
+__global__ void rotate(int *out, int rounds)
+{
+    extern __shared__ int ring[];
+    ring[threadIdx.x] = threadIdx.x;
+    for (int round = 0; round < rounds; round++)
+        ring[threadIdx.x] = ring[(threadIdx.x + blockDim.x - 1) % blockDim.x];
+    out[threadIdx.x] = ring[threadIdx.x];
+}
+
+// To an optimiser, the load is the same in every iteration.
+__global__ void shift(int *out, int rounds)
+{
+    __shared__ int row[2 * WARP];
+    int *mine = row + threadIdx.x;
+    mine[0] = threadIdx.x;
+    mine[WARP] = 100;
+    __syncthreads();
+    for (int round = 0; round < rounds; round++)
+        mine[0] = mine[1];
+    out[threadIdx.x] = mine[0];
+}
+
+// All lanes read before any writes.
+__global__ void permute_in_place(int *out)
+{
+    struct Triple { int x, y, z; };
+    __shared__ Triple values[WARP];
+    values[threadIdx.x] = {0, 0, (int)threadIdx.x};
+    __syncthreads();
+    if (threadIdx.x < LAST)
+        values[LAST - 1 - threadIdx.x] = values[threadIdx.x];
+    __syncthreads();
+    out[threadIdx.x] = values[threadIdx.x].z;
+}
+
+static void test_shared_memory()
+{
+    int *out = mapped_array<int>(2 * WARP);
+    transpose<<<1, 2 * WARP>>>(out, 3);
+    EXPECT_EACH(out, 2 * WARP, LAST * WARP / 2 * (id < WARP ? 3 : 6));
+    rotate<<<1, WARP, WARP * sizeof(int)>>>(out, 5);
+    EXPECT_EACH(out, WARP, (id + WARP - 5) % WARP);
+    shift<<<1, WARP>>>(out, 3);
+    EXPECT_EACH(out, WARP, id + 3 < WARP ? id + 3 : 100);
+    permute_in_place<<<1, WARP>>>(out);
+    EXPECT_EACH(out, WARP, id < LAST ? LAST - 1 - id : id);
+}
+
+enum Detour { NUMBER, SHARED_SLOT, GLOBAL_SLOT, LOCAL_TABLE, SHUFFLE };
+
+template <Detour detour> __global__ void lose_track(int *out, int **slots, int zero)
+{
+    __shared__ int values[WARP + 16], *shared_slot;
+    int *row, *table[] = {values, out, out};
+    if (detour == NUMBER) {
+        row = (int *)(((uintptr_t)values + 63 + zero) / 64 * 64);
+    } else if (detour == LOCAL_TABLE) {
+        row = table[zero];
+    } else if (detour == SHUFFLE) {
+        row = (int *)__shfl((unsigned long long)values, zero);
+    } else {
+        int **slot = detour == SHARED_SLOT ? &shared_slot : slots;
+        if (threadIdx.x == 0)
+            *slot = values;
+        __syncthreads();
+        row = slot[zero];
+    }
+    row[threadIdx.x] = 10 * threadIdx.x + detour;
+    out[threadIdx.x] = row[LAST - threadIdx.x];
+}
+
+template <Detour detour> static void test_pointer()
+{
+    int *out, **slots, result[WARP];
+    OK(hipMalloc(&out, sizeof result));
+    OK(hipMalloc(&slots, sizeof *slots));
+    lose_track<detour><<<1, WARP>>>(out, slots, 0);
+    OK(hipMemcpy(result, out, sizeof result, hipMemcpyDeviceToHost));
+    EXPECT_EACH(result, WARP, 10 * (LAST - id) + detour);
+}
+
+// The built-ins are what later versions of HIP expand their fences and __syncwarp to.
+template <int form> __device__ void fence(int *spare)
+{
+    switch (form) {
+    case 0: return __threadfence_block();
+    case 1: return __threadfence();
+    case 2: return __threadfence_system();
+    case 3: return __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+    case 4: return __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+    case 5: return __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    case 6: return __builtin_amdgcn_wave_barrier();
+    case 7: return (void)__atomic_fetch_add(spare, 1, __ATOMIC_ACQ_REL);
+    case 8: return (void)*(volatile int *)spare;
+    case 9: return (void)__any(1);
+    }
+}
+
+template <int form> __global__ void reverse_twice(int *data)
+{
+    int id = threadIdx.x;
+    if (id % 7 == 0 || (id ^ LAST) % 7 == 0)
+        return;
+    data[id] = id + 1;
+    fence<form>(data);
+    int other = data[id ^ LAST];
+    fence<form>(data);
+    data[id] = other;
+}
+
+template <int... forms> static void test_fences()
+{
+    for (auto kernel : {reverse_twice<forms>...}) {
+        int *data = mapped_array<int>(2 * WARP);
+        kernel<<<1, 2 * WARP>>>(data);
+        FINISH();
+        for (int id = 1; id < 2 * WARP; id++)
+            EXPECT_EQUAL(data[id], id % 7 && (id ^ LAST) % 7 ? (id ^ LAST) + 1 : 0);
+    }
+}
+
+template <bool is_shared> __global__ void scan(int *data)
+{
+    __shared__ int copy[WARP];
+    volatile int *view = is_shared ? copy : data;
+    view[threadIdx.x] = threadIdx.x;
+    for (unsigned offset = 1; offset < blockDim.x; offset *= 2)
+        if (threadIdx.x >= offset)
+            view[threadIdx.x] += view[threadIdx.x - offset];
+    data[threadIdx.x] = view[threadIdx.x];
+}
+
+// The later of two writes wins, though its lane has the lower number.
+__global__ void overwrite(int *data)
+{
+    data[threadIdx.x] = 1;
+    if (threadIdx.x == 0)
+        ((volatile int *)data)[LAST] = 2;
+}
+
+static void test_volatile()
+{
+    for (auto kernel : {scan<true>, scan<false>}) {
+        int *data = mapped_array<int>(WARP);
+        kernel<<<1, WARP>>>(data);
+        EXPECT_EACH(data, WARP, id * (id + 1) / 2);
+    }
+    int *data = mapped_array<int>(WARP);
+    overwrite<<<1, WARP>>>(data);
+    EXPECT_EACH(data, WARP, id == LAST ? 2 : 1);
+}
+
+int main()
+{
+    test_shared_memory();
+    test_pointer<NUMBER>();
+    test_pointer<SHARED_SLOT>();
+    test_pointer<GLOBAL_SLOT>();
+    test_pointer<LOCAL_TABLE>();
+    test_pointer<SHUFFLE>();
+    test_fences<0, 1, 2, 3, 4, 5, 6, 7, 8, 9>();
+    test_volatile();
+}

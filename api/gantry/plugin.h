@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define GANTRY_ABI_MAJOR 1
-#define GANTRY_ABI_MINOR 0
+#define GANTRY_ABI_MINOR 1
 
 #define GANTRY_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
@@ -180,6 +180,13 @@ typedef struct gantry_services {
     /* For the host's link: adds the user's arguments with `step`'s inputs in their places, and then
      * the devices' `link_args`. Gives 1 if the C++ library is needed. */
     int (*add_link_args)(const gantry_call *call, const gantry_step *step, gantry_list *args);
+
+    /* Since 1.1. Puts a program in front of the command that was started last, which becomes its
+     * arguments. */
+    void (*wrap_command)(const gantry_call *call, const char *program);
+    /* Since 1.1. A clang command, complete but for -o, that compiles the source of a step's input
+     * to bitcode again; ends in NULL. NULL if this run did not compile a source file to make it. */
+    const char *const *(*recompile_command)(const gantry_call *call, const gantry_file *input);
 } gantry_services;
 
 /* One target of one run of the driver. A toolchain may hand its base a copy with another `arch`. */

@@ -35,6 +35,7 @@ void dependencies_add_jobs(Planner *planner);
 
 /* The tools of the core: clang_tool.c, bundle_tools.c and relocatable.c. */
 extern const gantry_tool clang_tool;
+Words clang_recompile_command(const gantry_call *call, const gantry_file *input);
 extern const gantry_tool fat_binary_tool;
 extern const gantry_tool bundle_tool;
 const char *bundle_default_id(const gantry_call *call);

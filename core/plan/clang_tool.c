@@ -133,7 +133,7 @@ static GPtrArray *make_common_words(Target *target, const Input *source)
     return words;
 }
 
-static Command *start_command(Target *target, const Input *source, Words launcher)
+static void add_start_words(Target *target, const Input *source, GPtrArray *words)
 {
     Planner *planner = target->planner;
     GPtrArray *common = g_hash_table_lookup(target->clang_words, source->language->name);
@@ -141,18 +141,39 @@ static Command *start_command(Target *target, const Input *source, Words launche
         common = make_common_words(target, source);
         g_hash_table_insert(target->clang_words, (void *)source->language->name, common);
     }
+    words_add_all(words, words_of(common));
+    if (source->unit_id)
+        words_add(words, arena_format(planner->arena, "-cuid=%s", source->unit_id));
+    else if (planner_claims(planner, source))
+        words_add(words, "-fuse-cuid=none");
+}
+
+static Command *start_command(Target *target, const Input *source, Words launcher)
+{
+    Planner *planner = target->planner;
     const char *clang = planner_program(planner, "clang") ?: "";
     Command *command = planner_add_command(planner, *launcher ?: clang);
     if (*launcher) {
         words_add_all(command->argv, launcher + 1);
         words_add(command->argv, clang);
     }
-    words_add_all(command->argv, words_of(common));
-    if (source->unit_id)
-        words_add(command->argv, arena_format(planner->arena, "-cuid=%s", source->unit_id));
-    else if (planner_claims(planner, source))
-        words_add(command->argv, "-fuse-cuid=none");
+    add_start_words(target, source, command->argv);
     return command;
+}
+
+Words clang_recompile_command(const gantry_call *call, const gantry_file *input)
+{
+    Target *target = target_of(call);
+    const File *file = (const File *)input;
+    const Input *source = file->source;
+    if (!file->producer || !source || source->language->type != GANTRY_TYPE_SOURCE ||
+        g_str_equal(source->path, "-"))
+        return NULL;
+    GPtrArray *words = arena_list(target->planner->arena);
+    words_add(words, planner_program(target->planner, "clang") ?: "");
+    add_start_words(target, source, words);
+    WORDS_ADD(words, "-c", "-emit-llvm", "-x", source->language->name, source->path);
+    return words_of(words);
 }
 
 static void add_input(Command *command, const File *input)
@@ -224,15 +245,15 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
     const Request *request = &planner->request;
     const File *input = (const File *)step->inputs[0];
     const Input *source = input->source;
-    Command *command = start_command(target, source, words_of(request->launcher));
-
-    add_output_words(target, step, command->argv);
     bool lists = request->dependencies && !input->producer && source->language->preprocessed;
+    if (lists && request->launcher->len)
+        list_dependencies_apart(target, input);
+
+    Command *command = start_command(target, source, words_of(request->launcher));
+    add_output_words(target, step, command->argv);
     if (lists && !request->launcher->len)
         dependencies_request(planner, source, command);
     add_input(command, input);
-    if (lists && request->launcher->len)
-        list_dependencies_apart(target, input);
 
     planner->job->cacheable &= !command->reads_stdin && !request->launcher->len;
     if (input->as.type == GANTRY_TYPE_SOURCE && request->last_phase > GANTRY_PHASE_PREPROCESS &&

@@ -229,6 +229,19 @@ static void set_environment(const gantry_call *call, const char *name, const cha
     words_add(command->environment, format_text(call, "%s=%s", name, text));
 }
 
+static void wrap_command(const gantry_call *call, const char *program)
+{
+    Planner *planner = planner_of(call);
+    if (!planner->job || !planner->job->commands->len) {
+        report_error(call, "a plugin wrapped a command before it started one");
+        return;
+    }
+    Command *command = planner->job->commands->pdata[planner->job->commands->len - 1];
+    g_ptr_array_insert(command->argv, 0, (void *)arena_copy(planner->arena, program));
+    command->source = command->output = NULL;
+    command->of_llvm = false;
+}
+
 static int add_link_args(const gantry_call *call, const gantry_step *step, gantry_list *list)
 {
     Planner *planner = planner_of(call);
@@ -284,4 +297,6 @@ const gantry_services core_services = {
     .clang = &clang_tool,
     .bundler = &fat_binary_tool,
     .add_link_args = add_link_args,
+    .wrap_command = wrap_command,
+    .recompile_command = clang_recompile_command,
 };

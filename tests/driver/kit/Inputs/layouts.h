@@ -1,4 +1,4 @@
-/* ABI 1.0 on 64-bit systems. A later minor version may add to these lists, and change nothing. */
+/* ABI 1.1 on 64-bit systems. A later minor version may add to these lists, and change nothing. */
 #include <gantry/plugin.h>
 
 #define AT(member, offset) _Static_assert(offsetof(STRUCT, member) == (offset), #member " moved");
@@ -6,7 +6,7 @@
 #define IS(name, value) _Static_assert((name) == (value), #name " changed");
 
 /* clang-format off */
-IS(GANTRY_ABI_MAJOR, 1) IS(GANTRY_ABI_MINOR, 0)
+IS(GANTRY_ABI_MAJOR, 1) IS(GANTRY_ABI_MINOR, 1)
 
 IS(GANTRY_MODEL_HOST, 0) IS(GANTRY_MODEL_DIRECT, 1) IS(GANTRY_MODEL_HIP, 2) IS(GANTRY_MODEL_CUDA, 3)
 IS(GANTRY_MODEL_OPENMP, 4)
@@ -42,7 +42,8 @@ AT(size, 0) AT(error, 8) AT(warning, 16) AT(format, 24) AT(memory, 32) AT(add, 4
 AT(add_format, 48) AT(add_all, 56) AT(split, 64) AT(new_list, 72) AT(items, 80) AT(last_arg, 88)
 AT(value, 96) AT(flag, 104) AT(drop_arg, 112) AT(program, 120) AT(plugin_file, 128) AT(probe, 136)
 AT(base, 144) AT(command, 152) AT(set_environment, 160) AT(temporary, 168) AT(side_output, 176)
-AT(clang, 184) AT(bundler, 192) AT(add_link_args, 200) SIZE(208)
+AT(clang, 184) AT(bundler, 192) AT(add_link_args, 200) AT(wrap_command, 208)
+AT(recompile_command, 216) SIZE(224)
 #undef STRUCT
 
 #define STRUCT gantry_call

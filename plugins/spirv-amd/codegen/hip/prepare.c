@@ -2,6 +2,7 @@
  * hip_ockl_lane_u32, and llvm.amdgcn.s.barrier hip_amdgcn_s_barrier. Math is left to the built-ins
  * stage. Any other such call is an error that names it, if a kernel turns out to reach it. */
 #include "hip_private.h"
+#include "printf.h"
 
 #include <string.h>
 
@@ -100,6 +101,7 @@ bool hip_prepare(VulkanProgram *program)
     program->private_constant_limit = 0;
     drop_program_address_space(program->module);
     ensure_kernel(program);
+    hip_correct_printf(program);
     check_shuffles(program);
     LLVMModuleRef library = library_open(program, &hip_library);
     if (!library)

@@ -72,14 +72,69 @@ ulong hip_ockl_printf_append_args(ulong message, uint count, ulong a, ulong b, u
     return is_last ? 0 : message;
 }
 
+/* The length counts a terminator, which the string itself need not have. */
 ulong hip_ockl_printf_append_string_n(ulong message, const char *string, ulong length, uint is_last)
 {
     global char *payload =
         (global char *)append_record(message, HIP_RECORD_STRING, is_last, length);
 #pragma nounroll
     for (uint i = 0; payload && i < (uint)length; i++)
-        payload[i] = string[i];
+        payload[i] = i + 1 < (uint)length ? string[i] : 0;
     return is_last ? 0 : message;
+}
+
+/* Whether the format takes this argument, counted from 1, as a string. If so, sets its precision,
+ * which is negative if there is none. `previous` is the argument before it. */
+static bool is_string(const char *format, uint index, int previous, private int *precision)
+{
+    bool in_conversion = false;
+#pragma nounroll
+    for (char next; format && (next = *format); format++) {
+        char letter = next | 0x20;
+        if (!in_conversion || next == '%') {
+            in_conversion = !in_conversion && next == '%';
+            *precision = -1;
+        } else if (next == '.') {
+            *precision = 0;
+        } else if (next == '*') {
+            index--;
+            *precision = *precision ?: previous;
+        } else if (next >= '0' && next <= '9' && *precision >= 0) {
+            *precision = *precision * 10 + next - '0';
+        } else if (letter >= 'a' && letter <= 'x' && letter != 'h' && letter != 'j' &&
+                   letter != 'l' && letter != 't') {
+            if (!--index)
+                return next == 's';
+            in_conversion = false;
+        }
+    }
+    return false;
+}
+
+ulong hip_printf_append_pointer(ulong message, const char *format, uint index, ulong previous,
+                                const char *pointer, ulong value, uint is_last)
+{
+    int precision;
+    if (!is_string(format, index, previous, &precision))
+        return hip_ockl_printf_append_args(message, 1, value, 0, 0, 0, 0, 0, 0, is_last);
+    uint length = 0;
+#pragma nounroll
+    while (pointer && length < (uint)precision && pointer[length])
+        length++;
+    return hip_ockl_printf_append_string_n(message, pointer, pointer ? length + 1 : 0, is_last);
+}
+
+/* The bits of the double that equals the float with these bits. */
+ulong hip_printf_widen(uint bits)
+{
+    ulong sign = (ulong)(bits >> 31) << 63;
+    uint magnitude = bits & 0x7fffffff;
+    if (!magnitude)
+        return sign;
+    /* A denormal's highest bit moves up to stand for the exponent 1. */
+    int shift = magnitude < 0x00800000 ? __builtin_clz(magnitude) - 8 : 0;
+    ulong rebias = magnitude >= 0x7f800000 ? 2047 - 255 : 1023 - 127 - shift;
+    return sign | ((ulong)(magnitude << shift) << 29) + (rebias << 52);
 }
 
 ulong hip_ockl_fprintf_append_args(ulong message, uint count, ulong a, ulong b, ulong c, ulong d,

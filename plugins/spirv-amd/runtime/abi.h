@@ -22,8 +22,12 @@ typedef ulong uint64_t;
 /* The range of a uniform buffer that every device allows. */
 #define HIP_MAX_ARGUMENT_BYTES 16384
 
-/* The manifest is a GVariant in base64, cut into OpStrings that each begin with the prefix. */
-#define HIP_MANIFEST_PREFIX "gantry.hip:"
+/* The manifest is a GVariant in base64, cut into OpStrings that each begin "gantry.hip.VERSION:",
+ * or "gantry.hip:" in version 1. The version rises when code needs something of the runtime that an
+ * earlier one does not give. Version 2 has the layout of version 1, and more flags, constants and
+ * members of the channel. A runtime reads every version up to its own. */
+#define HIP_MANIFEST_PREFIX "gantry.hip"
+#define HIP_MANIFEST_VERSION 2
 /* A HipArgument for each argument; offsets of the pointers among them; bytes of all; bytes of
  * static shared memory; most threads a block; HipKernelFlags. */
 #define HIP_MANIFEST_KERNEL "(a(uuu)auuuuu)"
@@ -49,6 +53,9 @@ enum HipKernelFlags {
     HIP_KERNEL_USES_HEAP = 1 << 4,
     /* It reads blockDim from HIP_CONSTANT_BLOCK_X and on, whatever the workgroup's shape. */
     HIP_KERNEL_TAKES_BLOCK_SHAPE = 1 << 5,
+    /* Its compiler flags ask for denormals to be flushed to zero. */
+    HIP_KERNEL_FLUSHES_FLOAT = 1 << 16,
+    HIP_KERNEL_FLUSHES_HALF_AND_DOUBLE = 1 << 17,
 };
 
 /* Specialization constants, after 0 to 2 for the block's size. */

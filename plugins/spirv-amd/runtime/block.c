@@ -57,7 +57,7 @@ static hipError_t create_buffer(const Device *device, Block *block, bool host_vi
 
 hipError_t block_new_buffer(const Device *device, size_t size, bool host_visible, Block **result)
 {
-    uint64_t limit = MIN(device->v11.maxMemoryAllocationSize, device->v13.maxBufferSize);
+    uint64_t limit = device_largest_buffer(device);
     if (size > limit)
         return runtime_explain(hipErrorOutOfMemory,
                                "%s allocates at most %" G_GUINT64_FORMAT " bytes at a time",

@@ -44,11 +44,30 @@ hipError_t channel_open(Runtime *runtime)
 {
     RETURN_IF_FAILED(
         heap_allocate_internal(runtime, sizeof(HipChannel), MEMORY_PINNED, &runtime->channel));
+    channel_reset(runtime);
+    return hipSuccess;
+}
+
+void channel_reset(Runtime *runtime)
+{
     HipChannel *channel = (HipChannel *)runtime->channel->pointer;
     memset(channel, 0, offsetof(HipChannel, words));
     channel->waiting = (HipWaiting){0};
     channel->canary_trips = CANARY_TRIPS;
-    return hipSuccess;
+}
+
+/* While only the runtime's own threads wait, a kernel may be waiting for the program. */
+void channel_watch(const Runtime *runtime)
+{
+    if (device_is_cpu(&runtime->device) && !backlog_is_worker())
+        warps_watch((HipChannel *)runtime->channel->pointer);
+}
+
+bool channel_is_pressing(const Runtime *runtime)
+{
+    const HipChannel *channel = (HipChannel *)runtime->channel->pointer;
+    uint32_t used = g_atomic_int_get(&channel->used_words);
+    return used > (runtime->exiting ? 0 : HIP_CHANNEL_WORDS / 2);
 }
 
 void channel_check_fault(Runtime *runtime)

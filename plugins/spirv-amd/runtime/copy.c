@@ -5,25 +5,32 @@
 #define BYTES_AS_WORD 0x01010101u
 #define HALVES_AS_WORD 0x00010001u
 
-static hipError_t then_wait(hipError_t code, hipStream_t stream)
+/* What the forms without "Async" pass as their stream: the null stream, and a wait. */
+static const Stream synchronous;
+#define SYNCHRONOUS ((hipStream_t) & synchronous)
+
+static hipError_t submit(Operation operation, hipStream_t stream)
 {
-    return code == hipSuccess ? hipStreamSynchronize(stream) : code;
+    RUNTIME_ENTER(runtime);
+    if (stream != SYNCHRONOUS)
+        return operation_submit(runtime, stream, operation);
+    RETURN_IF_FAILED(capture_refuse_in_any_mode(runtime, hipErrorStreamCaptureImplicit));
+    operation.blocks_caller = true;
+    return operation_submit(runtime, NULL, operation);
 }
 
 static hipError_t copy(Region to, Region from, hipExtent extent, hipMemcpyKind kind,
                        hipStream_t stream)
 {
-    RUNTIME_ENTER(runtime);
-    Operation operation = {OPERATION_COPY, .to = to, .from = from, .extent = extent,
-                           .direction = kind};
-    return graph_run_or_capture(runtime, stream, &operation);
+    return submit(
+        (Operation){OPERATION_COPY, .to = to, .from = from, .extent = extent, .direction = kind},
+        stream);
 }
 
 static hipError_t fill(Region to, uint32_t pattern, hipExtent extent, hipStream_t stream)
 {
-    RUNTIME_ENTER(runtime);
-    Operation operation = {OPERATION_FILL, .to = to, .extent = extent, .pattern = pattern};
-    return graph_run_or_capture(runtime, stream, &operation);
+    return submit((Operation){OPERATION_FILL, .to = to, .extent = extent, .pattern = pattern},
+                  stream);
 }
 
 static hipError_t fill_elements(void *pointer, uint32_t pattern, size_t count, size_t element_size,
@@ -63,7 +70,7 @@ hipError_t hipMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t sp
 hipError_t hipMemcpy2D(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                        size_t height, hipMemcpyKind kind)
 {
-    return then_wait(hipMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, NULL), NULL);
+    return hipMemcpy2DAsync(dst, dpitch, src, spitch, width, height, kind, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyAsync(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind,
@@ -74,13 +81,16 @@ hipError_t hipMemcpyAsync(void *dst, const void *src, size_t sizeBytes, hipMemcp
 
 hipError_t hipMemcpy(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind)
 {
-    return then_wait(hipMemcpyAsync(dst, src, sizeBytes, kind, NULL), NULL);
+    return hipMemcpyAsync(dst, src, sizeBytes, kind, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyWithStream(void *dst, const void *src, size_t sizeBytes, hipMemcpyKind kind,
                                hipStream_t stream)
 {
-    return then_wait(hipMemcpyAsync(dst, src, sizeBytes, kind, stream), stream);
+    return submit((Operation){OPERATION_COPY, .blocks_caller = true, .to = {dst, sizeBytes, 0},
+                              .from = {(char *)src, sizeBytes, 0},
+                              .extent = make_hipExtent(sizeBytes, 1, 1), .direction = kind},
+                  stream);
 }
 
 hipError_t hipMemcpy3DAsync(const struct hipMemcpy3DParms *p, hipStream_t stream)
@@ -93,7 +103,7 @@ hipError_t hipMemcpy3DAsync(const struct hipMemcpy3DParms *p, hipStream_t stream
 
 hipError_t hipMemcpy3D(const struct hipMemcpy3DParms *p)
 {
-    return then_wait(hipMemcpy3DAsync(p, NULL), NULL);
+    return hipMemcpy3DAsync(p, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t dst, void *src, size_t sizeBytes, hipStream_t stream)
@@ -103,7 +113,7 @@ hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t dst, void *src, size_t sizeBytes, h
 
 hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, void *src, size_t sizeBytes)
 {
-    return then_wait(hipMemcpyHtoDAsync(dst, src, sizeBytes, NULL), NULL);
+    return hipMemcpyHtoDAsync(dst, src, sizeBytes, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyDtoHAsync(void *dst, hipDeviceptr_t src, size_t sizeBytes, hipStream_t stream)
@@ -113,7 +123,7 @@ hipError_t hipMemcpyDtoHAsync(void *dst, hipDeviceptr_t src, size_t sizeBytes, h
 
 hipError_t hipMemcpyDtoH(void *dst, hipDeviceptr_t src, size_t sizeBytes)
 {
-    return then_wait(hipMemcpyDtoHAsync(dst, src, sizeBytes, NULL), NULL);
+    return hipMemcpyDtoHAsync(dst, src, sizeBytes, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t dst, hipDeviceptr_t src, size_t sizeBytes,
@@ -124,7 +134,7 @@ hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t dst, hipDeviceptr_t src, size_t siz
 
 hipError_t hipMemcpyDtoD(hipDeviceptr_t dst, hipDeviceptr_t src, size_t sizeBytes)
 {
-    return then_wait(hipMemcpyDtoDAsync(dst, src, sizeBytes, NULL), NULL);
+    return hipMemcpyDtoDAsync(dst, src, sizeBytes, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyPeerAsync(void *dst, int dstDeviceId, const void *src, int srcDevice,
@@ -137,7 +147,7 @@ hipError_t hipMemcpyPeerAsync(void *dst, int dstDeviceId, const void *src, int s
 hipError_t hipMemcpyPeer(void *dst, int dstDeviceId, const void *src, int srcDevice,
                          size_t sizeBytes)
 {
-    return then_wait(hipMemcpyPeerAsync(dst, dstDeviceId, src, srcDevice, sizeBytes, NULL), NULL);
+    return hipMemcpyPeerAsync(dst, dstDeviceId, src, srcDevice, sizeBytes, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyToSymbolAsync(const void *symbol, const void *src, size_t sizeBytes,
@@ -151,7 +161,7 @@ hipError_t hipMemcpyToSymbolAsync(const void *symbol, const void *src, size_t si
 hipError_t hipMemcpyToSymbol(const void *symbol, const void *src, size_t sizeBytes, size_t offset,
                              hipMemcpyKind kind)
 {
-    return then_wait(hipMemcpyToSymbolAsync(symbol, src, sizeBytes, offset, kind, NULL), NULL);
+    return hipMemcpyToSymbolAsync(symbol, src, sizeBytes, offset, kind, SYNCHRONOUS);
 }
 
 hipError_t hipMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t sizeBytes, size_t offset,
@@ -165,7 +175,7 @@ hipError_t hipMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t sizeBy
 hipError_t hipMemcpyFromSymbol(void *dst, const void *symbol, size_t sizeBytes, size_t offset,
                                hipMemcpyKind kind)
 {
-    return then_wait(hipMemcpyFromSymbolAsync(dst, symbol, sizeBytes, offset, kind, NULL), NULL);
+    return hipMemcpyFromSymbolAsync(dst, symbol, sizeBytes, offset, kind, SYNCHRONOUS);
 }
 
 hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t stream)
@@ -175,7 +185,7 @@ hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t st
 
 hipError_t hipMemset(void *dst, int value, size_t sizeBytes)
 {
-    return then_wait(hipMemsetAsync(dst, value, sizeBytes, NULL), NULL);
+    return hipMemsetAsync(dst, value, sizeBytes, SYNCHRONOUS);
 }
 
 hipError_t hipMemsetD8Async(hipDeviceptr_t dest, unsigned char value, size_t count,
@@ -186,7 +196,7 @@ hipError_t hipMemsetD8Async(hipDeviceptr_t dest, unsigned char value, size_t cou
 
 hipError_t hipMemsetD8(hipDeviceptr_t dest, unsigned char value, size_t count)
 {
-    return then_wait(hipMemsetD8Async(dest, value, count, NULL), NULL);
+    return hipMemsetD8Async(dest, value, count, SYNCHRONOUS);
 }
 
 hipError_t hipMemsetD16Async(hipDeviceptr_t dest, unsigned short value, size_t count,
@@ -197,7 +207,7 @@ hipError_t hipMemsetD16Async(hipDeviceptr_t dest, unsigned short value, size_t c
 
 hipError_t hipMemsetD16(hipDeviceptr_t dest, unsigned short value, size_t count)
 {
-    return then_wait(hipMemsetD16Async(dest, value, count, NULL), NULL);
+    return hipMemsetD16Async(dest, value, count, SYNCHRONOUS);
 }
 
 hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStream_t stream)
@@ -207,7 +217,7 @@ hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStr
 
 hipError_t hipMemsetD32(hipDeviceptr_t dest, int value, size_t count)
 {
-    return then_wait(hipMemsetD32Async(dest, value, count, NULL), NULL);
+    return hipMemsetD32Async(dest, value, count, SYNCHRONOUS);
 }
 
 hipError_t hipMemset3DAsync(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent,
@@ -219,7 +229,7 @@ hipError_t hipMemset3DAsync(hipPitchedPtr pitchedDevPtr, int value, hipExtent ex
 
 hipError_t hipMemset3D(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent)
 {
-    return then_wait(hipMemset3DAsync(pitchedDevPtr, value, extent, NULL), NULL);
+    return hipMemset3DAsync(pitchedDevPtr, value, extent, SYNCHRONOUS);
 }
 
 hipError_t hipMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
@@ -231,5 +241,5 @@ hipError_t hipMemset2DAsync(void *dst, size_t pitch, int value, size_t width, si
 
 hipError_t hipMemset2D(void *dst, size_t pitch, int value, size_t width, size_t height)
 {
-    return then_wait(hipMemset2DAsync(dst, pitch, value, width, height, NULL), NULL);
+    return hipMemset2DAsync(dst, pitch, value, width, height, SYNCHRONOUS);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #define MAX_LISTED 64
+#define RECONVERGENCE_FEATURES_TYPE ((VkStructureType)1000434000)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member's name takes none. */
 #define FEATURE(capability, group, member)                                                         \
@@ -37,6 +38,41 @@ static const struct {
     FEATURE(ShaderClockKHR, clock, shaderSubgroupClock),
 };
 
+#define SUBGROUP(capability, bit)                                                                  \
+    {SpvCapabilityGroupNonUniform##capability, "VK_SUBGROUP_FEATURE_" #bit "_BIT",                 \
+     VK_SUBGROUP_FEATURE_##bit##_BIT}
+
+static const struct {
+    SpvCapability capability;
+    const char *name;
+    VkSubgroupFeatureFlags bit;
+} subgroup_operations[] = {
+    SUBGROUP(Vote, VOTE),
+    SUBGROUP(Arithmetic, ARITHMETIC),
+    SUBGROUP(Ballot, BALLOT),
+    SUBGROUP(Shuffle, SHUFFLE),
+    SUBGROUP(ShuffleRelative, SHUFFLE_RELATIVE),
+    SUBGROUP(Clustered, CLUSTERED),
+    SUBGROUP(Quad, QUAD),
+};
+
+#define FLOAT_CONTROL(mode, width)                                                                 \
+    {SpvExecutionMode##mode, width, "shader" #mode "Float" #width,                                 \
+     offsetof(VkPhysicalDeviceVulkan12Properties, shader##mode##Float##width)}
+#define FLOAT_CONTROLS(mode)                                                                       \
+    FLOAT_CONTROL(mode, 16), FLOAT_CONTROL(mode, 32), FLOAT_CONTROL(mode, 64)
+
+static const struct {
+    SpvExecutionMode mode;
+    uint32_t width;
+    const char *name;
+    size_t offset;
+} float_controls[] = {
+    FLOAT_CONTROLS(SignedZeroInfNanPreserve), FLOAT_CONTROLS(RoundingModeRTE),
+    FLOAT_CONTROLS(RoundingModeRTZ),          FLOAT_CONTROLS(DenormPreserve),
+    FLOAT_CONTROLS(DenormFlushToZero),
+};
+
 static const struct {
     const char *name;
     VkStructureType type;
@@ -50,6 +86,8 @@ static const struct {
      offsetof(DeviceFeatures, atomic_float2)},
     {VK_KHR_SHADER_CLOCK_EXTENSION_NAME,
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR, offsetof(DeviceFeatures, clock)},
+    {"VK_KHR_shader_maximal_reconvergence", RECONVERGENCE_FEATURES_TYPE,
+     offsetof(DeviceFeatures, reconvergence)},
 };
 
 static const int type_ranks[] = {
@@ -105,19 +143,24 @@ static GPtrArray *query_features(VkPhysicalDevice physical, DeviceFeatures *feat
     return names;
 }
 
+/* A family that does not draw comes first: work on the graphics queue holds up the desktop, and a
+ * timeout there resets it. */
 static bool find_queue_family(Device *device)
 {
     VkQueueFamilyProperties families[MAX_LISTED];
     uint32_t count = MAX_LISTED;
     vkGetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
     for (uint32_t i = 0; i < count; i++) {
-        if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) && families[i].timestampValidBits) {
-            device->queue_family = i;
-            device->timestamp_bits = families[i].timestampValidBits;
-            return true;
-        }
+        bool draws = families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT;
+        if (!(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) || !families[i].timestampValidBits ||
+            (draws && device->timestamp_bits))
+            continue;
+        device->queue_family = i;
+        device->timestamp_bits = families[i].timestampValidBits;
+        if (!draws)
+            break;
     }
-    return false;
+    return device->timestamp_bits;
 }
 
 /* Returns what the device lacks to run any HIP program, or NULL. */
@@ -195,8 +238,7 @@ static hipError_t create_logical_device(Device *device)
 
 static hipError_t probe_addresses(Device *device)
 {
-    if (device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU ||
-        g_strcmp0(g_getenv("GANTRY_VULKAN_DISCRETE"), "1") == 0)
+    if (!device_is_cpu(device) || g_strcmp0(g_getenv("GANTRY_VULKAN_DISCRETE"), "1") == 0)
         return hipSuccess;
     Block *probe;
     RETURN_IF_FAILED(block_new_buffer(device, 1, true, &probe));
@@ -221,9 +263,15 @@ hipError_t device_open(Device *device)
     return probe_addresses(device);
 }
 
-static bool has_subgroup_operations(const Device *device, VkSubgroupFeatureFlags operations)
+hipError_t device_reopen(Device *device)
 {
-    return (device->v11.subgroupSupportedOperations & operations) == operations;
+    vkDestroyDevice(device->handle, NULL);
+    return create_logical_device(device);
+}
+
+bool device_is_cpu(const Device *device)
+{
+    return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
 }
 
 const char *device_missing_feature(const Device *device, uint32_t capability)
@@ -232,18 +280,25 @@ const char *device_missing_feature(const Device *device, uint32_t capability)
         if (capability_features[i].capability == capability &&
             !G_STRUCT_MEMBER(VkBool32, &device->features, capability_features[i].offset))
             return capability_features[i].name;
-    if (capability == SpvCapabilityGroupNonUniformShuffle &&
-        !has_subgroup_operations(device, VK_SUBGROUP_FEATURE_SHUFFLE_BIT))
-        return "VK_SUBGROUP_FEATURE_SHUFFLE_BIT";
-    if (capability == SpvCapabilityGroupNonUniformBallot &&
-        !has_subgroup_operations(device, VK_SUBGROUP_FEATURE_BALLOT_BIT))
-        return "VK_SUBGROUP_FEATURE_BALLOT_BIT";
+    for (size_t i = 0; i < G_N_ELEMENTS(subgroup_operations); i++)
+        if (subgroup_operations[i].capability == capability &&
+            !(device->v11.subgroupSupportedOperations & subgroup_operations[i].bit))
+            return subgroup_operations[i].name;
     return NULL;
 }
 
-bool device_reconverges(const Device *device G_GNUC_UNUSED)
+const char *device_missing_float_control(const Device *device, uint32_t mode, uint32_t width)
 {
-    return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(float_controls); i++)
+        if (float_controls[i].mode == mode && float_controls[i].width == width &&
+            !G_STRUCT_MEMBER(VkBool32, &device->v12, float_controls[i].offset))
+            return float_controls[i].name;
+    return NULL;
+}
+
+bool device_reconverges(const Device *device)
+{
+    return device->features.reconvergence.shaderMaximalReconvergence;
 }
 
 /* The oldest version that was seen to run long loops to their end. */
@@ -262,4 +317,9 @@ size_t device_memory_size(const Device *device)
         if (device->memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
             size = MAX(size, device->memory.memoryHeaps[i].size);
     return size;
+}
+
+size_t device_largest_buffer(const Device *device)
+{
+    return MIN(device->v11.maxMemoryAllocationSize, device->v13.maxBufferSize);
 }

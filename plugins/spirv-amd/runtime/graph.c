@@ -1,12 +1,6 @@
-/* Graphs made by stream capture. The order in which work was captured respects every dependency
- * between the streams, so a graph is just that list, and launching it replays it. The list never
- * changes once captured, so an executable graph is another reference to it. */
+/* Graphs made by stream capture. A graph is the list of what was captured, and launching it replays
+ * the list. An executable graph is another reference to it. */
 #include "runtime.h"
-
-static void operation_clear(void *data)
-{
-    g_free(((Operation *)data)->dispatch.arguments);
-}
 
 GArray *graph_new(void)
 {
@@ -22,37 +16,12 @@ void *graph_new_handle(Runtime *runtime, GArray *operations)
     return handle;
 }
 
-static hipError_t run_host_function(Runtime *runtime, const Operation *operation)
+void graph_forget_module(GArray *operations, const Module *module)
 {
-    RETURN_IF_FAILED(queue_wait(runtime->queue, queue_last_batch(runtime->queue)));
-    g_mutex_unlock(&runtime->lock);
-    operation->host.function(operation->host.data);
-    g_mutex_lock(&runtime->lock);
-    return hipSuccess;
-}
-
-hipError_t graph_run_or_capture(Runtime *runtime, hipStream_t stream, const Operation *operation)
-{
-    RETURN_IF_FAILED(stream_check(runtime, stream));
-    GArray *capture = stream_capture(stream);
-    if (capture) {
-        Operation copy = *operation;
-        if (copy.kind == OPERATION_DISPATCH)
-            copy.dispatch.arguments =
-                g_memdup2(copy.dispatch.arguments, copy.dispatch.kernel->argument_bytes);
-        g_array_append_val(capture, copy);
-        return hipSuccess;
-    }
-    switch (operation->kind) {
-    case OPERATION_DISPATCH:
-        return launch_dispatch(runtime, &operation->dispatch);
-    case OPERATION_COPY:
-        return transfer_copy(runtime, operation->to, operation->from, operation->extent,
-                             operation->direction);
-    case OPERATION_FILL:
-        return transfer_fill(runtime, operation->to, operation->pattern, operation->extent);
-    default:
-        return run_host_function(runtime, operation);
+    for (guint i = 0; i < operations->len; i++) {
+        Dispatch *dispatch = &g_array_index(operations, Operation, i).dispatch;
+        if (dispatch->kernel && dispatch->kernel->module == module)
+            dispatch->kernel = NULL;
     }
 }
 
@@ -79,9 +48,13 @@ hipError_t hipGraphLaunch(hipGraphExec_t graphExec, hipStream_t stream)
     GArray *found = g_hash_table_lookup(runtime->graphs, graphExec);
     REQUIRE_VALUE(found);
     g_autoptr(GArray) operations = g_array_ref(found);
-    for (guint i = 0; i < operations->len; i++)
-        RETURN_IF_FAILED(
-            graph_run_or_capture(runtime, stream, &g_array_index(operations, Operation, i)));
+    for (guint i = 0; i < operations->len; i++) {
+        Operation operation = g_array_index(operations, Operation, i);
+        if (operation.kind == OPERATION_DISPATCH && !operation.dispatch.kernel)
+            return runtime_explain(hipErrorInvalidDeviceFunction,
+                                   "a graph launches a kernel whose module was unloaded");
+        RETURN_IF_FAILED(operation_submit(runtime, stream, operation));
+    }
     return hipSuccess;
 }
 

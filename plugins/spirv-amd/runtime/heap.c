@@ -1,10 +1,10 @@
-/* Allocations, found by any pointer into them. Drivers allow few memory objects, so small
- * allocations are cut from shared blocks, in powers of two, and are kept for reuse when freed. */
+/* Allocations, found by any pointer into them. Small allocations are cut from shared ranges,
+ * in powers of two, and are kept for reuse when freed. */
 #include "runtime.h"
 
 #define ALIGNMENT ((size_t)256)
 #define LARGEST_SMALL (ALIGNMENT << (HEAP_SIZE_CLASSES - 1))
-#define SHARED_BLOCK_BYTES (4 * LARGEST_SMALL)
+#define SHARED_RANGE_BYTES (4 * LARGEST_SMALL)
 /* GPUs map memory in large pages, and programs that read a little out of bounds rely on it. */
 #define MARGIN ((size_t)65536)
 
@@ -16,6 +16,8 @@ static int compare_pointers(const void *left, const void *right)
 void heap_init(Heap *heap)
 {
     heap->allocations = g_tree_new(compare_pointers);
+    heap->small_ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+    heap->host_start = UINTPTR_MAX;
 }
 
 static unsigned size_class(size_t size)
@@ -28,23 +30,42 @@ static GQueue *spares_for(Heap *heap, size_t size, MemoryKind kind)
     return &heap->spare[kind != MEMORY_DEVICE][size_class(size)];
 }
 
-/* Makes a block for `count` allocations of `size` bytes, and adds them to `pieces`. */
-static hipError_t cut_block(Runtime *runtime, size_t size, size_t count, MemoryKind kind,
+/* Takes a range for `count` allocations of `size` bytes, and adds them to `pieces`. */
+static hipError_t cut_range(Runtime *runtime, size_t size, size_t count, MemoryKind kind,
                             GQueue *pieces)
 {
-    Block *block;
-    RETURN_IF_FAILED(
-        block_new(&runtime->device, size * count + 2 * MARGIN, kind != MEMORY_DEVICE, &block));
-    size_t first = align_up(block->address + MARGIN, ALIGNMENT) - block->address;
+    Heap *heap = &runtime->heap;
+    Range range;
+    RETURN_IF_FAILED(pool_take(&heap->pool, &runtime->device, size * count + 2 * MARGIN,
+                               kind != MEMORY_DEVICE, &range));
+    uint64_t address = range.block->address;
+    size_t first = align_up(address + range.offset + MARGIN, ALIGNMENT) - address;
+    if (size <= LARGEST_SMALL)
+        g_array_append_val(heap->small_ranges, range);
     for (size_t i = 0; i < count; i++) {
         Allocation *piece = g_new(Allocation, 1);
-        *piece = (Allocation){.block = block, .offset = first + i * size};
+        *piece =
+            (Allocation){.block = range.block,
+                         .offset = first + i * size,
+                         .range = size > LARGEST_SMALL ? g_memdup2(&range, sizeof range) : NULL};
         g_queue_push_tail(pieces, piece);
     }
     return hipSuccess;
 }
 
-hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocation **result)
+static void insert(Heap *heap, Allocation *allocation)
+{
+    g_tree_insert(heap->allocations, allocation->pointer, allocation);
+    if (allocation->kind == MEMORY_DEVICE) {
+        heap->device_bytes += allocation->size;
+    } else if (!allocation->internal) {
+        heap->host_start = MIN(heap->host_start, (uintptr_t)allocation->pointer);
+        heap->host_end = MAX(heap->host_end, (uintptr_t)allocation->pointer + allocation->size);
+    }
+}
+
+static hipError_t allocate(Runtime *runtime, size_t size, MemoryKind kind, bool internal,
+                           Allocation **result)
 {
     Heap *heap = &runtime->heap;
     if (size > G_MAXSSIZE ||
@@ -56,7 +77,7 @@ hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocat
     if (g_queue_is_empty(pieces)) {
         size_t piece = size > LARGEST_SMALL ? size : ALIGNMENT << size_class(size);
         RETURN_IF_FAILED(
-            cut_block(runtime, piece, MAX(SHARED_BLOCK_BYTES / piece, 1), kind, pieces));
+            cut_range(runtime, piece, MAX(SHARED_RANGE_BYTES / piece, 1), kind, pieces));
     }
     Allocation *allocation = g_queue_pop_head(pieces);
     Block *block = allocation->block;
@@ -65,29 +86,44 @@ hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocat
                                .size = size,
                                .kind = kind,
                                .block = block,
-                               .offset = allocation->offset};
-    g_tree_insert(heap->allocations, allocation->pointer, allocation);
-    if (kind == MEMORY_DEVICE)
-        heap->device_bytes += size;
+                               .offset = allocation->offset,
+                               .range = allocation->range,
+                               .internal = internal};
+    insert(heap, allocation);
     if (kind == MEMORY_MANAGED)
         heap_expose(heap, allocation);
     *result = allocation;
     return hipSuccess;
 }
 
+hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocation **result)
+{
+    return allocate(runtime, size, kind, false, result);
+}
+
 hipError_t heap_allocate_internal(Runtime *runtime, size_t size, MemoryKind kind,
                                   Allocation **result)
 {
-    RETURN_IF_FAILED(heap_allocate(runtime, size, kind, result));
-    (*result)->internal = true;
-    return hipSuccess;
+    return allocate(runtime, size, kind, true, result);
+}
+
+hipError_t heap_publish(Runtime *runtime, Allocation *allocation, hipError_t code,
+                        Allocation **place)
+{
+    if (code == hipSuccess && !*place) {
+        *place = allocation;
+    } else {
+        queue_finish(runtime->queue);
+        heap_release(runtime, allocation);
+    }
+    return code;
 }
 
 Allocation *heap_register(Heap *heap, void *pointer, size_t size)
 {
     Allocation *allocation = g_new(Allocation, 1);
     *allocation = (Allocation){.pointer = pointer, .size = size, .kind = MEMORY_REGISTERED};
-    g_tree_insert(heap->allocations, pointer, allocation);
+    insert(heap, allocation);
     return allocation;
 }
 
@@ -97,6 +133,20 @@ void heap_expose(Heap *heap, Allocation *allocation)
     allocation->exposed = true;
 }
 
+void heap_expose_stored(Heap *heap, const char *bytes, size_t size)
+{
+    const uintptr_t start = heap->host_start, end = heap->host_end;
+    for (size_t done = 0; start <= end && done + sizeof(uintptr_t) <= size;
+         done += sizeof(uintptr_t)) {
+        uintptr_t word;
+        memcpy(&word, bytes + done, sizeof word);
+        Allocation *target =
+            word - start <= end - start ? heap_find_or_end(heap, (char *)word) : NULL;
+        if (target && target->kind != MEMORY_DEVICE && !target->internal)
+            heap_expose(heap, target);
+    }
+}
+
 void heap_release(Runtime *runtime, Allocation *allocation)
 {
     Heap *heap = &runtime->heap;
@@ -104,12 +154,13 @@ void heap_release(Runtime *runtime, Allocation *allocation)
     heap->exposed_count -= allocation->exposed;
     if (allocation->kind == MEMORY_DEVICE)
         heap->device_bytes -= allocation->size;
-    if (allocation->block && allocation->size <= LARGEST_SMALL) {
+    if (allocation->block && !allocation->range) {
         g_queue_push_head(spares_for(heap, allocation->size, allocation->kind), allocation);
         return;
     }
-    if (allocation->block)
-        block_free(&runtime->device, allocation->block);
+    if (allocation->range)
+        pool_give_back(&heap->pool, &runtime->device, *allocation->range);
+    g_free(allocation->range);
     g_free(allocation);
 }
 
@@ -125,6 +176,29 @@ void heap_release_program_memory(Runtime *runtime)
     }
 }
 
+void heap_close(Runtime *runtime)
+{
+    Heap *heap = &runtime->heap;
+    for (size_t i = 0; i < G_N_ELEMENTS(heap->spare); i++)
+        for (size_t j = 0; j < HEAP_SIZE_CLASSES; j++)
+            g_queue_clear_full(&heap->spare[i][j], g_free);
+    for (guint i = 0; i < heap->small_ranges->len; i++)
+        pool_give_back(&heap->pool, &runtime->device, g_array_index(heap->small_ranges, Range, i));
+    g_array_set_size(heap->small_ranges, 0);
+}
+
+/* Programs take all that is free in one allocation, so no more is promised than one can hold. They
+ * also measure their use by it, so it falls with each allocation, down to half of that limit. */
+size_t heap_available(const Runtime *runtime)
+{
+    size_t used = runtime->heap.device_bytes;
+    size_t unused = device_memory_size(&runtime->device) - used;
+    if (runtime->device.shares_addresses)
+        return unused;
+    size_t largest = device_largest_buffer(&runtime->device) - 2 * MARGIN;
+    return MIN(unused, largest - MIN(used, largest / 2));
+}
+
 Allocation *heap_find(const Heap *heap, const void *pointer)
 {
     GTreeNode *above = g_tree_upper_bound(heap->allocations, pointer);
@@ -133,6 +207,11 @@ Allocation *heap_find(const Heap *heap, const void *pointer)
     if (allocation && (uintptr_t)pointer - (uintptr_t)allocation->pointer < allocation->size)
         return allocation;
     return NULL;
+}
+
+Allocation *heap_find_or_end(const Heap *heap, const char *pointer)
+{
+    return heap_find(heap, pointer) ?: heap_find(heap, pointer - 1);
 }
 
 uint64_t heap_device_address(const Allocation *allocation, const void *pointer)

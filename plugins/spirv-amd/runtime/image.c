@@ -1,5 +1,5 @@
-/* Reads an image: finds the Vulkan entry of a clang offload bundle, and the manifest and the
- * capabilities in the SPIR-V's opening instructions. A pointer from hipModuleLoadData or from the
+/* Reads an image: finds the Vulkan entry of a clang offload bundle, and the manifest in
+ * the SPIR-V's opening instructions. A pointer from hipModuleLoadData or from the
  * program's own constructor comes with no size, so there the bundle's header is trusted. */
 #include "runtime.h"
 
@@ -7,7 +7,6 @@
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define ENTRY_SUFFIX "-vulkan"
-#define SPIRV_HEADER_WORDS 5
 
 typedef struct {
     uint64_t offset;
@@ -41,39 +40,73 @@ static GBytes *find_in_bundle(const char *bundle, size_t size)
     return NULL;
 }
 
-/* Returns the next instruction with this opcode after `previous`, before the first function. */
-static const uint32_t *next_instruction(GBytes *code, const uint32_t *previous, SpvOp opcode)
+size_t image_length(const uint32_t *instruction)
+{
+    return *instruction >> SpvWordCountShift;
+}
+
+const uint32_t *image_next(GBytes *code, const uint32_t *previous)
 {
     gsize size;
     const uint32_t *words = g_bytes_get_data(code, &size);
     size_t count = size / sizeof *words;
-    size_t at = previous ? previous - words + (*previous >> SpvWordCountShift) : SPIRV_HEADER_WORDS;
-    while (at < count && (words[at] & SpvOpCodeMask) != SpvOpFunction) {
-        size_t length = words[at] >> SpvWordCountShift;
-        if (!length || !fits(at, length, count))
-            break;
-        if ((words[at] & SpvOpCodeMask) == opcode && length > 1)
-            return words + at;
-        at += length;
-    }
+    size_t at = previous ? previous - words + image_length(previous) : IMAGE_HEADER_WORDS;
+    return at < count && image_length(words + at) && fits(at, image_length(words + at), count)
+               ? words + at
+               : NULL;
+}
+
+const uint32_t *image_next_of(GBytes *code, const uint32_t *previous, uint32_t opcode)
+{
+    for (const uint32_t *at = previous;
+         (at = image_next(code, at)) && (*at & SpvOpCodeMask) != SpvOpFunction;)
+        if ((*at & SpvOpCodeMask) == opcode)
+            return at;
     return NULL;
 }
 
-static GVariant *read_manifest(GBytes *code)
+char *image_string(const uint32_t *instruction, size_t word)
+{
+    size_t length = image_length(instruction);
+    return g_strndup((const char *)(instruction + MIN(word, length)),
+                     (length - MIN(word, length)) * sizeof *instruction);
+}
+
+/* Returns the base64 in one of the manifest's strings, or NULL for any other string. */
+static const char *manifest_part(const char *string, guint64 *version)
+{
+    if (!g_str_has_prefix(string, HIP_MANIFEST_PREFIX))
+        return NULL;
+    char *rest = (char *)string + strlen(HIP_MANIFEST_PREFIX);
+    guint64 given = *rest == '.' ? g_ascii_strtoull(rest + 1, &rest, 10) : 1;
+    if (*rest != ':')
+        return NULL;
+    *version = given;
+    return rest + 1;
+}
+
+static hipError_t read_manifest(GBytes *code, GVariant **manifest)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const uint32_t *at = NULL; (at = next_instruction(code, at, SpvOpString));) {
-        g_autofree char *string =
-            g_strndup((const char *)(at + 2), ((*at >> SpvWordCountShift) - 2) * sizeof *at);
-        if (g_str_has_prefix(string, HIP_MANIFEST_PREFIX))
-            g_string_append(text, string + strlen(HIP_MANIFEST_PREFIX));
+    guint64 version = 0;
+    for (const uint32_t *at = NULL; (at = image_next_of(code, at, SpvOpString));) {
+        g_autofree char *string = image_string(at, 2);
+        g_string_append(text, manifest_part(string, &version) ?: "");
     }
-    if (!text->len)
-        return NULL;
+    if (!version || !text->len)
+        return runtime_explain(hipErrorInvalidImage,
+                               "a Vulkan image is damaged, or was not built from HIP by Gantry");
+    if (version > HIP_MANIFEST_VERSION)
+        return runtime_explain(hipErrorInvalidImage,
+                               "a Vulkan image has version %" G_GUINT64_FORMAT " of the launch "
+                               "manifest, and this runtime reads versions up to %d; install the "
+                               "runtime of the Gantry that built it",
+                               version, HIP_MANIFEST_VERSION);
     gsize size;
     guchar *bytes = g_base64_decode(text->str, &size);
-    return g_variant_ref_sink(g_variant_new_from_data(G_VARIANT_TYPE(HIP_MANIFEST_TYPE), bytes,
-                                                      size, FALSE, g_free, bytes));
+    *manifest = g_variant_ref_sink(g_variant_new_from_data(G_VARIANT_TYPE(HIP_MANIFEST_TYPE), bytes,
+                                                           size, FALSE, g_free, bytes));
+    return hipSuccess;
 }
 
 hipError_t image_read(Module *module, const char *bytes, size_t size)
@@ -85,24 +118,7 @@ hipError_t image_read(Module *module, const char *bytes, size_t size)
         return runtime_explain(hipErrorNoBinaryForGpu,
                                "some device code was not built for Vulkan, or is compressed; "
                                "rebuild it with --offload-arch=vulkan");
-    module->manifest = read_manifest(code);
-    if (!module->manifest)
-        return runtime_explain(hipErrorInvalidImage,
-                               "a Vulkan image is damaged, or was not built from HIP by Gantry");
+    RETURN_IF_FAILED(read_manifest(code, &module->manifest));
     module->code = g_steal_pointer(&code);
-    return hipSuccess;
-}
-
-hipError_t image_check_features(const Kernel *kernel, const Device *device)
-{
-    GBytes *code = kernel->module->code;
-    for (const uint32_t *at = NULL; (at = next_instruction(code, at, SpvOpCapability));) {
-        const char *feature = device_missing_feature(device, at[1]);
-        if (feature)
-            return runtime_explain(hipErrorNotSupported,
-                                   "the file of kernel '%s' needs the Vulkan feature %s, which %s "
-                                   "lacks",
-                                   kernel->name, feature, device->properties.deviceName);
-    }
     return hipSuccess;
 }

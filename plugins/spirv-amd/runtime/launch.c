@@ -45,21 +45,32 @@ static bool is_whole_argument(const Kernel *kernel, uint32_t offset)
     return false;
 }
 
+static hipError_t check_loaded_pointers(const Runtime *runtime, const Kernel *kernel,
+                                        bool is_given_host_memory)
+{
+    if (runtime->device.shares_addresses || !(kernel->flags & HIP_KERNEL_LOADS_POINTERS) ||
+        (!is_given_host_memory && !runtime->heap.exposed_count))
+        return hipSuccess;
+    return runtime_explain(hipErrorNotSupported,
+                           "kernel '%s' loads pointers from memory while managed or mapped memory "
+                           "is in use, and %s cannot follow host pointers; use hipMalloc, or "
+                           "GANTRY_VULKAN_DEVICE=llvmpipe",
+                           kernel->name, runtime->device.properties.deviceName);
+}
+
 /* On a device with addresses of its own, the program knows host memory by the host's address.
  * Arguments can be translated; a pointer that a kernel loads from memory cannot. */
 static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, char *arguments)
 {
     const char *device_name = runtime->device.properties.deviceName;
-    bool host_memory_in_reach = runtime->heap.exposed_count;
+    bool is_given_host_memory = false;
     for (gsize i = 0; i < kernel->pointer_count; i++) {
         char *slot = arguments + kernel->pointer_offsets[i];
         const char *pointer;
         memcpy((void *)&pointer, slot, sizeof pointer);
         if (!pointer)
             continue;
-        /* The end of an allocation is a valid argument too. */
-        const Allocation *allocation =
-            heap_find(&runtime->heap, pointer) ?: heap_find(&runtime->heap, pointer - 1);
+        const Allocation *allocation = heap_find_or_end(&runtime->heap, pointer);
         if (allocation && !allocation->block)
             allocation = NULL;
         if (!allocation && is_whole_argument(kernel, kernel->pointer_offsets[i]) &&
@@ -70,36 +81,37 @@ static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, cha
                                    kernel->name, device_name);
         if (allocation && allocation->kind != MEMORY_DEVICE) {
             memcpy(slot, &(uint64_t){heap_device_address(allocation, pointer)}, sizeof(uint64_t));
-            host_memory_in_reach = true;
+            is_given_host_memory = true;
         }
     }
-    if (host_memory_in_reach && (kernel->flags & HIP_KERNEL_LOADS_POINTERS))
-        return runtime_explain(hipErrorNotSupported,
-                               "kernel '%s' loads pointers from memory while managed or mapped "
-                               "memory is in use, and %s cannot follow host pointers; use "
-                               "hipMalloc, or GANTRY_VULKAN_DEVICE=llvmpipe",
-                               kernel->name, device_name);
-    return hipSuccess;
+    return check_loaded_pointers(runtime, kernel, is_given_host_memory);
 }
 
 static hipError_t prepare_kernel_heap(Runtime *runtime)
 {
     if (runtime->kernel_heap)
         return hipSuccess;
-    RETURN_IF_FAILED(
-        heap_allocate_internal(runtime, sizeof(HipHeap), MEMORY_DEVICE, &runtime->kernel_heap));
-    return transfer_zero(runtime, runtime->kernel_heap->pointer, offsetof(HipHeap, granules));
+    Allocation *heap;
+    RETURN_IF_FAILED(heap_allocate_internal(runtime, sizeof(HipHeap), MEMORY_DEVICE, &heap));
+    hipError_t code = transfer_zero(runtime, heap->pointer, offsetof(HipHeap, granules));
+    return heap_publish(runtime, heap, code, &runtime->kernel_heap);
 }
 
 hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
 {
     const Kernel *kernel = dispatch->kernel;
-    char *arguments = dispatch->arguments;
     RETURN_IF_FAILED(runtime_fail(runtime->fault));
+    /* In a graph or in the backlog, a pointer may have been stored since the launch was checked. */
+    RETURN_IF_FAILED(check_loaded_pointers(runtime, kernel, false));
+    RETURN_IF_FAILED(pipeline_compile(runtime, kernel, dispatch->pipeline));
     RETURN_IF_FAILED(module_prepare_data(runtime, kernel->module));
     if (kernel->flags & HIP_KERNEL_USES_HEAP)
         RETURN_IF_FAILED(prepare_kernel_heap(runtime));
-    runtime_drain_before_exit();
+    /* Another thread may be launching the same graph. */
+    char arguments[HIP_MAX_ARGUMENT_BYTES];
+    Dispatch part = *dispatch;
+    if (kernel->argument_bytes)
+        part.arguments = memcpy(arguments, dispatch->arguments, kernel->argument_bytes);
 
     const uint32_t *most = runtime->device.properties.limits.maxComputeWorkGroupCount;
     const uint32_t blocks[] = {dispatch->grid.x, dispatch->grid.y, dispatch->grid.z};
@@ -119,8 +131,7 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
                        argument.size);
         }
         VkCommandBuffer commands;
-        RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, dispatch->pipeline, arguments,
-                                              kernel->argument_bytes, &commands));
+        RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, &part, &commands));
         vkCmdDispatch(commands, counts[0], counts[1], counts[2]);
         RETURN_IF_FAILED(queue_end(runtime->queue));
         /* Step like an odometer. */
@@ -151,11 +162,12 @@ static hipError_t launch(Runtime *runtime, Kernel *kernel, Configuration configu
     if (!runtime->device.shares_addresses)
         RETURN_IF_FAILED(translate_pointers(runtime, kernel, arguments));
 
+    RETURN_IF_FAILED(runtime_fail(runtime->fault));
     Operation operation = {OPERATION_DISPATCH, .dispatch = {kernel, .grid = configuration.grid,
                                                             .arguments = arguments}};
     RETURN_IF_FAILED(pipeline_get(runtime, kernel, configuration.block, configuration.shared_bytes,
                                   &operation.dispatch.pipeline));
-    return graph_run_or_capture(runtime, configuration.stream, &operation);
+    return operation_submit(runtime, configuration.stream, operation);
 }
 
 hipError_t hipLaunchKernel(const void *function_address, dim3 numBlocks, dim3 dimBlocks,

@@ -4,32 +4,54 @@
 
 #define PITCH_ALIGNMENT 256
 
+static hipError_t allocate_locked(Runtime *runtime, void **pointer, size_t size, MemoryKind kind,
+                                  unsigned flags)
+{
+    Allocation *allocation = NULL;
+    if (size) {
+        RETURN_IF_FAILED(heap_allocate(runtime, size, kind, &allocation));
+        allocation->flags = flags;
+    }
+    *pointer = allocation ? allocation->pointer : NULL;
+    return hipSuccess;
+}
+
 static hipError_t allocate(void **pointer, size_t size, MemoryKind kind, unsigned flags)
 {
     REQUIRE_VALUE(pointer);
     *pointer = NULL;
     RUNTIME_ENTER(runtime);
-    if (!size)
-        return hipSuccess;
+    RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
+    return allocate_locked(runtime, pointer, size, kind, flags);
+}
+
+static hipError_t find_to_release(Runtime *runtime, void *pointer, bool registered,
+                                  Allocation **result)
+{
+    const Allocation *allocation = *result = heap_find(&runtime->heap, pointer);
+    REQUIRE(allocation && allocation->pointer == pointer && !allocation->internal &&
+                (allocation->kind == MEMORY_REGISTERED) == registered,
+            registered ? hipErrorHostMemoryNotRegistered : hipErrorInvalidValue);
+    return hipSuccess;
+}
+
+hipError_t memory_release(Runtime *runtime, void *pointer, bool registered)
+{
     Allocation *allocation;
-    RETURN_IF_FAILED(heap_allocate(runtime, size, kind, &allocation));
-    allocation->flags = flags;
-    *pointer = allocation->pointer;
+    RETURN_IF_FAILED(find_to_release(runtime, pointer, registered, &allocation));
+    heap_release(runtime, allocation);
     return hipSuccess;
 }
 
 static hipError_t release(void *pointer, bool registered)
 {
     RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
     if (!pointer && !registered)
         return hipSuccess;
-    Allocation *allocation = heap_find(&runtime->heap, pointer);
-    REQUIRE(allocation && allocation->pointer == pointer && !allocation->internal &&
-                (allocation->kind == MEMORY_REGISTERED) == registered,
-            registered ? hipErrorHostMemoryNotRegistered : hipErrorInvalidValue);
-    RETURN_IF_FAILED(queue_drain(runtime->queue));
-    heap_release(runtime, allocation);
-    return runtime_fail(runtime->fault);
+    RETURN_IF_FAILED(find_to_release(runtime, pointer, registered, &(Allocation *){NULL}));
+    hipError_t status = runtime_finish(runtime);
+    return memory_release(runtime, pointer, registered) ?: status;
 }
 
 /* Copies the record, since another thread may free the allocation once the lock is gone. */
@@ -54,8 +76,10 @@ hipError_t hipExtMallocWithFlags(void **ptr, size_t sizeBytes, unsigned int flag
 
 hipError_t hipMallocAsync(void **dev_ptr, size_t size, hipStream_t stream)
 {
-    RETURN_IF_FAILED(hipStreamGetFlags(stream, &(unsigned){0}));
-    return hipMalloc(dev_ptr, size);
+    RUNTIME_ENTER(runtime);
+    REQUIRE_VALUE(dev_ptr);
+    RETURN_IF_FAILED(stream_find(runtime, stream, &(Stream *){NULL}));
+    return allocate_locked(runtime, dev_ptr, size, MEMORY_DEVICE, 0);
 }
 
 hipError_t hipMalloc3D(hipPitchedPtr *pitchedDevPtr, hipExtent extent)
@@ -119,8 +143,15 @@ hipError_t hipFree(void *ptr)
 
 hipError_t hipFreeAsync(void *dev_ptr, hipStream_t stream)
 {
-    RETURN_IF_FAILED(hipStreamSynchronize(stream));
-    return hipFree(dev_ptr);
+    RUNTIME_ENTER(runtime);
+    if (!dev_ptr)
+        return stream_find(runtime, stream, &(Stream *){NULL});
+    RETURN_IF_FAILED(find_to_release(runtime, dev_ptr, false, &(Allocation *){NULL}));
+    /* A loop that allocates and frees would run ahead and fill the memory, so the call waits,
+     * unless that means waiting for a callback. */
+    Operation operation = {OPERATION_FREE, .blocks_caller = !runtime->backlog.callbacks,
+                           .to.pointer = dev_ptr};
+    return operation_submit(runtime, stream, operation);
 }
 
 hipError_t hipHostFree(void *ptr)
@@ -136,6 +167,7 @@ hipError_t hipFreeHost(void *ptr)
 hipError_t hipHostRegister(void *hostPtr, size_t sizeBytes, unsigned int flags)
 {
     RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
     REQUIRE_VALUE(hostPtr && sizeBytes);
     GTreeNode *above = g_tree_lower_bound(runtime->heap.allocations, hostPtr);
     REQUIRE(!heap_find(&runtime->heap, hostPtr) &&
@@ -209,11 +241,10 @@ hipError_t hipMemPtrGetInfo(void *ptr, size_t *size)
 hipError_t hipMemGetInfo(size_t *free, size_t *total)
 {
     RUNTIME_ENTER(runtime);
-    size_t size = device_memory_size(&runtime->device);
     if (free)
-        *free = size - runtime->heap.device_bytes;
+        *free = heap_available(runtime);
     if (total)
-        *total = size;
+        *total = device_memory_size(&runtime->device);
     return hipSuccess;
 }
 

@@ -11,11 +11,19 @@ typedef struct {
     const char *bundle;
 } FatBinaryWrapper;
 
+/* The host's variable and the device's both hold only the address of its memory. */
+typedef struct {
+    const char *name;
+    void **host_pointer;
+    Allocation *memory;
+    GBytes *value; /* instead, while the device is being replaced */
+} ManagedVariable;
+
 typedef struct {
     Module *module;
     const char *name;
     Kernel *kernel;
-    Allocation *managed; /* the device's variable holds only this memory's address */
+    const ManagedVariable *managed;
 } Symbol;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): clang's generated code calls these. */
@@ -34,7 +42,6 @@ static void kernel_free(void *data)
     Kernel *kernel = data;
     g_hash_table_unref(kernel->pipelines);
     g_variant_unref(kernel->description);
-    g_free(kernel->name);
     g_free(kernel);
 }
 
@@ -43,7 +50,10 @@ static Kernel *kernel_new(Module *module, GVariant *entry)
     Kernel *kernel = g_new0(Kernel, 1);
     g_autoptr(GVariant) arguments = NULL;
     g_autoptr(GVariant) pointers = NULL;
-    g_variant_get(entry, "{s*}", &kernel->name, &kernel->description);
+    const char *name;
+    g_variant_get(entry, "{&s*}", &name, &kernel->description);
+    kernel->quark = g_quark_from_string(name);
+    kernel->name = g_quark_to_string(kernel->quark);
     g_variant_get(kernel->description, "(**uuuu)", &arguments, &pointers, &kernel->argument_bytes,
                   &kernel->shared_bytes, &kernel->max_threads, &kernel->flags);
     kernel->module = module;
@@ -55,32 +65,67 @@ static Kernel *kernel_new(Module *module, GVariant *entry)
     return kernel;
 }
 
-static Module *module_new(Runtime *runtime)
+Module *module_new(Runtime *runtime)
 {
     Module *module = g_new0(Module, 1);
     module->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, kernel_free);
+    module->managed = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(runtime->modules, module);
     return module;
 }
 
+static bool uses_device(const Runtime *runtime, const Module *module)
+{
+    return runtime->start_error == hipSuccess &&
+           (module->data || module->shader || module->managed->len);
+}
+
+void module_leave_device(Runtime *runtime, Module *module)
+{
+    pipeline_cache_save(&runtime->device, module);
+    pipeline_release_all(&runtime->device, module);
+    module_drop_data(runtime, module);
+    for (guint i = 0; i < module->managed->len; i++) {
+        ManagedVariable *variable = module->managed->pdata[i];
+        /* The variables of a library that may be gone are not written again. */
+        if (!module->is_unregistered)
+            variable->value = g_bytes_new(variable->memory->pointer, variable->memory->size);
+        if (variable->memory)
+            heap_release(runtime, g_steal_pointer(&variable->memory));
+    }
+}
+
+static hipError_t place_managed(Runtime *runtime, ManagedVariable *variable, const void *value,
+                                size_t size)
+{
+    RETURN_IF_FAILED(heap_allocate_internal(runtime, size, MEMORY_MANAGED, &variable->memory));
+    *variable->host_pointer = memcpy(variable->memory->pointer, value, size);
+    return hipSuccess;
+}
+
+hipError_t module_restore_managed(Runtime *runtime, Module *module)
+{
+    for (guint i = 0; !module->is_unregistered && i < module->managed->len; i++) {
+        ManagedVariable *variable = module->managed->pdata[i];
+        g_autoptr(GBytes) value = g_steal_pointer(&variable->value);
+        RETURN_IF_FAILED(place_managed(runtime, variable, g_bytes_get_data(value, NULL),
+                                       g_bytes_get_size(value)));
+    }
+    return hipSuccess;
+}
+
+/* No work of the module may be left in the queue or the backlog. */
 static void module_free(Runtime *runtime, Module *module)
 {
-    /* Past the runtime's exit handler, the driver's own destructors may have run. */
-    if ((module->data || module->cache) && !runtime->exiting) {
-        queue_drain(runtime->queue);
-        pipeline_save_cache(&runtime->device, module);
-        pipeline_release_all(&runtime->device, module);
-        module_drop_data(runtime, module);
-    }
-    GHashTableIter symbols;
-    g_hash_table_iter_init(&symbols, runtime->symbols);
-    for (Symbol *symbol; g_hash_table_iter_next(&symbols, NULL, (void **)&symbol);) {
-        if (symbol->module != module)
-            continue;
-        if (symbol->managed && !runtime->exiting)
-            heap_release(runtime, symbol->managed);
-        g_hash_table_iter_remove(&symbols);
-    }
+    module->is_unregistered = true;
+    if (uses_device(runtime, module))
+        module_leave_device(runtime, module);
+    GHashTableIter graphs;
+    g_hash_table_iter_init(&graphs, runtime->graphs);
+    for (void *operations; g_hash_table_iter_next(&graphs, NULL, &operations);)
+        graph_forget_module(operations, module);
+    capture_forget_module(runtime, module);
+    g_ptr_array_unref(module->managed);
     g_ptr_array_remove(runtime->modules, module);
     g_hash_table_unref(module->kernels);
     g_clear_pointer(&module->manifest, g_variant_unref);
@@ -89,7 +134,7 @@ static void module_free(Runtime *runtime, Module *module)
     g_free(module);
 }
 
-static hipError_t module_read(Module *module, const char *image, size_t size)
+hipError_t module_read(Module *module, const char *image, size_t size)
 {
     if (module->manifest)
         return hipSuccess;
@@ -98,7 +143,7 @@ static hipError_t module_read(Module *module, const char *image, size_t size)
     for (gsize i = 0; i < g_variant_n_children(kernels); i++) {
         g_autoptr(GVariant) entry = g_variant_get_child_value(kernels, i);
         Kernel *kernel = kernel_new(module, entry);
-        g_hash_table_replace(module->kernels, kernel->name, kernel);
+        g_hash_table_replace(module->kernels, (char *)kernel->name, kernel);
     }
     return hipSuccess;
 }
@@ -109,18 +154,16 @@ static bool find_in_manifest(const Module *module, const char *name, size_t *off
     return g_variant_lookup(variables, name, "(tt*)", offset, size, NULL);
 }
 
-static hipError_t point_at_managed_variables(Runtime *runtime, const Module *module)
+static hipError_t point_at_managed_variables(Runtime *runtime, const Module *module,
+                                             const Allocation *data)
 {
-    GHashTableIter symbols;
-    g_hash_table_iter_init(&symbols, runtime->symbols);
-    for (Symbol *symbol; g_hash_table_iter_next(&symbols, NULL, (void **)&symbol);) {
+    for (guint i = 0; i < module->managed->len; i++) {
+        const ManagedVariable *variable = module->managed->pdata[i];
         size_t offset, size;
-        if (symbol->module != module || !symbol->managed ||
-            !find_in_manifest(module, symbol->name, &offset, &size))
-            continue;
-        uint64_t address = heap_start_address(symbol->managed);
-        RETURN_IF_FAILED(
-            transfer_upload(runtime, module->data->pointer + offset, &address, sizeof address));
+        uint64_t address = heap_start_address(variable->memory);
+        if (find_in_manifest(module, variable->name, &offset, &size))
+            RETURN_IF_FAILED(
+                transfer_upload(runtime, data->pointer + offset, &address, sizeof address));
     }
     return hipSuccess;
 }
@@ -143,7 +186,7 @@ static GArray *first_values(const Module *module)
     return bytes;
 }
 
-static hipError_t relocate(const Module *module, GArray *bytes)
+static hipError_t relocate(const Module *module, const Allocation *data, GArray *bytes)
 {
     g_autoptr(GVariant) list = g_variant_get_child_value(module->manifest, MANIFEST_RELOCATIONS);
     gsize count;
@@ -153,19 +196,19 @@ static hipError_t relocate(const Module *module, GArray *bytes)
         REQUIRE(offsets[i] < bytes->len && bytes->len - offsets[i] >= sizeof word,
                 hipErrorInvalidImage);
         memcpy(&word, bytes->data + offsets[i], sizeof word);
-        word += heap_start_address(module->data);
+        word += heap_start_address(data);
         memcpy(bytes->data + offsets[i], &word, sizeof word);
     }
     return hipSuccess;
 }
 
-static hipError_t initialize_data(Runtime *runtime, const Module *module)
+static hipError_t initialize_data(Runtime *runtime, const Module *module, const Allocation *data)
 {
     g_autoptr(GArray) bytes = first_values(module);
-    RETURN_IF_FAILED(relocate(module, bytes));
-    RETURN_IF_FAILED(transfer_zero(runtime, module->data->pointer, module->data->size));
-    RETURN_IF_FAILED(transfer_upload(runtime, module->data->pointer, bytes->data, bytes->len));
-    return point_at_managed_variables(runtime, module);
+    RETURN_IF_FAILED(relocate(module, data, bytes));
+    RETURN_IF_FAILED(transfer_zero(runtime, data->pointer, data->size));
+    RETURN_IF_FAILED(transfer_upload(runtime, data->pointer, bytes->data, bytes->len));
+    return point_at_managed_variables(runtime, module, data);
 }
 
 hipError_t module_prepare_data(Runtime *runtime, Module *module)
@@ -175,11 +218,9 @@ hipError_t module_prepare_data(Runtime *runtime, Module *module)
     RETURN_IF_FAILED(module_read(module, module->bundle, SIZE_MAX));
     guint64 size;
     g_variant_get_child(module->manifest, MANIFEST_SIZE, "t", &size);
-    RETURN_IF_FAILED(heap_allocate_internal(runtime, MAX(size, 1), MEMORY_DEVICE, &module->data));
-    hipError_t code = initialize_data(runtime, module);
-    if (code != hipSuccess)
-        module_drop_data(runtime, module);
-    return code;
+    Allocation *data;
+    RETURN_IF_FAILED(heap_allocate_internal(runtime, MAX(size, 1), MEMORY_DEVICE, &data));
+    return heap_publish(runtime, data, initialize_data(runtime, module, data), &module->data);
 }
 
 void module_drop_data(Runtime *runtime, Module *module)
@@ -220,7 +261,8 @@ hipError_t module_find_variable(Runtime *runtime, const void *host_variable, cha
     const Symbol *symbol = g_hash_table_lookup(runtime->symbols, host_variable);
     if (symbol && !symbol->managed)
         return locate_variable(runtime, symbol->module, symbol->name, pointer, size);
-    const Allocation *managed = symbol ? symbol->managed : heap_find(&runtime->heap, host_variable);
+    const Allocation *managed =
+        symbol ? symbol->managed->memory : heap_find(&runtime->heap, host_variable);
     if (!managed || !managed->internal || managed->kind != MEMORY_MANAGED)
         return runtime_explain(hipErrorInvalidSymbol, "%p is not a device variable", host_variable);
     *pointer = managed->pointer;
@@ -240,19 +282,50 @@ const char *module_kernel_name(const Runtime *runtime, uint32_t hash)
     return "(unknown)";
 }
 
+static gboolean is_unregistered(void *address G_GNUC_UNUSED, void *symbol,
+                                void *unused G_GNUC_UNUSED)
+{
+    return ((Symbol *)symbol)->module->is_unregistered;
+}
+
+/* The library that is being loaded may lie where an unloaded one did. */
+static void sweep_unregistered(Runtime *runtime)
+{
+    bool has_swept = false;
+    for (guint i = runtime->modules->len; i--;) {
+        Module *module = runtime->modules->pdata[i];
+        if (!module->is_unregistered)
+            continue;
+        if (!has_swept)
+            g_hash_table_foreach_remove(runtime->symbols, is_unregistered, NULL);
+        has_swept = true;
+        if (!uses_device(runtime, module) || runtime_is_idle(runtime))
+            module_free(runtime, module);
+    }
+}
+
 Module *__hipRegisterFatBinary(const FatBinaryWrapper *wrapper)
 {
     g_autoptr(Runtime) runtime = runtime_lock();
+    if (!runtime->exiting)
+        sweep_unregistered(runtime);
     Module *module = module_new(runtime);
     module->bundle = wrapper->bundle;
     return module;
 }
 
+/* Clang's code calls this before the destructors of the same file's globals, which may still launch
+ * kernels. So the module stays usable until the next library is loaded. */
 void __hipUnregisterFatBinary(Module *module)
 {
     g_autoptr(Runtime) runtime = runtime_lock();
-    if (g_ptr_array_find(runtime->modules, module, NULL))
-        module_free(runtime, module);
+    if (!g_ptr_array_find(runtime->modules, module, NULL))
+        return;
+    if (uses_device(runtime, module) && !runtime->exiting) {
+        runtime_settle(runtime);
+        pipeline_cache_save(&runtime->device, module);
+    }
+    module->is_unregistered = true;
 }
 
 /* Several files may register one template instance; any of their copies will do. */
@@ -281,15 +354,16 @@ void __hipRegisterManagedVar(Module *module, void **host_pointer, const void *fi
                              const char *name, size_t size)
 {
     g_autoptr(Runtime) runtime = runtime_lock();
-    Symbol symbol = {.module = module, .name = name};
     if (g_hash_table_contains(runtime->symbols, (void *)host_pointer))
         return;
     *host_pointer = (void *)first_value;
+    ManagedVariable variable = {.name = name, .host_pointer = host_pointer};
     if (runtime_start(runtime) != hipSuccess ||
-        heap_allocate_internal(runtime, size, MEMORY_MANAGED, &symbol.managed) != hipSuccess)
+        place_managed(runtime, &variable, first_value, size) != hipSuccess)
         return;
-    *host_pointer = memcpy(symbol.managed->pointer, first_value, size);
-    register_symbol(runtime, (void *)host_pointer, symbol);
+    ManagedVariable *kept = g_memdup2(&variable, sizeof variable);
+    g_ptr_array_add(module->managed, kept);
+    register_symbol(runtime, (void *)host_pointer, (Symbol){module, name, .managed = kept});
 }
 
 hipError_t hipGetSymbolAddress(void **devPtr, const void *symbol)
@@ -341,6 +415,8 @@ static hipError_t module_check(const Runtime *runtime, const Module *module)
 hipError_t hipModuleUnload(hipModule_t module)
 {
     RUNTIME_ENTER(runtime);
+    RETURN_IF_FAILED(module_check(runtime, module));
+    runtime_finish(runtime);
     RETURN_IF_FAILED(module_check(runtime, module));
     module_free(runtime, module);
     return hipSuccess;

@@ -1,17 +1,10 @@
 /* Pipelines, one for each kernel, block shape and size of dynamic shared memory, built on first
- * use. The driver's cache of each module is kept on disk, named by the code and the driver. */
+ * use. */
 #include "runtime.h"
-
-#include <xxhash.h>
 
 /* Rounding spares a pipeline for every size that a program asks for. */
 #define DYNAMIC_SHARED_STEP 2048
 #define SMALLEST_ARRAY 16
-
-typedef struct {
-    uint64_t key;
-    VkPipeline handle;
-} Pipeline;
 
 hipError_t pipeline_create_layout(Runtime *runtime)
 {
@@ -39,71 +32,19 @@ hipError_t pipeline_create_layout(Runtime *runtime)
         vkCreatePipelineLayout(device, &info, NULL, &runtime->pipeline_layout));
 }
 
-static char *cache_path(const Device *device, GBytes *code)
+void pipeline_destroy_layout(Runtime *runtime)
 {
-    if (g_strcmp0(g_getenv("GANTRY_CACHE"), "0") == 0)
-        return NULL;
-    gsize size;
-    const void *words = g_bytes_get_data(code, &size);
-    XXH128_hash_t hash = XXH3_128bits_withSeed(
-        words, size, XXH3_64bits(device->properties.pipelineCacheUUID, VK_UUID_SIZE));
-    g_autofree char *name = g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
-                                            hash.high64, hash.low64);
-    const char *root = g_getenv("GANTRY_CACHE_DIR");
-    if (root && *root)
-        return g_build_filename(root, "pipelines", name, NULL);
-    return g_build_filename(g_get_user_cache_dir(), "gantry", "pipelines", name, NULL);
+    vkDestroyPipelineLayout(runtime->device.handle, runtime->pipeline_layout, NULL);
+    vkDestroyDescriptorSetLayout(runtime->device.handle, runtime->argument_layout, NULL);
 }
 
-/* Drivers trust a cache's contents, so the file ends with their hash. */
-static gsize verified_size(const char *contents, gsize size)
+static hipError_t open_shader(Runtime *runtime, const Kernel *kernel)
 {
-    XXH64_hash_t hash;
-    if (size < sizeof hash)
-        return 0;
-    size -= sizeof hash;
-    memcpy(&hash, contents + size, sizeof hash);
-    return hash == XXH3_64bits(contents, size) ? size : 0;
-}
-
-static hipError_t open_shader(const Device *device, const Kernel *kernel)
-{
-    Module *module = kernel->module;
-    RETURN_IF_FAILED(image_check_features(kernel, device));
-    if (!module->cache) {
-        module->cache_path = cache_path(device, module->code);
-        g_autofree char *saved = NULL;
-        gsize size = 0;
-        if (module->cache_path)
-            g_file_get_contents(module->cache_path, &saved, &size, NULL);
-        VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
-                                          .initialDataSize = verified_size(saved, size),
-                                          .pInitialData = saved};
-        REQUIRE_VULKAN(vkCreatePipelineCache(device->handle, &info, NULL, &module->cache));
-    }
-    VkShaderModuleCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
-    info.pCode = g_bytes_get_data(module->code, &info.codeSize);
-    return runtime_check_vulkan(vkCreateShaderModule(device->handle, &info, NULL, &module->shader));
-}
-
-/* A cache that cannot be written costs only time, so failures pass in silence. */
-void pipeline_save_cache(const Device *device, Module *module)
-{
-    size_t size;
-    if (!module->cache_changed || !module->cache_path ||
-        vkGetPipelineCacheData(device->handle, module->cache, &size, NULL) != VK_SUCCESS)
-        return;
-    module->cache_changed = false;
-    g_autofree char *contents = g_malloc(size + sizeof(XXH64_hash_t));
-    if (vkGetPipelineCacheData(device->handle, module->cache, &size, contents) != VK_SUCCESS)
-        return;
-    XXH64_hash_t hash = XXH3_64bits(contents, size);
-    memcpy(contents + size, &hash, sizeof hash);
-    g_autofree char *directory = g_path_get_dirname(module->cache_path);
-    g_mkdir_with_parents(directory, 0700);
-    g_file_set_contents_full(module->cache_path, contents, (gssize)(size + sizeof hash),
-                             G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                             0600, NULL);
+    if (!kernel->module->shader)
+        RETURN_IF_FAILED(shader_create(&runtime->device, kernel));
+    if (!kernel->module->cache)
+        RETURN_IF_FAILED(pipeline_cache_open(&runtime->device, kernel->module));
+    return hipSuccess;
 }
 
 void pipeline_release_all(const Device *device, Module *module)
@@ -114,9 +55,12 @@ void pipeline_release_all(const Device *device, Module *module)
         g_hash_table_iter_init(&pipelines, kernel->pipelines);
         for (Pipeline *pipeline; g_hash_table_iter_next(&pipelines, NULL, (void **)&pipeline);)
             vkDestroyPipeline(device->handle, pipeline->handle, NULL);
+        g_hash_table_remove_all(kernel->pipelines);
     }
     vkDestroyShaderModule(device->handle, module->shader, NULL);
     vkDestroyPipelineCache(device->handle, module->cache, NULL);
+    module->shader = VK_NULL_HANDLE;
+    module->cache = VK_NULL_HANDLE;
 }
 
 static uint32_t shuffle_bytes(const Device *device, const Kernel *kernel, dim3 block)
@@ -137,7 +81,7 @@ static hipError_t size_dynamic_shared(const Device *device, const Kernel *kernel
     uint64_t limit = device->properties.limits.maxComputeSharedMemorySize;
     uint64_t fixed = pipeline_shared_bytes(device, kernel, block);
     bool is_used = kernel->flags & HIP_KERNEL_DYNAMIC_SHARED;
-    uint64_t needed = is_used ? align_up(CLAMP(asked, 1, UINT32_MAX), SMALLEST_ARRAY) : 0;
+    uint64_t needed = align_up(CLAMP(asked, is_used, UINT32_MAX), SMALLEST_ARRAY);
     if (fixed + needed > limit)
         return runtime_explain(
             hipErrorLaunchOutOfResources,
@@ -146,17 +90,16 @@ static hipError_t size_dynamic_shared(const Device *device, const Kernel *kernel
             kernel->name, fixed + needed, kernel->shared_bytes, needed,
             shuffle_bytes(device, kernel, block), device->properties.deviceName, limit);
     uint64_t rounded = align_up(needed, DYNAMIC_SHARED_STEP);
-    *size = fixed + rounded <= limit ? rounded : needed;
+    *size = !is_used ? 0 : fixed + rounded <= limit ? rounded : needed;
     return hipSuccess;
 }
 
-static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 block,
-                                  uint32_t dynamic_shared, VkPipeline *pipeline)
+/* Needs no lock. */
+static VkResult create_pipeline(const Runtime *runtime, const Kernel *kernel, dim3 block,
+                                uint32_t dynamic_shared, VkPipeline *pipeline)
 {
     const Device *device = &runtime->device;
-    Module *module = kernel->module;
-    if (!module->shader)
-        RETURN_IF_FAILED(open_shader(device, kernel));
+    const Module *module = kernel->module;
     WarpPlan warps = warps_plan(device, kernel, block);
     const struct {
         uint32_t id;
@@ -201,26 +144,51 @@ static hipError_t create_pipeline(Runtime *runtime, const Kernel *kernel, dim3 b
             },
         .layout = runtime->pipeline_layout,
     };
-    module->cache_changed = true;
-    return runtime_check_vulkan(
-        vkCreateComputePipelines(device->handle, module->cache, 1, &info, NULL, pipeline));
+    return vkCreateComputePipelines(device->handle, module->cache, 1, &info, NULL, pipeline);
+}
+
+hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pipeline)
+{
+    if (pipeline->handle)
+        return hipSuccess;
+    if (!process_can_compile(runtime))
+        return runtime_explain(hipErrorDeinitialized,
+                               "kernel '%s' is first launched during exit, which has destroyed the "
+                               "driver's compiler; launch it once before, or link the program "
+                               "itself, not only its library, with --offload-arch=vulkan",
+                               kernel->name);
+    process_watch_main_thread();
+    /* Compiling is slow, and lavapipe first waits for the kernel that is running. */
+    runtime_unlock(runtime);
+    LoaderLock released = device_is_cpu(&runtime->device) ? loader_lock_release() : (LoaderLock){0};
+    VkPipeline handle;
+    VkResult result =
+        create_pipeline(runtime, kernel, pipeline->block, pipeline->dynamic_shared, &handle);
+    loader_lock_restore(&released);
+    runtime_lock();
+    REQUIRE_VULKAN(result);
+    if (pipeline->handle)
+        vkDestroyPipeline(runtime->device.handle, handle, NULL);
+    else
+        pipeline->handle = handle;
+    return hipSuccess;
 }
 
 hipError_t pipeline_get(Runtime *runtime, Kernel *kernel, dim3 block, size_t dynamic_shared,
-                        VkPipeline *pipeline)
+                        Pipeline **pipeline)
 {
     uint32_t size = 0;
     RETURN_IF_FAILED(size_dynamic_shared(&runtime->device, kernel, block, dynamic_shared, &size));
-    Pipeline wanted = {.key = size};
+    Pipeline wanted = {.key = size, .block = block, .dynamic_shared = size};
     const uint32_t sides[] = {block.x, block.y, block.z};
     for (size_t axis = 0; axis < G_N_ELEMENTS(sides); axis++)
         wanted.key = wanted.key * HIP_MAX_BLOCK_SIZE + sides[axis] - 1;
     Pipeline *found = g_hash_table_lookup(kernel->pipelines, &wanted.key);
     if (!found) {
-        RETURN_IF_FAILED(create_pipeline(runtime, kernel, block, size, &wanted.handle));
+        RETURN_IF_FAILED(open_shader(runtime, kernel));
         found = g_memdup2(&wanted, sizeof wanted);
         g_hash_table_insert(kernel->pipelines, &found->key, found);
     }
-    *pipeline = found->handle;
+    *pipeline = found;
     return hipSuccess;
 }

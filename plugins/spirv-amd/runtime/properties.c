@@ -93,9 +93,18 @@ static hipDeviceArch_t describe_arch(const DeviceFeatures *features)
 
 unsigned properties_blocks_per_unit(const Device *device)
 {
-    bool is_cpu = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    return is_cpu ? MIN(g_get_num_processors(), CORES_PER_UNIT)
-                  : HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE;
+    return device_is_cpu(device) ? MIN(g_get_num_processors(), CORES_PER_UNIT)
+                                 : HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE;
+}
+
+/* Programs divide differences of clock64() by this. Vulkan does not tell the rate of the device's
+ * clock, but drivers read the counter of their timestamps for it. */
+static int clock_kilohertz(const Device *device)
+{
+    double rate = 1e6 / device->properties.limits.timestampPeriod;
+    return device->features.clock.shaderDeviceClock && rate >= 1 && rate < INT_MAX
+               ? (int)rate
+               : NOMINAL_KILOHERTZ;
 }
 
 hipDeviceProp_t properties_describe(const Device *device)
@@ -114,8 +123,8 @@ hipDeviceProp_t properties_describe(const Device *device)
         .maxThreadsPerBlock = max_threads,
         .maxThreadsPerMultiProcessor = max_threads,
         .maxGridSize = {INT_MAX, INT_MAX, INT_MAX},
-        .clockRate = NOMINAL_KILOHERTZ,
-        .clockInstructionRate = NOMINAL_KILOHERTZ,
+        .clockRate = clock_kilohertz(device),
+        .clockInstructionRate = clock_kilohertz(device),
         .memoryClockRate = NOMINAL_KILOHERTZ,
         .memoryBusWidth = 128,
         .l2CacheSize = 1 << 20,

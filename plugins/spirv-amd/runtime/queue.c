@@ -1,17 +1,28 @@
-/* The one in-order queue. Commands gather in numbered batches, which reuse a small ring of command
- * buffers, so memory stays constant however many are launched. A batch goes to the driver at once
- * if the device is idle, and otherwise when it is full, when someone waits for it, or when a
- * helper thread sees the device run dry. A timeline semaphore counts the completed batches. */
+/* The one in-order queue. Commands go in numbered batches, which reuse a ring of command buffers,
+ * so memory stays bounded however many are launched. A timeline semaphore counts the completed
+ * batches.
+ *
+ * A GPU's watchdog times each submit as a whole, so there every command is a batch. On a CPU, a
+ * batch goes to the driver at once if the device is idle, and otherwise when it is full, when
+ * someone waits for it, or when a helper thread sees the device run dry. */
 #include "runtime.h"
 
-#define RING_SIZE 4
-#define BATCH_COMMANDS 1024
+#define RING_SIZE 256
+#define CPU_BATCH_COMMANDS 1024
+#define MOST_PENDING_COMMANDS (4 * CPU_BATCH_COMMANDS)
 #define BATCH_ARGUMENT_BYTES (4 * HIP_MAX_ARGUMENT_BYTES)
+/* After the arguments, the device writes the quark of each kernel that it begins. */
+#define KERNEL_QUARK_OFFSET (RING_SIZE * BATCH_ARGUMENT_BYTES)
+#define WAIT_NANOSECONDS 20000000
 
 typedef struct {
     VkCommandPool pool;
     VkCommandBuffer commands;
     VkQueryPool queries;
+} Recorder;
+
+typedef struct {
+    Recorder *recorder;
     Timestamp *timestamp; /* of the mark that ends the batch, if one does */
     unsigned command_count;
     uint32_t argument_bytes;
@@ -24,14 +35,45 @@ struct Queue {
     VkQueue handle;
     VkSemaphore timeline;
     Block *arguments;
+    VkDescriptorPool argument_pool;
     VkDescriptorSet argument_set;
     Batch ring[RING_SIZE];
+    GPtrArray *spare_recorders;
     uint64_t submitted;
     uint64_t retired;
-    bool recording; /* batch `submitted + 1` is open */
+    unsigned pending_commands; /* submitted, and not retired */
+    bool recording;            /* batch `submitted + 1` is open */
+    GQuark last_kernel;
+    hipError_t failure;
+    unsigned waiters; /* threads in the driver, without the lock */
     GThread *helper;
     GCond batch_waiting;
+    GCond waiter_left;
 };
+
+/* Work may have been lost with the call that failed, so the queue takes no more. */
+#define REQUIRE_QUEUE(queue, call) RETURN_IF_FAILED(check(queue, call))
+
+static hipError_t check(Queue *queue, VkResult result)
+{
+    if (result < VK_SUCCESS && queue->failure == hipSuccess) {
+        queue->failure = runtime_check_vulkan(result);
+        queue->runtime->fault = queue->runtime->fault ?: queue->failure;
+    }
+    return runtime_fail(queue->failure);
+}
+
+bool queue_is_broken(const Queue *queue)
+{
+    return queue->failure != hipSuccess;
+}
+
+const char *queue_running_kernel(const Queue *queue)
+{
+    if (!queue || !queue->arguments)
+        return NULL;
+    return g_quark_to_string(*(volatile GQuark *)(queue->arguments->mapped + KERNEL_QUARK_OFFSET));
+}
 
 static Batch *open_batch(Queue *queue)
 {
@@ -55,14 +97,13 @@ static void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags later_
                          0, NULL);
 }
 
-static hipError_t submit(Queue *queue)
+hipError_t queue_flush(Queue *queue)
 {
-    if (!queue->recording)
-        return hipSuccess;
+    if (!queue->recording || queue_is_broken(queue))
+        return runtime_fail(queue->failure);
     Batch *batch = open_batch(queue);
-    queue->recording = false;
-    record_barrier(batch->commands, VK_PIPELINE_STAGE_HOST_BIT);
-    REQUIRE_VULKAN(vkEndCommandBuffer(batch->commands));
+    record_barrier(batch->recorder->commands, VK_PIPELINE_STAGE_HOST_BIT);
+    REQUIRE_QUEUE(queue, vkEndCommandBuffer(batch->recorder->commands));
     VkSubmitInfo info = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
         .pNext =
@@ -72,31 +113,64 @@ static hipError_t submit(Queue *queue)
                 .pSignalSemaphoreValues = &(uint64_t){queue->submitted + 1},
             },
         .commandBufferCount = 1,
-        .pCommandBuffers = &batch->commands,
+        .pCommandBuffers = &batch->recorder->commands,
         .signalSemaphoreCount = 1,
         .pSignalSemaphores = &queue->timeline,
     };
-    REQUIRE_VULKAN(vkQueueSubmit(queue->handle, 1, &info, VK_NULL_HANDLE));
+    REQUIRE_QUEUE(queue, vkQueueSubmit(queue->handle, 1, &info, VK_NULL_HANDLE));
+    queue->recording = false;
     queue->submitted++;
+    queue->pending_commands += batch->command_count;
     return hipSuccess;
 }
 
-/* Needs no lock. */
-static VkResult wait_for_batch(const Queue *queue, uint64_t batch)
+static VkResult wait_a_while(Queue *queue, uint64_t batch, bool releases_loader)
 {
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
                                 .pSemaphores = &queue->timeline,
                                 .pValues = &batch};
-    return vkWaitSemaphores(queue->device, &info, UINT64_MAX);
+    queue->waiters++;
+    runtime_unlock(queue->runtime);
+    LoaderLock released = releases_loader ? loader_lock_release() : (LoaderLock){0};
+    VkResult result = vkWaitSemaphores(queue->device, &info, WAIT_NANOSECONDS);
+    loader_lock_restore(&released);
+    runtime_lock();
+    queue->waiters--;
+    if (queue_is_broken(queue))
+        g_cond_broadcast(&queue->waiter_left);
+    return result;
 }
 
-static VkResult wait_unlocked(const Queue *queue, uint64_t batch)
+static hipError_t wait_for_batch(Queue *queue, uint64_t batch, bool is_program_waiting)
 {
-    g_mutex_unlock(&queue->runtime->lock);
-    VkResult result = wait_for_batch(queue, batch);
-    g_mutex_lock(&queue->runtime->lock);
-    return result;
+    for (bool is_slow = false; !queue_is_broken(queue) && queue->retired < batch; is_slow = true) {
+        if (is_slow && is_program_waiting)
+            channel_watch(queue->runtime);
+        VkResult result =
+            wait_a_while(queue, batch, is_slow && device_is_cpu(&queue->runtime->device));
+        if (result != VK_TIMEOUT)
+            return check(queue, result);
+    }
+    return runtime_fail(queue->failure);
+}
+
+static hipError_t retire_next(Queue *queue)
+{
+    Batch *batch = &queue->ring[(queue->retired + 1) % RING_SIZE];
+    if (batch->timestamp) {
+        uint64_t *ticks = &batch->timestamp->ticks;
+        REQUIRE_QUEUE(queue,
+                      vkGetQueryPoolResults(queue->device, batch->recorder->queries, 0, 1,
+                                            sizeof *ticks, ticks, sizeof *ticks,
+                                            VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+        g_rc_box_release(g_steal_pointer(&batch->timestamp));
+    }
+    REQUIRE_QUEUE(queue, vkResetCommandPool(queue->device, batch->recorder->pool, 0));
+    g_ptr_array_add(queue->spare_recorders, g_steal_pointer(&batch->recorder));
+    queue->pending_commands -= batch->command_count;
+    queue->retired++;
+    return hipSuccess;
 }
 
 /* Collects the results of the batches up to `complete`. */
@@ -104,16 +178,8 @@ static hipError_t retire(Queue *queue, uint64_t complete)
 {
     if (queue->retired >= complete)
         return hipSuccess;
-    while (queue->retired < complete) {
-        Batch *batch = &queue->ring[++queue->retired % RING_SIZE];
-        if (!batch->timestamp)
-            continue;
-        uint64_t *ticks = &batch->timestamp->ticks;
-        REQUIRE_VULKAN(vkGetQueryPoolResults(queue->device, batch->queries, 0, 1, sizeof *ticks,
-                                             ticks, sizeof *ticks,
-                                             VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
-        g_rc_box_release(g_steal_pointer(&batch->timestamp));
-    }
+    while (queue->retired < complete)
+        RETURN_IF_FAILED(retire_next(queue));
     if (queue->retired == queue->submitted)
         channel_print(queue->runtime);
     channel_check_fault(queue->runtime);
@@ -122,17 +188,16 @@ static hipError_t retire(Queue *queue, uint64_t complete)
 
 static hipError_t retire_completed(Queue *queue)
 {
-    if (queue->retired == queue->submitted)
-        return hipSuccess;
+    if (queue->retired == queue->submitted || queue_is_broken(queue))
+        return runtime_fail(queue->failure);
     uint64_t complete;
-    REQUIRE_VULKAN(vkGetSemaphoreCounterValue(queue->device, queue->timeline, &complete));
-    return retire(queue, complete);
+    REQUIRE_QUEUE(queue, vkGetSemaphoreCounterValue(queue->device, queue->timeline, &complete));
+    return retire(queue, MIN(complete, queue->submitted));
 }
 
 static hipError_t retire_through(Queue *queue, uint64_t batch)
 {
-    if (queue->retired < batch)
-        REQUIRE_VULKAN(wait_for_batch(queue, batch));
+    RETURN_IF_FAILED(wait_for_batch(queue, batch, true));
     return retire(queue, batch);
 }
 
@@ -140,54 +205,88 @@ static void *submit_when_idle(void *data)
 {
     Queue *queue = data;
     g_autoptr(Runtime) runtime = runtime_lock();
-    for (hipError_t code = hipSuccess; code == hipSuccess;) {
-        while (!queue->recording)
+    for (;;) {
+        while (!queue->recording || queue_is_broken(queue))
             g_cond_wait(&queue->batch_waiting, &runtime->lock);
         uint64_t running = queue->submitted;
-        code = runtime_check_vulkan(wait_unlocked(queue, running));
-        if (code == hipSuccess && queue->submitted == running)
-            code = submit(queue);
-        runtime->fault = runtime->fault ?: code;
+        if (wait_for_batch(queue, running, false) == hipSuccess && queue->submitted == running)
+            queue_flush(queue);
     }
     return NULL;
 }
 
-hipError_t queue_begin(Queue *queue, VkCommandBuffer *commands)
+static bool has_room(const Queue *queue)
 {
-    Batch *batch = open_batch(queue);
-    *commands = batch->commands;
-    if (queue->recording) {
-        record_barrier(batch->commands, 0);
-        return hipSuccess;
-    }
-    if (queue->submitted >= RING_SIZE)
-        RETURN_IF_FAILED(retire_through(queue, queue->submitted + 1 - RING_SIZE));
-    REQUIRE_VULKAN(vkResetCommandPool(queue->device, batch->pool, 0));
-    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    REQUIRE_VULKAN(vkBeginCommandBuffer(batch->commands, &info));
-    batch->command_count = 0;
-    batch->argument_bytes = 0;
-    batch->bound = VK_NULL_HANDLE;
-    queue->recording = true;
-    return hipSuccess;
+    uint64_t pending = queue->submitted - queue->retired;
+    return !pending || (pending < RING_SIZE && queue->pending_commands < MOST_PENDING_COMMANDS &&
+                        !channel_is_pressing(queue->runtime));
 }
 
-hipError_t queue_begin_dispatch(Queue *queue, VkPipeline pipeline, const void *arguments,
-                                uint32_t size, VkCommandBuffer *commands)
+static hipError_t add_recorder(Queue *queue)
+{
+    Recorder *recorder = g_new0(Recorder, 1);
+    g_ptr_array_add(queue->spare_recorders, recorder);
+    VkCommandPoolCreateInfo pool_info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
+                                         .queueFamilyIndex = queue->runtime->device.queue_family};
+    REQUIRE_QUEUE(queue, vkCreateCommandPool(queue->device, &pool_info, NULL, &recorder->pool));
+    VkCommandBufferAllocateInfo buffer_info = {.sType =
+                                                   VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                               .commandPool = recorder->pool,
+                                               .commandBufferCount = 1};
+    REQUIRE_QUEUE(queue,
+                  vkAllocateCommandBuffers(queue->device, &buffer_info, &recorder->commands));
+    VkQueryPoolCreateInfo query_info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                        .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                        .queryCount = 1};
+    return check(queue, vkCreateQueryPool(queue->device, &query_info, NULL, &recorder->queries));
+}
+
+hipError_t queue_begin(Queue *queue, VkCommandBuffer *commands)
+{
+    while (!queue->recording && !has_room(queue))
+        RETURN_IF_FAILED(retire_through(queue, queue->retired + 1));
+    RETURN_IF_FAILED(runtime_fail(queue->failure));
+    Batch *batch = open_batch(queue);
+    if (queue->recording) {
+        *commands = batch->recorder->commands;
+        record_barrier(*commands, 0);
+        return hipSuccess;
+    }
+    GPtrArray *spare = queue->spare_recorders;
+    if (!spare->len)
+        RETURN_IF_FAILED(add_recorder(queue));
+    *batch = (Batch){.recorder = g_ptr_array_steal_index(spare, spare->len - 1)};
+    *commands = batch->recorder->commands;
+    queue->recording = true;
+    VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    return check(queue, vkBeginCommandBuffer(*commands, &info));
+}
+
+hipError_t queue_begin_dispatch(Queue *queue, const Dispatch *dispatch, VkCommandBuffer *commands)
 {
     RETURN_IF_FAILED(queue_begin(queue, commands));
     Batch *batch = open_batch(queue);
+    const Kernel *kernel = dispatch->kernel;
+    if (queue->last_kernel != kernel->quark)
+        vkCmdFillBuffer(*commands, queue->arguments->buffer, KERNEL_QUARK_OFFSET, sizeof(GQuark),
+                        kernel->quark);
+    queue->last_kernel = kernel->quark;
+    if (batch->bound != dispatch->pipeline->handle)
+        vkCmdBindPipeline(*commands, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch->pipeline->handle);
+    batch->bound = dispatch->pipeline->handle;
+
     VkPipelineLayout layout = queue->runtime->pipeline_layout;
-    if (batch->bound != pipeline)
-        vkCmdBindPipeline(*commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    batch->bound = pipeline;
+    uint32_t size = kernel->argument_bytes;
     if (size <= HIP_PUSH_CONSTANT_BYTES) {
-        vkCmdPushConstants(*commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, size, arguments);
+        if (size)
+            vkCmdPushConstants(*commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, size,
+                               dispatch->arguments);
         return hipSuccess;
     }
     uint32_t offset = (batch - queue->ring) * BATCH_ARGUMENT_BYTES + batch->argument_bytes;
-    memcpy(queue->arguments->mapped + offset, arguments, size);
+    memcpy(queue->arguments->mapped + offset, dispatch->arguments, size);
     batch->argument_bytes +=
         align_up(size, queue->runtime->device.properties.limits.minUniformBufferOffsetAlignment);
     vkCmdBindDescriptorSets(*commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
@@ -198,14 +297,14 @@ hipError_t queue_begin_dispatch(Queue *queue, VkPipeline pipeline, const void *a
 hipError_t queue_end(Queue *queue)
 {
     Batch *batch = open_batch(queue);
-    if (++batch->command_count == BATCH_COMMANDS ||
+    if (++batch->command_count == CPU_BATCH_COMMANDS || !queue->runtime->device.shares_addresses ||
         batch->argument_bytes > BATCH_ARGUMENT_BYTES - HIP_MAX_ARGUMENT_BYTES)
-        return submit(queue);
+        return queue_flush(queue);
     if (batch->command_count > 1)
         return hipSuccess;
     RETURN_IF_FAILED(retire_completed(queue));
     if (queue->retired == queue->submitted)
-        return submit(queue);
+        return queue_flush(queue);
     if (!queue->helper)
         queue->helper = g_thread_new("gantry-hip", submit_when_idle, queue);
     g_cond_signal(&queue->batch_waiting);
@@ -217,12 +316,19 @@ hipError_t queue_mark(Queue *queue, Timestamp *timestamp)
     VkCommandBuffer commands;
     RETURN_IF_FAILED(queue_begin(queue, &commands));
     Batch *batch = open_batch(queue);
-    vkCmdResetQueryPool(commands, batch->queries, 0, 1);
-    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, batch->queries, 0);
+    VkQueryPool queries = batch->recorder->queries;
+    vkCmdResetQueryPool(commands, queries, 0, 1);
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, queries, 0);
     batch->timestamp = g_rc_box_acquire(timestamp);
     timestamp->batch = queue_last_batch(queue);
     /* Waiting for the mark must not mean waiting for what is launched after it. */
-    return submit(queue);
+    return queue_flush(queue);
+}
+
+bool queue_is_idle(Queue *queue)
+{
+    return queue_is_broken(queue) || retire_completed(queue) != hipSuccess ||
+           queue->retired == queue_last_batch(queue);
 }
 
 hipError_t queue_poll(Queue *queue, uint64_t batch)
@@ -235,58 +341,32 @@ hipError_t queue_poll(Queue *queue, uint64_t batch)
 hipError_t queue_wait(Queue *queue, uint64_t batch)
 {
     if (batch > queue->submitted)
-        RETURN_IF_FAILED(submit(queue));
-    if (batch > queue->retired)
-        REQUIRE_VULKAN(wait_unlocked(queue, batch));
-    RETURN_IF_FAILED(retire(queue, batch));
+        RETURN_IF_FAILED(queue_flush(queue));
+    RETURN_IF_FAILED(retire_through(queue, batch));
     return runtime_fail(queue->runtime->fault);
-}
-
-hipError_t queue_drain(Queue *queue)
-{
-    RETURN_IF_FAILED(submit(queue));
-    return retire_through(queue, queue->submitted);
 }
 
 hipError_t queue_finish(Queue *queue)
 {
-    RETURN_IF_FAILED(queue_drain(queue));
-    return runtime_fail(queue->runtime->fault);
-}
-
-static hipError_t create_batch(const Device *device, Batch *batch)
-{
-    VkCommandPoolCreateInfo pool_info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                         .flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT,
-                                         .queueFamilyIndex = device->queue_family};
-    REQUIRE_VULKAN(vkCreateCommandPool(device->handle, &pool_info, NULL, &batch->pool));
-    VkCommandBufferAllocateInfo buffer_info = {.sType =
-                                                   VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
-                                               .commandPool = batch->pool,
-                                               .commandBufferCount = 1};
-    REQUIRE_VULKAN(vkAllocateCommandBuffers(device->handle, &buffer_info, &batch->commands));
-    VkQueryPoolCreateInfo query_info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                        .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                        .queryCount = 1};
-    return runtime_check_vulkan(
-        vkCreateQueryPool(device->handle, &query_info, NULL, &batch->queries));
+    return queue_wait(queue, queue_last_batch(queue));
 }
 
 /* Arguments too large for push constants go in one uniform buffer, at a dynamic offset. */
 static hipError_t create_argument_buffer(Runtime *runtime, Queue *queue)
 {
-    RETURN_IF_FAILED(block_new_buffer(&runtime->device, RING_SIZE * BATCH_ARGUMENT_BYTES, true,
+    RETURN_IF_FAILED(block_new_buffer(&runtime->device, KERNEL_QUARK_OFFSET + sizeof(GQuark), true,
                                       &queue->arguments));
+    *(GQuark *)(queue->arguments->mapped + KERNEL_QUARK_OFFSET) = queue->last_kernel = 0;
     VkDescriptorPoolCreateInfo pool_info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
         .maxSets = 1,
         .poolSizeCount = 1,
         .pPoolSizes = &(VkDescriptorPoolSize){VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, 1}};
+    REQUIRE_VULKAN(vkCreateDescriptorPool(queue->device, &pool_info, NULL, &queue->argument_pool));
     VkDescriptorSetAllocateInfo set_info = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                            .descriptorPool = queue->argument_pool,
                                             .descriptorSetCount = 1,
                                             .pSetLayouts = &runtime->argument_layout};
-    REQUIRE_VULKAN(
-        vkCreateDescriptorPool(queue->device, &pool_info, NULL, &set_info.descriptorPool));
     REQUIRE_VULKAN(vkAllocateDescriptorSets(queue->device, &set_info, &queue->argument_set));
     VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                   .dstSet = queue->argument_set,
@@ -298,18 +378,46 @@ static hipError_t create_argument_buffer(Runtime *runtime, Queue *queue)
     return hipSuccess;
 }
 
+/* A queue that is opened again keeps its helper thread, and goes on counting its batches. */
 hipError_t queue_open(Runtime *runtime)
 {
-    Queue *queue = runtime->queue = g_new0(Queue, 1);
+    Queue *queue = runtime->queue = runtime->queue ?: g_new0(Queue, 1);
     queue->runtime = runtime;
     queue->device = runtime->device.handle;
+    queue->spare_recorders = g_ptr_array_new_with_free_func(g_free);
     vkGetDeviceQueue(queue->device, runtime->device.queue_family, 0, &queue->handle);
     VkSemaphoreCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
         .pNext = &(VkSemaphoreTypeCreateInfo){.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-                                              .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE}};
+                                              .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
+                                              .initialValue = queue->submitted}};
     REQUIRE_VULKAN(vkCreateSemaphore(queue->device, &info, NULL, &queue->timeline));
-    for (int i = 0; i < RING_SIZE; i++)
-        RETURN_IF_FAILED(create_batch(&runtime->device, &queue->ring[i]));
-    return create_argument_buffer(runtime, queue);
+    RETURN_IF_FAILED(create_argument_buffer(runtime, queue));
+    queue->failure = hipSuccess;
+    return hipSuccess;
+}
+
+/* The queue is broken, so those who wait for it leave, and no others come. */
+void queue_close(Queue *queue)
+{
+    while (queue->waiters)
+        runtime_await(queue->runtime, &queue->waiter_left);
+    vkQueueWaitIdle(queue->handle);
+    for (Batch *batch = queue->ring; batch < queue->ring + RING_SIZE; batch++) {
+        if (batch->recorder)
+            g_ptr_array_add(queue->spare_recorders, g_steal_pointer(&batch->recorder));
+        g_clear_pointer(&batch->timestamp, g_rc_box_release);
+    }
+    for (guint i = 0; i < queue->spare_recorders->len; i++) {
+        const Recorder *recorder = queue->spare_recorders->pdata[i];
+        vkDestroyQueryPool(queue->device, recorder->queries, NULL);
+        vkDestroyCommandPool(queue->device, recorder->pool, NULL);
+    }
+    g_ptr_array_unref(queue->spare_recorders);
+    vkDestroyDescriptorPool(queue->device, queue->argument_pool, NULL);
+    vkDestroySemaphore(queue->device, queue->timeline, NULL);
+    block_free(&queue->runtime->device, g_steal_pointer(&queue->arguments));
+    queue->retired = queue->submitted = queue_last_batch(queue);
+    queue->recording = false;
+    queue->pending_commands = 0;
 }

@@ -3,20 +3,42 @@
 #include "runtime.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#define LOCK_ATTEMPTS 100
+#define AWAIT_TIME (100 * G_TIME_SPAN_MILLISECOND)
+#define CALLBACK_PATIENCE (2 * G_TIME_SPAN_SECOND)
 
 static Runtime singleton;
 static _Thread_local hipError_t last_error;
 
+Runtime *runtime_get(void)
+{
+    return &singleton;
+}
+
+/* The thread that has the lock may be in the driver, waiting for the loader's lock. */
+static void lock_when_contended(void)
+{
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS && loader_lock_is_held(); attempt++) {
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+        if (g_mutex_trylock(&singleton.lock))
+            return;
+    }
+    g_auto(LoaderLock) released = loader_lock_release();
+    g_mutex_lock(&singleton.lock);
+}
+
 Runtime *runtime_lock(void)
 {
-    g_mutex_lock(&singleton.lock);
+    if (!g_mutex_trylock(&singleton.lock))
+        lock_when_contended();
     if (!singleton.modules) {
         singleton.modules = g_ptr_array_new();
         singleton.symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-        singleton.streams = g_hash_table_new_full(NULL, NULL, g_free, NULL);
-        singleton.events = g_hash_table_new_full(NULL, NULL, g_rc_box_release, NULL);
+        singleton.streams = g_hash_table_new_full(NULL, NULL, stream_free, NULL);
+        singleton.events = g_hash_table_new_full(NULL, NULL, event_free, NULL);
         singleton.graphs = g_hash_table_new_full(NULL, NULL, g_free, (GDestroyNotify)g_array_unref);
+        singleton.captures = g_ptr_array_new_with_free_func(capture_end);
         singleton.printed_errors = g_hash_table_new(NULL, NULL);
         heap_init(&singleton.heap);
     }
@@ -28,52 +50,58 @@ void runtime_unlock(Runtime *runtime)
     g_mutex_unlock(&runtime->lock);
 }
 
-/* Kernels still running get to finish and print. The device stays open for static destructors. */
-static void finish_at_exit(void)
+void runtime_await(Runtime *runtime, GCond *condition)
 {
-    g_autoptr(Runtime) runtime = runtime_lock();
-    queue_drain(runtime->queue);
-    for (guint i = 0; i < runtime->modules->len; i++)
-        pipeline_save_cache(&runtime->device, runtime->modules->pdata[i]);
-    runtime->exiting = true;
+    g_auto(LoaderLock) released = loader_lock_release();
+    if (!g_cond_wait_until(condition, &runtime->lock, g_get_monotonic_time() + AWAIT_TIME))
+        channel_watch(runtime);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the C++ ABI's hook, which glibc provides. */
-int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
-/* NOLINTEND(bugprone-reserved-identifier) */
-
-static void drain_at_thread_exit(void *unused G_GNUC_UNUSED)
+bool runtime_is_idle(Runtime *runtime)
 {
-    g_autoptr(Runtime) runtime = runtime_lock();
-    queue_drain(runtime->queue);
+    return runtime->backlog.done == runtime->backlog.added && queue_is_idle(runtime->queue);
 }
 
-/* A driver that compiles on its own thread registers destructors as it goes, which exit() would run
- * before finish_at_exit and under a running kernel. A thread's own destructors come sooner. */
-void runtime_drain_before_exit(void)
+hipError_t runtime_finish(Runtime *runtime)
 {
-    static _Thread_local bool is_registered;
-    if (!is_registered)
-        __cxa_thread_atexit_impl(drain_at_thread_exit, NULL, &singleton);
-    is_registered = true;
+    backlog_wait(runtime, runtime->backlog.added);
+    return queue_finish(runtime->queue);
 }
 
-static hipError_t open_everything(Runtime *runtime)
+void runtime_settle(Runtime *runtime)
 {
-    RETURN_IF_FAILED(device_open(&runtime->device));
+    hipError_t earlier = last_error;
+    backlog_wait_unless_stuck(runtime, CALLBACK_PATIENCE);
+    do
+        queue_finish(runtime->queue);
+    while (channel_is_pressing(runtime) && !queue_is_idle(runtime->queue));
+    last_error = earlier;
+}
+
+static hipError_t open_everything(Runtime *runtime, hipError_t (*open)(Device *))
+{
+    char own_name[PROCESS_THREAD_NAME_SIZE];
+    process_enter_driver(own_name);
+    hipError_t code = open(&runtime->device);
+    process_leave_driver(own_name);
+    RETURN_IF_FAILED(code);
     RETURN_IF_FAILED(pipeline_create_layout(runtime));
     RETURN_IF_FAILED(channel_open(runtime));
-    RETURN_IF_FAILED(queue_open(runtime));
-    atexit(finish_at_exit);
-    return hipSuccess;
+    return queue_open(runtime);
 }
 
 hipError_t runtime_start(Runtime *runtime)
 {
     if (!runtime->started) {
         runtime->started = true;
-        runtime->start_error = open_everything(runtime);
+        runtime->start_error = open_everything(runtime, device_open);
+        if (runtime->start_error == hipSuccess)
+            process_attach(runtime);
     }
+    if (runtime->is_forked)
+        return runtime_explain(runtime->start_error,
+                               "this process was forked from one that had opened the device, and "
+                               "cannot use it; fork before the first HIP call, or call exec");
     return runtime_fail(runtime->start_error);
 }
 
@@ -107,8 +135,9 @@ hipError_t runtime_check_vulkan(VkResult result)
         return runtime_explain(hipErrorOutOfMemory, "the Vulkan device is out of memory");
     case VK_ERROR_DEVICE_LOST:
         return runtime_explain(hipErrorLaunchFailure,
-                               "the Vulkan device was lost: a kernel used a bad address, or ran "
-                               "for longer than the driver allows");
+                               "the Vulkan device was lost in or after kernel '%s': it used a bad "
+                               "address, or ran for longer than the driver allows",
+                               queue_running_kernel(singleton.queue) ?: "(none)");
     default:
         return runtime_explain(hipErrorUnknown, "the Vulkan driver failed with VkResult %d",
                                result);
@@ -134,21 +163,47 @@ hipError_t hipInit(unsigned int flags)
     return hipSuccess;
 }
 
+/* A lost device stays lost, so all that was made on it is made again on a new one. */
+static hipError_t replace_device(Runtime *runtime)
+{
+    for (guint i = 0; i < runtime->modules->len; i++)
+        module_leave_device(runtime, runtime->modules->pdata[i]);
+    if (runtime->staging)
+        block_free(&runtime->device, g_steal_pointer(&runtime->staging));
+    heap_release(runtime, g_steal_pointer(&runtime->channel));
+    heap_close(runtime);
+    pipeline_destroy_layout(runtime);
+    RETURN_IF_FAILED(open_everything(runtime, device_reopen));
+    for (guint i = 0; i < runtime->modules->len; i++)
+        RETURN_IF_FAILED(module_restore_managed(runtime, runtime->modules->pdata[i]));
+    return hipSuccess;
+}
+
 hipError_t hipDeviceReset(void)
 {
     RUNTIME_ENTER(runtime);
-    RETURN_IF_FAILED(queue_drain(runtime->queue));
+    hipError_t earlier = last_error;
+    do
+        runtime_finish(runtime);
+    while (!backlog_has_passed(runtime, runtime->backlog.added) || !queue_is_idle(runtime->queue));
+    last_error = earlier;
+    bool is_broken = queue_is_broken(runtime->queue);
+    if (is_broken)
+        queue_close(runtime->queue);
+
     for (guint i = 0; i < runtime->modules->len; i++)
         module_drop_data(runtime, runtime->modules->pdata[i]);
     if (runtime->kernel_heap)
         heap_release(runtime, g_steal_pointer(&runtime->kernel_heap));
     heap_release_program_memory(runtime);
+    g_ptr_array_set_size(runtime->captures, 0);
     g_hash_table_remove_all(runtime->streams);
     g_hash_table_remove_all(runtime->events);
     g_hash_table_remove_all(runtime->graphs);
-    HipChannel *channel = (HipChannel *)runtime->channel->pointer;
-    channel->fault = HIP_FAULT_NONE;
-    channel->waiting.give_up = false;
+    g_hash_table_remove_all(runtime->printed_errors);
+    channel_reset(runtime);
     runtime->fault = hipSuccess;
-    return hipSuccess;
+    if (is_broken)
+        runtime->start_error = replace_device(runtime);
+    return runtime->start_error;
 }

@@ -1,14 +1,16 @@
 /* The HIP API on Vulkan: what the library's files share.
  *
  * There is one device and one in-order queue, which serves every stream. HIP's calls carry no
- * context, so the state is a singleton behind one lock; RUNTIME_ENTER takes it for a scope. Every
- * function declared here expects the lock to be held, and reports failure through runtime_fail. */
+ * context, so the state is a singleton behind one lock; RUNTIME_ENTER takes it for a scope. A
+ * function declared here expects the lock to be held, and reports failure through runtime_fail.
+ * No thread keeps the lock while it waits, so any function that may wait lets others in. */
 #pragma once
 
 #include "abi.h"
 
 #include <glib.h>
 #include <hip/hip_runtime_api.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <vulkan/vulkan.h>
 
@@ -37,6 +39,13 @@
     g_autoptr(Runtime)(name) = runtime_lock();                                                     \
     RETURN_IF_FAILED(runtime_start(name))
 
+/* VK_KHR_shader_maximal_reconvergence is newer than the oldest headers that Gantry builds with. */
+typedef struct {
+    VkStructureType type;
+    void *next;
+    VkBool32 shaderMaximalReconvergence;
+} ReconvergenceFeatures;
+
 typedef struct {
     VkPhysicalDeviceFeatures2 core;
     VkPhysicalDeviceVulkan11Features v11;
@@ -45,6 +54,7 @@ typedef struct {
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
     VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_float2;
     VkPhysicalDeviceShaderClockFeaturesKHR clock;
+    ReconvergenceFeatures reconvergence;
 } DeviceFeatures;
 
 typedef struct {
@@ -72,6 +82,18 @@ typedef struct {
     size_t size;
 } Block;
 
+/* A block, or a part of a shared one. */
+typedef struct {
+    Block *block;
+    size_t offset;
+    size_t size;
+    GList *link; /* of the shared block */
+} Range;
+
+typedef struct {
+    GQueue shared[2]; /* by host visibility */
+} Pool;
+
 typedef enum {
     MEMORY_DEVICE,
     MEMORY_PINNED,
@@ -86,6 +108,7 @@ typedef struct {
     unsigned flags;
     Block *block; /* NULL for MEMORY_REGISTERED */
     size_t offset;
+    Range *range;  /* its own; NULL for a small allocation */
     bool internal; /* the runtime's own: the program may not free it, and a reset spares it */
     bool exposed;  /* host memory whose address the program may have stored for a kernel to load */
 } Allocation;
@@ -95,8 +118,11 @@ typedef struct {
 typedef struct {
     GTree *allocations;
     GQueue spare[2][HEAP_SIZE_CLASSES]; /* small Allocations, by host visibility and size */
+    GArray *small_ranges;               /* that those are cut from */
+    Pool pool;
     size_t device_bytes;
     unsigned exposed_count;
+    uintptr_t host_start, host_end; /* around all the host memory that the program has had */
 } Heap;
 
 /* A pitched range of memory and its size. */
@@ -112,7 +138,8 @@ typedef struct ihipModuleSymbol_t Kernel;
 
 struct ihipModuleSymbol_t {
     Module *module;
-    char *name;
+    const char *name;
+    GQuark quark;          /* of the name, which outlives the kernel */
     GVariant *description; /* owns the arrays below */
     const HipArgument *arguments;
     gsize argument_count;
@@ -131,43 +158,102 @@ struct ihipModule_t {
     GVariant *manifest;
     GHashTable *kernels;
     Allocation *data;
+    GPtrArray *managed; /* its __managed__ variables */
+    bool is_unregistered;
     VkShaderModule shader;
     VkPipelineCache cache;
     char *cache_path;
-    bool cache_changed;
+    size_t saved_cache_size;
 };
 
 typedef struct {
-    Kernel *kernel;
-    VkPipeline pipeline;
+    uint64_t key; /* made of the next two */
+    dim3 block;
+    uint32_t dynamic_shared;
+    VkPipeline handle; /* made when it is first dispatched */
+} Pipeline;
+
+typedef struct {
+    Kernel *kernel; /* NULL in a graph, once its module is unloaded */
+    Pipeline *pipeline;
     dim3 grid;
     char *arguments; /* the hidden ones are filled in each time */
 } Dispatch;
 
+/* A GRcBox. */
+typedef struct {
+    uint64_t batch; /* the queue has passed the mark once this batch is complete */
+    uint64_t ticks;
+} Timestamp;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timestamp, g_rc_box_release)
+
 /* One piece of a stream's work. */
 typedef struct {
-    enum { OPERATION_DISPATCH, OPERATION_COPY, OPERATION_FILL, OPERATION_HOST } kind;
+    enum {
+        OPERATION_DISPATCH,
+        OPERATION_COPY,
+        OPERATION_FILL,
+        OPERATION_MARK,
+        OPERATION_FREE,
+        OPERATION_HOST,
+    } kind;
+    bool blocks_caller; /* until it is complete */
+    bool is_in_graph;
+    uint64_t after; /* the batch that the host waits for, if it carries the work out */
     Dispatch dispatch;
     Region to, from;
     hipExtent extent;
     hipMemcpyKind direction;
-    uint32_t pattern;
+    uint32_t pattern; /* a fill's element, repeated to 32 bits */
+    bool is_host_transfer;
+    Timestamp *timestamp;
     struct {
         hipHostFn_t function;
+        hipStreamCallback_t callback;
+        hipStream_t stream;
         void *data;
     } host;
 } Operation;
 
 typedef struct {
+    GQueue operations;
+    uint64_t added, done;
+    uint64_t last_batch;   /* that the worker has added to */
+    unsigned callbacks;    /* waiting or running */
+    gint64 callback_start; /* 0 unless one is running */
+    GThread *worker;
+    GCond filled, advanced;
+} Backlog;
+
+typedef struct Capture Capture;
+
+/* Where a stream or an event stands in a capture. */
+typedef struct {
+    Capture *capture;
+    GHashTable *last_operations; /* the indices of those that come directly before it */
+} CapturePlace;
+
+typedef struct ihipStream_t {
+    unsigned flags;
+    int priority;
+    uint64_t position; /* in the backlog */
+    CapturePlace place;
+} Stream;
+
+typedef struct {
     GMutex lock;
     bool started;
     bool exiting;
+    bool is_forked;
     hipError_t start_error;
     hipError_t fault; /* a kernel failed: every wait reports it until hipDeviceReset */
     Device device;
     Heap heap;
     Queue *queue;
-    Block *staging;
+    Backlog backlog;
+    Stream null_stream;
+    uint64_t blocking_position; /* the furthest of the null stream and the blocking streams */
+    Block *staging;             /* NULL while a copy has it */
     Allocation *channel;
     Allocation *kernel_heap;
     VkDescriptorSetLayout argument_layout;
@@ -176,7 +262,8 @@ typedef struct {
     GHashTable *symbols; /* host address to what the program registered there */
     GHashTable *streams;
     GHashTable *events;
-    GHashTable *graphs; /* handle to array of Operation */
+    GHashTable *graphs;  /* handle to array of Operation */
+    GPtrArray *captures; /* that have not ended */
     GHashTable *printed_errors;
     unsigned device_flags;
     hipFuncCache_t cache_config;
@@ -188,25 +275,63 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 }
 
 /* runtime.c */
+/* For code that holds the lock already. */
+Runtime *runtime_get(void);
 Runtime *runtime_lock(void);
 void runtime_unlock(Runtime *runtime);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_unlock)
 hipError_t runtime_start(Runtime *runtime);
-void runtime_drain_before_exit(void);
+/* Waits for a signal, or for a short while. */
+void runtime_await(Runtime *runtime, GCond *condition);
+bool runtime_is_idle(Runtime *runtime);
+/* Waits for the work of every stream, and fails if a kernel has. */
+hipError_t runtime_finish(Runtime *runtime);
+/* The same before exit or dlclose, which a callback that never returns must not hold up. */
+void runtime_settle(Runtime *runtime);
 /* Sets the thread's last error, and returns it. */
 hipError_t runtime_fail(hipError_t code);
 /* The same, and prints the reason the first time that this code has one. */
 hipError_t runtime_explain(hipError_t code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 hipError_t runtime_check_vulkan(VkResult result);
 
+/* loader_lock.c */
+typedef struct {
+    pthread_mutex_t *mutex;
+    unsigned depth;
+} LoaderLock;
+
+bool loader_lock_is_held(void);
+/* Does nothing unless this thread is in a constructor or destructor under dlopen or dlclose. */
+LoaderLock loader_lock_release(void);
+void loader_lock_restore(LoaderLock *released);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoaderLock, loader_lock_restore)
+
+/* process.c */
+#define PROCESS_THREAD_NAME_SIZE 16
+/* Threads made between these two calls are known as the driver's. */
+void process_enter_driver(char own_name[PROCESS_THREAD_NAME_SIZE]);
+void process_leave_driver(const char own_name[PROCESS_THREAD_NAME_SIZE]);
+/* Installs the handlers for exit and for crashes, once the device is open. */
+void process_attach(const Runtime *runtime);
+void process_watch_main_thread(void);
+bool process_is_exiting_thread(void);
+/* False once exit() may have destroyed the driver's compiler. */
+bool process_can_compile(const Runtime *runtime);
+
 /* device.c */
 hipError_t device_open(Device *device);
+/* Replaces the logical device, whose objects must all be destroyed. */
+hipError_t device_reopen(Device *device);
+bool device_is_cpu(const Device *device);
 /* The Vulkan feature that a SPIR-V capability needs and the device lacks, or NULL. */
 const char *device_missing_feature(const Device *device, uint32_t capability);
+/* The same for a SPIR-V execution mode. */
+const char *device_missing_float_control(const Device *device, uint32_t mode, uint32_t width);
 /* Whether pipelines run with maximal reconvergence. */
 bool device_reconverges(const Device *device);
 bool device_may_cut_loops(const Device *device);
 size_t device_memory_size(const Device *device);
+size_t device_largest_buffer(const Device *device);
 
 /* properties.c */
 hipDeviceProp_t properties_describe(const Device *device);
@@ -219,64 +344,124 @@ hipError_t block_new(const Device *device, size_t size, bool host_visible, Block
 void block_free(const Device *device, Block *block);
 bool block_host_has_page(const void *pointer);
 
+/* pool.c */
+hipError_t pool_take(Pool *pool, const Device *device, size_t size, bool host_visible,
+                     Range *range);
+void pool_give_back(Pool *pool, const Device *device, Range range);
+
 /* heap.c */
 void heap_init(Heap *heap);
 hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocation **result);
 hipError_t heap_allocate_internal(Runtime *runtime, size_t size, MemoryKind kind,
                                   Allocation **result);
+/* Stores a new allocation in `place` if filling it succeeded, and no other thread has done so
+ * meanwhile. Otherwise releases it. Returns `code`. */
+hipError_t heap_publish(Runtime *runtime, Allocation *allocation, hipError_t code,
+                        Allocation **place);
 Allocation *heap_register(Heap *heap, void *pointer, size_t size);
 void heap_expose(Heap *heap, Allocation *allocation);
+/* Exposes the host memory that any aligned word of the bytes points to. */
+void heap_expose_stored(Heap *heap, const char *bytes, size_t size);
 void heap_release(Runtime *runtime, Allocation *allocation);
 void heap_release_program_memory(Runtime *runtime);
+/* Gives back what is kept for small allocations, none of which may be left. */
+void heap_close(Runtime *runtime);
+size_t heap_available(const Runtime *runtime);
 Allocation *heap_find(const Heap *heap, const void *pointer);
+/* The same, for a pointer that may also be just past the end. */
+Allocation *heap_find_or_end(const Heap *heap, const char *pointer);
 uint64_t heap_device_address(const Allocation *allocation, const void *pointer);
 /* 0 for no allocation. */
 uint64_t heap_start_address(const Allocation *allocation);
 
-/* queue.c */
-typedef struct {
-    uint64_t batch; /* the queue has passed the mark once this batch is complete */
-    uint64_t ticks;
-} Timestamp;
+/* memory.c */
+/* Frees or unregisters what the program allocated, with no wait. */
+hipError_t memory_release(Runtime *runtime, void *pointer, bool registered);
 
+/* queue.c */
 hipError_t queue_open(Runtime *runtime);
+void queue_close(Queue *queue);
+/* Whether the device was lost, or the queue failed in another way that needs a new one. */
+bool queue_is_broken(const Queue *queue);
 /* Returns the buffer in which to record one command, which then follows all earlier ones. */
 hipError_t queue_begin(Queue *queue, VkCommandBuffer *commands);
 /* The same for a dispatch, with its pipeline bound and its arguments in place. */
-hipError_t queue_begin_dispatch(Queue *queue, VkPipeline pipeline, const void *arguments,
-                                uint32_t size, VkCommandBuffer *commands);
+hipError_t queue_begin_dispatch(Queue *queue, const Dispatch *dispatch, VkCommandBuffer *commands);
 hipError_t queue_end(Queue *queue);
-/* The timestamp is a GRcBox, which the queue holds until it has filled it in. */
+/* The queue holds the timestamp until it has filled it in. */
 hipError_t queue_mark(Queue *queue, Timestamp *timestamp);
+/* Ends the open batch. */
+hipError_t queue_flush(Queue *queue);
 uint64_t queue_last_batch(const Queue *queue);
+bool queue_is_idle(Queue *queue);
+/* The kernel that the device began last, or NULL. Safe in a signal handler, with no lock. */
+const char *queue_running_kernel(const Queue *queue);
+/* These three fail if a kernel has. Other threads may have added work by their return. */
 hipError_t queue_poll(Queue *queue, uint64_t batch);
-/* Lets other threads have the lock meanwhile, so they may have added work by its return. */
 hipError_t queue_wait(Queue *queue, uint64_t batch);
-/* Keeps the lock, so the queue is idle on return. A kernel's fault is left to the caller. */
-hipError_t queue_drain(Queue *queue);
-/* The same, and fails if a kernel has. */
 hipError_t queue_finish(Queue *queue);
+
+/* backlog.c */
+/* Copies the operation, and returns its position. */
+uint64_t backlog_add(Runtime *runtime, const Operation *operation);
+bool backlog_is_worker(void);
+bool backlog_has_passed(const Runtime *runtime, uint64_t position);
+/* The same, for a program that may be waiting by asking again and again. */
+bool backlog_poll(const Runtime *runtime, uint64_t position);
+void backlog_wait(Runtime *runtime, uint64_t position);
+void backlog_wait_for_room(Runtime *runtime);
+/* Waits for all of it, but gives up on a callback that has run for longer than `patience`. */
+void backlog_wait_unless_stuck(Runtime *runtime, GTimeSpan patience);
+
+/* operation.c */
+Operation operation_copy(const Operation *operation);
+void operation_clear(void *data);
+bool operation_is_on_host(const Operation *operation);
+hipError_t operation_run(Runtime *runtime, const Operation *operation);
+/* Captures it, puts it in the backlog, or runs it. */
+hipError_t operation_submit(Runtime *runtime, hipStream_t handle, Operation operation);
 
 /* channel.c */
 hipError_t channel_open(Runtime *runtime);
+/* Forgets a kernel's fault. */
+void channel_reset(Runtime *runtime);
 void channel_check_fault(Runtime *runtime);
+/* Tells warps_watch that the program waits for the device. */
+void channel_watch(const Runtime *runtime);
+/* Whether output should be printed before any more work starts. */
+bool channel_is_pressing(const Runtime *runtime);
 /* Prints what kernels wrote. The queue must be idle. */
 void channel_print(Runtime *runtime);
 
 /* transfer.c */
-hipError_t transfer_copy(Runtime *runtime, Region to, Region from, hipExtent extent,
-                         hipMemcpyKind kind);
+/* Checks a copy or a fill, and notes in it how it must be run. */
+hipError_t transfer_check(Runtime *runtime, Operation *operation);
+/* If the host carries it out, the caller has waited for the work before it. */
+hipError_t transfer_run(Runtime *runtime, const Operation *operation);
+/* These two are for new memory, which no earlier work can be using. */
 hipError_t transfer_upload(Runtime *runtime, void *to, const void *from, size_t size);
 hipError_t transfer_zero(Runtime *runtime, void *to, size_t size);
-/* The pattern is the element, repeated to fill 32 bits. */
-hipError_t transfer_fill(Runtime *runtime, Region to, uint32_t pattern, hipExtent extent);
 
 /* image.c */
+#define IMAGE_HEADER_WORDS 5
 /* Reads the code and the manifest from an offload bundle or a bare SPIR-V file. */
 hipError_t image_read(Module *module, const char *bytes, size_t size);
-hipError_t image_check_features(const Kernel *kernel, const Device *device);
+/* The instruction after `previous`, or the first after NULL. Returns NULL at the end. */
+const uint32_t *image_next(GBytes *code, const uint32_t *previous);
+/* The same for one opcode, before the first function. */
+const uint32_t *image_next_of(GBytes *code, const uint32_t *previous, uint32_t opcode);
+size_t image_length(const uint32_t *instruction);
+/* A copy of the string that begins at this word of the instruction. */
+char *image_string(const uint32_t *instruction, size_t word);
+
+/* shader.c */
+/* Makes the shader module of the kernel's file. */
+hipError_t shader_create(const Device *device, const Kernel *kernel);
 
 /* module.c */
+Module *module_new(Runtime *runtime);
+/* The image's size is SIZE_MAX if it is not known. */
+hipError_t module_read(Module *module, const char *image, size_t size);
 hipError_t module_find_kernel(Runtime *runtime, const void *host_function, Kernel **kernel);
 hipError_t module_find_variable(Runtime *runtime, const void *host_variable, char **pointer,
                                 size_t *size);
@@ -284,14 +469,22 @@ const char *module_kernel_name(const Runtime *runtime, uint32_t hash);
 /* Gives the module's variables their memory and their first values, if they lack them. */
 hipError_t module_prepare_data(Runtime *runtime, Module *module);
 void module_drop_data(Runtime *runtime, Module *module);
+/* Gives up all that it has on the device, with its managed variables' values set aside. */
+void module_leave_device(Runtime *runtime, Module *module);
+hipError_t module_restore_managed(Runtime *runtime, Module *module);
 
 /* pipeline.c */
 hipError_t pipeline_create_layout(Runtime *runtime);
+void pipeline_destroy_layout(Runtime *runtime);
 hipError_t pipeline_get(Runtime *runtime, Kernel *kernel, dim3 block, size_t dynamic_shared,
-                        VkPipeline *pipeline);
+                        Pipeline **pipeline);
+hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pipeline);
 uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 block);
-void pipeline_save_cache(const Device *device, Module *module);
 void pipeline_release_all(const Device *device, Module *module);
+
+/* pipeline_cache.c */
+hipError_t pipeline_cache_open(const Device *device, Module *module);
+void pipeline_cache_save(const Device *device, Module *module);
 
 /* warps.c */
 typedef struct {
@@ -314,9 +507,31 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch);
 /* graph.c */
 GArray *graph_new(void);
 void *graph_new_handle(Runtime *runtime, GArray *operations);
-hipError_t graph_run_or_capture(Runtime *runtime, hipStream_t stream, const Operation *operation);
+/* Its kernels can no longer be launched from this list of operations. */
+void graph_forget_module(GArray *operations, const Module *module);
+
+/* capture.c */
+/* NULL unless the place is in a capture that has not ended. */
+Capture *capture_of(CapturePlace *place);
+hipError_t capture_add(CapturePlace *place, const Operation *operation);
+/* Makes what follows one place depend on what came before the other. */
+hipError_t capture_follow(CapturePlace *follower, const CapturePlace *leader);
+void capture_leave(CapturePlace *place);
+/* The same, and ends the capture if it began there. */
+void capture_abandon(Runtime *runtime, CapturePlace *place);
+void capture_end(void *data);
+void capture_forget_module(Runtime *runtime, const Module *module);
+/* For calls that a capture forbids. Each fails only if there is such a capture, which it spoils. */
+hipError_t capture_refuse(CapturePlace *place, hipError_t code);
+hipError_t capture_refuse_in_any_mode(Runtime *runtime, hipError_t code);
+hipError_t capture_refuse_unless_relaxed(Runtime *runtime);
 
 /* stream.c */
-/* The graph that a checked stream is adding to, or NULL. */
-GArray *stream_capture(hipStream_t stream);
-hipError_t stream_check(const Runtime *runtime, hipStream_t stream);
+hipError_t stream_find(Runtime *runtime, hipStream_t handle, Stream **stream);
+/* How far the backlog must have come before the stream's next work may start. */
+uint64_t stream_position(const Runtime *runtime, const Stream *stream);
+void stream_follow(Runtime *runtime, Stream *stream, uint64_t position);
+void stream_free(void *data);
+
+/* event.c */
+void event_free(void *event);

@@ -1,6 +1,6 @@
-/* Copies and fills of pitched regions. What the host can reach, it moves itself once the queue is
- * idle. The rest goes through the queue: directly between two buffers, else by way of a staging
- * buffer that is emptied whenever it fills. */
+/* Copies and fills of pitched regions. What the host can reach, it moves itself. The rest goes
+ * through the queue: directly between two buffers, else by way of a staging buffer that is emptied
+ * whenever it fills. */
 #include "runtime.h"
 
 #define STAGING_BYTES ((size_t)16 << 20)
@@ -11,6 +11,7 @@ typedef struct {
     Region region;
     const Allocation *allocation; /* NULL unless the memory is in a Vulkan buffer */
     bool host_visible;
+    bool is_pageable; /* the program may reuse it as soon as its call returns */
 } Side;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 
 typedef struct {
     Runtime *runtime;
+    Block *staging;
     VkBuffer from;
     VkBuffer to;
     VkBufferCopy copies[COPIES_PER_COMMAND];
@@ -66,6 +68,7 @@ static hipError_t resolve(Runtime *runtime, Region region, hipExtent extent, boo
         .region = region,
         .allocation = allocation && allocation->block && !shared ? allocation : NULL,
         .host_visible = shared || !allocation || allocation->kind != MEMORY_DEVICE,
+        .is_pageable = !allocation,
     };
     return hipSuccess;
 }
@@ -84,7 +87,7 @@ static hipError_t flush_copies(Transfer *transfer)
     for (uint32_t i = 0; i < transfer->count; i++) {
         Readback readback = transfer->readbacks[i];
         if (readback.to)
-            memcpy(readback.to, runtime->staging->mapped + readback.staged_at, readback.size);
+            memcpy(readback.to, transfer->staging->mapped + readback.staged_at, readback.size);
     }
     transfer->count = transfer->staged = 0;
     return hipSuccess;
@@ -98,7 +101,7 @@ static hipError_t queue_row(Transfer *transfer, const Side *to, char *to_row, co
         size_t staged_at = transfer->staged;
         size_t size = is_staged ? MIN(width - done, STAGING_BYTES - staged_at) : width;
         if (!from->allocation)
-            memcpy(transfer->runtime->staging->mapped + staged_at, from_row + done, size);
+            memcpy(transfer->staging->mapped + staged_at, from_row + done, size);
         transfer->readbacks[transfer->count] =
             (Readback){to->allocation ? NULL : to_row + done, staged_at, size};
         transfer->copies[transfer->count++] = (VkBufferCopy){
@@ -113,16 +116,10 @@ static hipError_t queue_row(Transfer *transfer, const Side *to, char *to_row, co
     return hipSuccess;
 }
 
-static hipError_t copy_through_queue(Runtime *runtime, const Side *to, const Side *from,
-                                     hipExtent extent)
+static hipError_t queue_rows(Transfer *transfer, const Side *to, const Side *from, hipExtent extent)
 {
-    if (!runtime->staging)
-        RETURN_IF_FAILED(
-            block_new_buffer(&runtime->device, STAGING_BYTES, true, &runtime->staging));
-    g_autofree Transfer *transfer = g_new(Transfer, 1);
-    transfer->runtime = runtime;
-    transfer->from = (from->allocation ? from->allocation->block : runtime->staging)->buffer;
-    transfer->to = (to->allocation ? to->allocation->block : runtime->staging)->buffer;
+    transfer->from = (from->allocation ? from->allocation->block : transfer->staging)->buffer;
+    transfer->to = (to->allocation ? to->allocation->block : transfer->staging)->buffer;
     transfer->count = transfer->staged = 0;
     for (size_t row = 0; row < extent.height * extent.depth; row++)
         RETURN_IF_FAILED(queue_row(transfer, to, row_start(to->region, extent, row), from,
@@ -130,35 +127,34 @@ static hipError_t copy_through_queue(Runtime *runtime, const Side *to, const Sid
     return flush_copies(transfer);
 }
 
-static bool is_empty(hipExtent extent)
+/* Other threads may copy while this one waits, so each has a staging buffer. One is kept. */
+static hipError_t copy_through_queue(Runtime *runtime, const Side *to, const Side *from,
+                                     hipExtent extent)
 {
-    return !extent.width || !extent.height || !extent.depth;
+    g_autofree Transfer *transfer = g_new(Transfer, 1);
+    transfer->runtime = runtime;
+    if (to->allocation && from->allocation)
+        return queue_rows(transfer, to, from, extent);
+    transfer->staging = g_steal_pointer(&runtime->staging);
+    if (!transfer->staging)
+        RETURN_IF_FAILED(
+            block_new_buffer(&runtime->device, STAGING_BYTES, true, &transfer->staging));
+    hipError_t code = queue_rows(transfer, to, from, extent);
+    if (runtime->staging)
+        block_free(&runtime->device, runtime->staging);
+    runtime->staging = transfer->staging;
+    return code;
 }
 
-hipError_t transfer_copy(Runtime *runtime, Region to, Region from, hipExtent extent,
-                         hipMemcpyKind kind)
+/* A kernel on a separate device cannot follow a host pointer, so launches must know of any. */
+static void note_host_pointers(Heap *heap, Region to, Region from, hipExtent extent)
 {
-    REQUIRE((unsigned)kind <= hipMemcpyDefault, hipErrorInvalidMemcpyDirection);
-    if (is_empty(extent))
-        return hipSuccess;
-    Side target, source;
-    bool both_host = kind == hipMemcpyHostToHost;
-    RETURN_IF_FAILED(
-        resolve(runtime, to, extent, both_host || kind == hipMemcpyDeviceToHost, &target));
-    RETURN_IF_FAILED(
-        resolve(runtime, from, extent, both_host || kind == hipMemcpyHostToDevice, &source));
-    if (!target.host_visible || !source.host_visible)
-        return copy_through_queue(runtime, &target, &source, extent);
-    RETURN_IF_FAILED(queue_finish(runtime->queue));
-    for (size_t row = 0; row < extent.height * extent.depth; row++)
-        memmove(row_start(to, extent, row), row_start(from, extent, row), extent.width);
-    return hipSuccess;
-}
-
-hipError_t transfer_upload(Runtime *runtime, void *to, const void *from, size_t size)
-{
-    return transfer_copy(runtime, (Region){to, size, 0}, (Region){(char *)from, size, 0},
-                         make_hipExtent(size, 1, 1), hipMemcpyHostToDevice);
+    for (size_t row = 0; row < extent.height * extent.depth; row++) {
+        size_t skipped = -(uintptr_t)row_start(to, extent, row) % sizeof(void *);
+        if (skipped < extent.width)
+            heap_expose_stored(heap, row_start(from, extent, row) + skipped,
+                               extent.width - skipped);
+    }
 }
 
 static void fill_host(char *row, uint32_t pattern, size_t size)
@@ -190,21 +186,71 @@ static hipError_t fill_through_queue(Runtime *runtime, const Side *to, uint32_t 
     return copy_through_queue(runtime, to, &(Side){.region.pointer = row}, extent);
 }
 
-hipError_t transfer_fill(Runtime *runtime, Region to, uint32_t pattern, hipExtent extent)
+static bool is_empty(hipExtent extent)
 {
+    return !extent.width || !extent.height || !extent.depth;
+}
+
+static hipError_t resolve_both(Runtime *runtime, const Operation *operation, Side *to, Side *from)
+{
+    hipMemcpyKind kind =
+        operation->kind == OPERATION_COPY ? operation->direction : hipMemcpyDefault;
+    REQUIRE((unsigned)kind <= hipMemcpyDefault, hipErrorInvalidMemcpyDirection);
+    *to = *from = (Side){.host_visible = true};
+    if (is_empty(operation->extent))
+        return hipSuccess;
+    bool both_host = kind == hipMemcpyHostToHost;
+    RETURN_IF_FAILED(resolve(runtime, operation->to, operation->extent,
+                             both_host || kind == hipMemcpyDeviceToHost, to));
+    if (operation->kind == OPERATION_FILL)
+        return hipSuccess;
+    return resolve(runtime, operation->from, operation->extent,
+                   both_host || kind == hipMemcpyHostToDevice, from);
+}
+
+hipError_t transfer_check(Runtime *runtime, Operation *operation)
+{
+    Side to, from;
+    RETURN_IF_FAILED(resolve_both(runtime, operation, &to, &from));
+    operation->is_host_transfer = to.host_visible && from.host_visible;
+    operation->blocks_caller |= !operation->is_in_graph && (to.is_pageable || from.is_pageable);
+    return hipSuccess;
+}
+
+hipError_t transfer_run(Runtime *runtime, const Operation *operation)
+{
+    Side to, from;
+    hipExtent extent = operation->extent;
+    bool is_fill = operation->kind == OPERATION_FILL;
+    RETURN_IF_FAILED(resolve_both(runtime, operation, &to, &from));
     if (is_empty(extent))
         return hipSuccess;
-    Side target;
-    RETURN_IF_FAILED(resolve(runtime, to, extent, false, &target));
-    if (!target.host_visible)
-        return fill_through_queue(runtime, &target, pattern, extent);
-    RETURN_IF_FAILED(queue_finish(runtime->queue));
-    for (size_t row = 0; row < extent.height * extent.depth; row++)
-        fill_host(row_start(to, extent, row), pattern, extent.width);
+    if (is_fill && !to.host_visible)
+        return fill_through_queue(runtime, &to, operation->pattern, extent);
+    if (!to.host_visible && from.host_visible)
+        note_host_pointers(&runtime->heap, to.region, from.region, extent);
+    if (!to.host_visible || !from.host_visible)
+        return copy_through_queue(runtime, &to, &from, extent);
+    for (size_t row = 0; row < extent.height * extent.depth; row++) {
+        char *start = row_start(to.region, extent, row);
+        if (is_fill)
+            fill_host(start, operation->pattern, extent.width);
+        else
+            memmove(start, row_start(from.region, extent, row), extent.width);
+    }
     return hipSuccess;
+}
+
+hipError_t transfer_upload(Runtime *runtime, void *to, const void *from, size_t size)
+{
+    return transfer_run(runtime, &(Operation){OPERATION_COPY, .to = {to, size, 0},
+                                              .from = {(char *)from, size, 0},
+                                              .extent = make_hipExtent(size, 1, 1),
+                                              .direction = hipMemcpyHostToDevice});
 }
 
 hipError_t transfer_zero(Runtime *runtime, void *to, size_t size)
 {
-    return transfer_fill(runtime, (Region){to, size, 0}, 0, make_hipExtent(size, 1, 1));
+    return transfer_run(runtime, &(Operation){OPERATION_FILL, .to = {to, size, 0},
+                                              .extent = make_hipExtent(size, 1, 1)});
 }

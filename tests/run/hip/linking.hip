@@ -10,6 +10,14 @@
 // RUN: %hip -I %S/Inputs library.hip loader.hip -o loader
 // RUN: %hip --offload-device-only -c module.hip -o module.out
 // RUN: %lavapipe ./loader module.out
+
+// An image whose manifest has no version loads, and one from a later Gantry is refused.
+// RUN: spirv-as --target-env spv1.5 %S/Inputs/manifest-1.spvasm -o first.spv
+// RUN: sed 's/"gantry.hip:/"gantry.hip.999:/' %S/Inputs/manifest-1.spvasm | spirv-as - -o later.spv
+// RUN: %hip -I %S/Inputs versions.hip -o versions
+// RUN: %on_each_driver ./versions first.spv later.spv 2>&1 | FileCheck %s --check-prefix=VERSIONS
+// VERSIONS: has version 999 of the launch manifest
+// VERSIONS: kernel 'add_base' called abort or trapped
 // RUN: not %hip -I %S/Inputs -c main.hip 2>&1 | FileCheck %s --check-prefix=UNDEFINED
 // UNDEFINED: error: {{.*}}scale
 
@@ -68,6 +76,25 @@ int main(int, char **argv)
     OK(hipModuleLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra));
     OK(hipModuleUnload(module));
     EXPECT_EQUAL(*packed.out, 12);
+}
+
+//--- versions.hip
+#include "check.h"
+
+int main(int, char **argv)
+{
+    hipModule_t module;
+    hipFunction_t kernel;
+    EXPECT_EQUAL(hipModuleLoad(&module, argv[2]), hipErrorInvalidImage);
+    OK(hipModuleLoad(&module, argv[1]));
+    OK(hipModuleGetFunction(&kernel, module, "add_base"));
+    int *out = mapped_array<int>(1);
+    for (int amount : {2, 0}) {
+        void *arguments[] = {&out, &amount};
+        OK(hipModuleLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
+        EXPECT_EQUAL(hipDeviceSynchronize(), amount ? hipSuccess : hipErrorLaunchFailure);
+        EXPECT_EQUAL(*out, 40 + amount);
+    }
 }
 
 //--- graph.hip

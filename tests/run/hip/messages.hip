@@ -5,9 +5,12 @@
 #include <cassert>
 #include <string>
 
-// RUN: %lavapipe %t printf 2>&1 | FileCheck %s --check-prefix=PRINTF --match-full-lines --strict-whitespace
+// RUN: %on_each_driver timeout 60 %t printf 2>&1 | FileCheck %s --check-prefix=PRINTF --match-full-lines --strict-whitespace
 //      PRINTF:-3 4000000000 -5000000000 ff z|   ab|x  |1.50 2.5e+00|  007|100% 44 (null)
 // PRINTF-NEXT:1 2 3 4 5 6 7 8 9 local
+// PRINTF-NEXT:abc|ab|  a|abc|
+// PRINTF-NEXT:7 ab text 0x10 % 1.5
+// PRINTF-NEXT:0x1p-149 -0x1.fffffcp-127 -0x0p+0 0x1.fffffep+127 -inf nan
 // PRINTF-COUNT-40:thread {{[0-9]+}} of 20
 // PRINTF-NEXT:result: hipSuccess
 // PRINTF-NEXT:at exit
@@ -17,6 +20,23 @@ __global__ void print_formats(const char *none, char last)
            -5000000000ll, 255, 'z', "ab", "xy", 1.5f, 2.5, 5, 3, 7, 300, none);
     char local[] = {'l', 'o', 'c', 'a', last, 0};
     printf("%d %d %d %d %d %d %d %d %d %s\n", 1, 2, 3, 4, 5, 6, 7, 8, 9, local);
+}
+
+template <typename... Arguments> __device__ void log_line(const char *format, Arguments... arguments)
+{
+    printf(format, arguments...);
+}
+
+__global__ void print_strings(char last, int two)
+{
+    char unterminated[3] = {'a', 'b', last};
+    printf("%.3s|%.*s|%*.1s|%.*s|\n", unterminated, two, unterminated, 3, unterminated, -two, "abc");
+    log_line("%d %.*s %s %p %% %.1f\n", 7, two, unterminated, "text", (void *)16, 1.5f);
+}
+
+__global__ void print_floats(float a, float b, float c, float d, float e, float f)
+{
+    printf("%a %a %a %a %a %a\n", a, b, c, d, e, f);
 }
 
 __global__ void print_threads()
@@ -94,6 +114,8 @@ __global__ void __launch_bounds__(64) use_shared(int *out)
 
 // RUN: %lavapipe %t indirect 2>&1 | FileCheck %s --check-prefix=FINE
 // RUN: env GANTRY_VULKAN_DISCRETE=1 %lavapipe %t indirect 2>&1 | FileCheck %s --check-prefix=INDIRECT
+// RUN: env GANTRY_VULKAN_DISCRETE=1 %lavapipe %t stored 2>&1 | FileCheck %s --check-prefix=INDIRECT
+// RUN: env GANTRY_VULKAN_DISCRETE=1 %lavapipe %t staged 2>&1 | FileCheck %s --check-prefix=FINE
 // INDIRECT: loads pointers from memory while managed or mapped memory is in use
 // INDIRECT-NEXT: result: hipErrorNotSupported
 __global__ void follow(int **pointer)
@@ -111,12 +133,23 @@ __global__ void follow(int **pointer)
 // RUN: test -s %t.cache/pipelines/* && truncate -s 20 %t.cache/pipelines/*
 // RUN: env GANTRY_CACHE_DIR=%t.cache %lavapipe %t pageable 2>&1 | FileCheck %s --check-prefix=FINE
 
+// The caches that were used longest ago make room for a new one.
+// RUN: rm %t.cache/pipelines/* && truncate -s 200M %t.cache/pipelines/old %t.cache/pipelines/recent
+// RUN: touch -d yesterday %t.cache/pipelines/old && env GANTRY_CACHE_DIR=%t.cache %lavapipe %t pageable
+// RUN: test -e %t.cache/pipelines/recent && ls %t.cache/pipelines | count 2 && rm -r %t.cache
+
+// A kernel that does not use its dynamic shared memory is held to the limit too.
+// RUN: %lavapipe %t unused-shared 2>&1 | FileCheck %s --check-prefix=UNUSED
+// UNUSED: result: hipErrorLaunchOutOfResources
+
 int main(int, char **argv)
 {
     std::string name = argv[1];
     int *value = mapped_array<int>(1), local = 0;
     if (name == "printf") {
         print_formats<<<1, 1>>>(nullptr, 'l');
+        print_strings<<<1, 1>>>('c', 2);
+        print_floats<<<1, 1>>>(0x1p-149f, -0x1.fffffcp-127f, -0.f, 0x1.fffffep127f, -INFINITY, NAN);
         print_threads<<<2, 20>>>();
     } else if (name == "assert") {
         check_limit<<<1, 64>>>(63);
@@ -130,6 +163,8 @@ int main(int, char **argv)
             puts("wrong");
     } else if (name == "shared") {
         use_shared<<<1, 64, 1 << 20>>>(value);
+    } else if (name == "unused-shared") {
+        count_up<<<1, 1, 1 << 20>>>(value, 1);
     } else if (name == "bounds") {
         use_shared<<<1, 65, 1024>>>(value);
     } else if (name == "overrun") {
@@ -139,6 +174,12 @@ int main(int, char **argv)
     } else if (name == "indirect") {
         int **pointer = mapped_array<int *>(1);
         *pointer = value;
+        follow<<<1, 1>>>(pointer);
+    } else if (name == "stored" || name == "staged") {
+        int **pointer, **staging = mapped_array<int *>(1);
+        OK(hipMalloc(&pointer, 2 * sizeof *pointer));
+        *staging = name == "stored" ? value : (int *)(pointer + 1);
+        OK(hipMemcpy(pointer, staging, sizeof *pointer, hipMemcpyHostToDevice));
         follow<<<1, 1>>>(pointer);
     }
     (void)hipDeviceSynchronize();

@@ -49,13 +49,28 @@ static LLVMTypeRef parameter_type(LLVMValueRef kernel, unsigned index)
     return indirect ? LLVMGetTypeAttributeValue(indirect) : LLVMTypeOf(LLVMGetParam(kernel, index));
 }
 
-static uint32_t kernel_flags(const VulkanKernel *kernel)
+/* NULL if the function lacks the attribute. */
+static const char *attribute_text(LLVMValueRef function, const char *name)
 {
     LLVMAttributeRef attribute =
-        LLVMGetStringAttributeAtIndex(kernel->function, LLVMAttributeFunctionIndex,
-                                      HIP_FLAGS_ATTRIBUTE, strlen(HIP_FLAGS_ATTRIBUTE));
-    uint32_t flags = strtoul(LLVMGetStringAttributeValue(attribute, &(unsigned){0}), NULL, 10);
-    return flags | (kernel->has_dynamic_workgroup_memory ? HIP_KERNEL_DYNAMIC_SHARED : 0);
+        LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, strlen(name));
+    return attribute ? LLVMGetStringAttributeValue(attribute, &(unsigned){0}) : NULL;
+}
+
+static bool flushes(const char *denormal_mode)
+{
+    return g_str_has_prefix(denormal_mode, "preserve-sign") ||
+           g_str_has_prefix(denormal_mode, "positive-zero");
+}
+
+static uint32_t kernel_flags(const VulkanKernel *kernel)
+{
+    const char *mode = attribute_text(kernel->function, "denormal-fp-math") ?: "ieee";
+    const char *float_mode = attribute_text(kernel->function, "denormal-fp-math-f32") ?: mode;
+    return strtoul(attribute_text(kernel->function, HIP_FLAGS_ATTRIBUTE), NULL, 10) |
+           (kernel->has_dynamic_workgroup_memory ? HIP_KERNEL_DYNAMIC_SHARED : 0) |
+           (flushes(float_mode) ? HIP_KERNEL_FLUSHES_FLOAT : 0) |
+           (flushes(mode) ? HIP_KERNEL_FLUSHES_HALF_AND_DOUBLE : 0);
 }
 
 /* From __launch_bounds__. */
@@ -135,6 +150,7 @@ bool hip_describe(VulkanProgram *program)
     size_t length = strlen(text);
     for (size_t done = 0; done < length; done += STRING_BYTES)
         g_ptr_array_add(program->strings,
-                        g_strdup_printf(HIP_MANIFEST_PREFIX "%.*s", STRING_BYTES, text + done));
+                        g_strdup_printf(HIP_MANIFEST_PREFIX ".%d:%.*s", HIP_MANIFEST_VERSION,
+                                        STRING_BYTES, text + done));
     return true;
 }

@@ -1,0 +1,224 @@
+/* Stream capture. The order in which work was captured respects every dependency between the
+ * streams, so a capture is a list. Dependencies are followed only to find a fork that was never
+ * joined. What a capture forbids, and the codes for it, are those of ROCm's runtime. */
+#include "runtime.h"
+
+/* A GRcBox, which streams and events keep until they next look at it. */
+struct Capture {
+    GArray *operations; /* NULL once it has ended */
+    GByteArray *has_successor;
+    const CapturePlace *origin;
+    GThread *thread;
+    hipStreamCaptureMode mode;
+    bool is_invalidated;
+};
+
+static _Thread_local hipStreamCaptureMode thread_mode = hipStreamCaptureModeGlobal;
+
+static bool is_mode(hipStreamCaptureMode mode)
+{
+    return (unsigned)mode <= hipStreamCaptureModeRelaxed;
+}
+
+void capture_leave(CapturePlace *place)
+{
+    g_clear_pointer(&place->capture, g_rc_box_release);
+    g_clear_pointer(&place->last_operations, g_hash_table_unref);
+}
+
+Capture *capture_of(CapturePlace *place)
+{
+    if (place->capture && !place->capture->operations)
+        capture_leave(place);
+    return place->capture;
+}
+
+static void enter(CapturePlace *place, Capture *capture)
+{
+    *place = (CapturePlace){g_rc_box_acquire(capture), g_hash_table_new(NULL, NULL)};
+}
+
+void capture_end(void *data)
+{
+    Capture *capture = data;
+    g_clear_pointer(&capture->operations, g_array_unref);
+    g_byte_array_unref(capture->has_successor);
+    g_rc_box_release(capture);
+}
+
+void capture_abandon(Runtime *runtime, CapturePlace *place)
+{
+    if (capture_of(place) && place->capture->origin == place)
+        g_ptr_array_remove(runtime->captures, place->capture);
+    capture_leave(place);
+}
+
+static void take_last_operations(CapturePlace *place)
+{
+    GHashTableIter last;
+    g_hash_table_iter_init(&last, place->last_operations);
+    for (void *index; g_hash_table_iter_next(&last, &index, NULL); g_hash_table_iter_remove(&last))
+        place->capture->has_successor->data[GPOINTER_TO_UINT(index)] = true;
+}
+
+hipError_t capture_add(CapturePlace *place, const Operation *operation)
+{
+    Capture *capture = place->capture;
+    REQUIRE(!capture->is_invalidated, hipErrorStreamCaptureInvalidated);
+    if (operation->kind == OPERATION_FREE || operation->host.callback)
+        return capture_refuse(place, hipErrorStreamCaptureUnsupported);
+    take_last_operations(place);
+    g_hash_table_add(place->last_operations, GUINT_TO_POINTER(capture->operations->len));
+    Operation copy = operation_copy(operation);
+    copy.blocks_caller = false;
+    copy.is_in_graph = true;
+    g_array_append_val(capture->operations, copy);
+    g_byte_array_append(capture->has_successor, &(guint8){false}, 1);
+    return hipSuccess;
+}
+
+hipError_t capture_follow(CapturePlace *follower, const CapturePlace *leader)
+{
+    REQUIRE(!leader->capture->is_invalidated, hipErrorStreamCaptureInvalidated);
+    if (!capture_of(follower))
+        enter(follower, leader->capture);
+    if (follower->capture != leader->capture)
+        return capture_refuse(follower, hipErrorStreamCaptureMerge);
+    GHashTableIter last;
+    g_hash_table_iter_init(&last, leader->last_operations);
+    for (void *index; g_hash_table_iter_next(&last, &index, NULL);)
+        g_hash_table_add(follower->last_operations, index);
+    return hipSuccess;
+}
+
+static hipError_t explain_refusal(hipError_t code)
+{
+    return runtime_explain(code, "a call that cannot be captured has invalidated a stream capture, "
+                                 "which takes only launches, asynchronous copies and fills, host "
+                                 "functions, and records of and stream waits for its own events");
+}
+
+hipError_t capture_refuse(CapturePlace *place, hipError_t code)
+{
+    if (!capture_of(place))
+        return hipSuccess;
+    place->capture->is_invalidated = true;
+    return explain_refusal(code);
+}
+
+static bool binds_this_thread(const Capture *capture)
+{
+    if (capture->mode == hipStreamCaptureModeRelaxed || thread_mode == hipStreamCaptureModeRelaxed)
+        return false;
+    return capture->thread == g_thread_self() || (capture->mode == hipStreamCaptureModeGlobal &&
+                                                  thread_mode == hipStreamCaptureModeGlobal);
+}
+
+static hipError_t invalidate(Runtime *runtime, bool in_any_mode, hipError_t code)
+{
+    bool is_refused = false;
+    for (guint i = 0; i < runtime->captures->len; i++) {
+        Capture *capture = runtime->captures->pdata[i];
+        if (in_any_mode || binds_this_thread(capture))
+            is_refused = capture->is_invalidated = true;
+    }
+    return is_refused ? explain_refusal(code) : hipSuccess;
+}
+
+hipError_t capture_refuse_in_any_mode(Runtime *runtime, hipError_t code)
+{
+    return invalidate(runtime, true, code);
+}
+
+hipError_t capture_refuse_unless_relaxed(Runtime *runtime)
+{
+    return invalidate(runtime, false, hipErrorStreamCaptureUnsupported);
+}
+
+void capture_forget_module(Runtime *runtime, const Module *module)
+{
+    for (guint i = 0; i < runtime->captures->len; i++)
+        graph_forget_module(((Capture *)runtime->captures->pdata[i])->operations, module);
+}
+
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode)
+{
+    REQUIRE_VALUE(mode && is_mode(*mode));
+    hipStreamCaptureMode earlier = thread_mode;
+    thread_mode = *mode;
+    *mode = earlier;
+    return hipSuccess;
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode)
+{
+    RUNTIME_ENTER(runtime);
+    Stream *origin;
+    RETURN_IF_FAILED(stream_find(runtime, stream, &origin));
+    if (!stream)
+        return runtime_explain(hipErrorStreamCaptureUnsupported,
+                               "the null stream cannot be captured; use one from hipStreamCreate");
+    REQUIRE_VALUE(is_mode(mode));
+    REQUIRE(!capture_of(&origin->place), hipErrorIllegalState);
+    Capture *capture = g_rc_box_new(Capture);
+    *capture =
+        (Capture){graph_new(), g_byte_array_new(), &origin->place, g_thread_self(), .mode = mode};
+    g_ptr_array_add(runtime->captures, capture);
+    enter(&origin->place, capture);
+    return hipSuccess;
+}
+
+static hipError_t make_graph(Runtime *runtime, CapturePlace *origin, hipGraph_t *graph)
+{
+    const Capture *capture = origin->capture;
+    REQUIRE(!capture->is_invalidated, hipErrorStreamCaptureInvalidated);
+    take_last_operations(origin);
+    if (capture->operations->len &&
+        memchr(capture->has_successor->data, false, capture->has_successor->len))
+        return runtime_explain(hipErrorStreamCaptureUnjoined,
+                               "a capture ended before its stream had waited for all the work of "
+                               "the streams that joined it");
+    *graph = graph_new_handle(runtime, capture->operations);
+    return hipSuccess;
+}
+
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *pGraph)
+{
+    RUNTIME_ENTER(runtime);
+    REQUIRE_VALUE(pGraph);
+    *pGraph = NULL;
+    Stream *origin;
+    RETURN_IF_FAILED(stream_find(runtime, stream, &origin));
+    const Capture *capture = capture_of(&origin->place);
+    REQUIRE(capture, hipErrorIllegalState);
+    REQUIRE(capture->origin == &origin->place, hipErrorStreamCaptureUnmatched);
+    REQUIRE(capture->mode == hipStreamCaptureModeRelaxed || capture->thread == g_thread_self(),
+            hipErrorStreamCaptureWrongThread);
+    hipError_t code = make_graph(runtime, &origin->place, pGraph);
+    capture_abandon(runtime, &origin->place);
+    return code;
+}
+
+static bool is_blocking_stream_captured(const Runtime *runtime)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, runtime->streams);
+    for (Stream *stream; g_hash_table_iter_next(&all, (void **)&stream, NULL);)
+        if (stream->flags != hipStreamNonBlocking && capture_of(&stream->place))
+            return true;
+    return false;
+}
+
+hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *pCaptureStatus)
+{
+    RUNTIME_ENTER(runtime);
+    REQUIRE_VALUE(pCaptureStatus);
+    Stream *found;
+    RETURN_IF_FAILED(stream_find(runtime, stream, &found));
+    REQUIRE(stream || !is_blocking_stream_captured(runtime), hipErrorStreamCaptureImplicit);
+    const Capture *capture = capture_of(&found->place);
+    *pCaptureStatus = !capture                  ? hipStreamCaptureStatusNone
+                      : capture->is_invalidated ? hipStreamCaptureStatusInvalidated
+                                                : hipStreamCaptureStatusActive;
+    return hipSuccess;
+}

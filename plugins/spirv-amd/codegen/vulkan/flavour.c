@@ -2,6 +2,10 @@
  * primitives, merges, entry points and their modes. */
 #include "stages.h"
 
+/* The validator takes memory in the square of the number of kernels that share a built-in variable.
+ */
+enum { KERNELS_PER_INPUT = 32 };
+
 static void begin(Lowering *lowering)
 {
     Module *module = lowering->module;
@@ -87,7 +91,8 @@ static void end_function(Lowering *lowering, LLVMValueRef function)
         lowering->module, id,
         OPERANDS(SpvExecutionModeLocalSize, MAX(size[0], 1), MAX(size[1], 1), MAX(size[2], 1)));
     vulkan_emit_float_modes(program, id);
-    internals->kernels_emitted++;
+    if (++internals->kernels_emitted % KERNELS_PER_INPUT == 0)
+        g_hash_table_remove_all(internals->inputs);
 }
 
 static bool uses_device_addresses(const VulkanProgram *program)

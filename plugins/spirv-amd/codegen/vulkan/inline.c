@@ -6,7 +6,11 @@
 #include <llvm-c/Comdat.h>
 #include <string.h>
 
-enum { MAX_INLINED_INSTRUCTIONS = 20 * 1000 * 1000, MAX_INLINE_ROUNDS = 16 };
+enum {
+    MAX_INLINED_INSTRUCTIONS = 20 * 1000 * 1000,
+    MAX_INLINE_ROUNDS = 16,
+    MAX_LOOPS_TO_HOIST_FROM = 100
+};
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
@@ -14,9 +18,12 @@ static const char quick_pipeline[] =
     "cgscc(inline<only-mandatory>,function(mem2reg,instsimplify,simplifycfg)),globaldce";
 static const char inline_pipeline[] =
     "cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),globaldce";
+static const char hoist_pipeline[] = "function(loop-mssa(licm))";
 static const char *const optimize_pipelines[] = {
     "function(" COMBINE ",simplifycfg)",
-    "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),memcpyopt,sroa)",
+    "function(loop(loop-rotate))",
+    hoist_pipeline,
+    "function(loop(loop-unroll-full),memcpyopt,sroa)",
     "function(early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce),globaldce",
 };
 
@@ -168,11 +175,27 @@ bool vulkan_inline(VulkanProgram *program)
     return inline_with(program, program->optimize ? inline_pipeline : quick_pipeline);
 }
 
+/* LICM takes time in the cube of a function's loops, so one that has very many goes without. */
+static void exempt_from_hoisting(VulkanProgram *program, LLVMValueRef function)
+{
+    g_autoptr(Cfg) cfg = cfg_new(function);
+    unsigned loops = 0;
+    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
+        loops += node->loop == node;
+    if (loops > MAX_LOOPS_TO_HOIST_FROM)
+        ir_add_attribute(program, function, "optnone");
+}
+
 static bool run_optimizer(VulkanProgram *program)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(optimize_pipelines); i++) {
         vulkan_freeze_undefined(program);
         vulkan_keep_iterations(program);
+        FOR_EACH_FUNCTION (function, program->module) {
+            ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+            if (optimize_pipelines[i] == hoist_pipeline && vulkan_is_kernel(function))
+                exempt_from_hoisting(program, function);
+        }
         if (!vulkan_run_passes(program, optimize_pipelines[i]))
             return false;
     }

@@ -103,22 +103,13 @@ static bool is_within(const OpenLoop *loop, LLVMValueRef instruction)
            (loop->end && (!location || position_of(location) < position_of(loop->end)));
 }
 
-static bool runs_in_every_iteration(const CfgNode *node, const CfgNode *header)
-{
-    for (unsigned i = 0; i < header->predecessors->len; i++) {
-        const CfgNode *from = header->predecessors->pdata[i];
-        if (cfg_dominates(header, from) && !cfg_dominates(node, from))
-            return false;
-    }
-    return true;
-}
-
 static void mark_call(VulkanProgram *program, GArray *loops, const CfgNode *node, LLVMValueRef call)
 {
     while (loops->len && !is_within(&g_array_index(loops, OpenLoop, loops->len - 1), call))
         g_array_set_size(loops, loops->len - 1);
     OpenLoop *loop = loops->len ? &g_array_index(loops, OpenLoop, loops->len - 1) : NULL;
-    if (!loop || !cfg_dominates(loop->header, node) || runs_in_every_iteration(node, loop->header))
+    if (!loop || !cfg_dominates(loop->header, node) ||
+        cfg_runs_in_every_iteration(node, loop->header))
         return;
     if (!loop->begin) {
         ir_build_before(program, LLVMGetBasicBlockTerminator(loop->header->block));

@@ -49,8 +49,7 @@ SpvId vulkan_workgroup_size(VulkanProgram *program)
     static const char *const names[] = {"workgroup_size_x", "workgroup_size_y", "workgroup_size_z"};
     Module *module = program->lowering->module;
     const uint32_t *sizes = vulkan_current_kernel(program)->workgroup_size;
-    gpointer key = GUINT_TO_POINTER(SpvBuiltInWorkgroupSize);
-    SpvId result = GPOINTER_TO_UINT(g_hash_table_lookup(program->internals->inputs, key)), parts[3];
+    SpvId result = program->internals->workgroup_size, parts[3];
     if (result)
         return result;
     for (unsigned i = 0; i < 3; i++)
@@ -64,8 +63,7 @@ SpvId vulkan_workgroup_size(VulkanProgram *program)
     words_emit(module_section(module, SECTION_GLOBALS), SpvOpSpecConstantComposite,
                OPERANDS(type, result, parts[0], parts[1], parts[2]));
     module_decorate(module, result, OPERANDS(SpvDecorationBuiltIn, SpvBuiltInWorkgroupSize));
-    g_hash_table_insert(program->internals->inputs, key, GUINT_TO_POINTER(result));
-    return result;
+    return program->internals->workgroup_size = result;
 }
 
 static SpvId load_input(VulkanProgram *program, SpvBuiltIn builtin, SpvId type)

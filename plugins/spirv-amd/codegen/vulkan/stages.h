@@ -46,7 +46,8 @@ struct VulkanInternals {
     GArray *accesses;           /* VulkanAccess */
     GHashTable *merges;         /* From the block that heads a construct to its VulkanMerge. */
 
-    GHashTable *inputs;    /* From a built-in to its id. */
+    GHashTable *inputs;    /* From a built-in to the variable that kernels now use for it. */
+    SpvId workgroup_size;  /* The constant, unless each kernel has its own. */
     GHashTable *spec_ids;  /* From a specialization constant to its id. */
     unsigned float_widths; /* 16, 32 and 64 as bits: those that the current kernel computes with. */
     unsigned kernels_emitted;

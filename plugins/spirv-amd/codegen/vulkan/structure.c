@@ -12,6 +12,10 @@
 
 /* SPIR-V allows 1023 levels, and drivers recurse on them. Deeper branches are laid out flat. */
 enum { MAX_BRANCH_DEPTH = 32, MAX_LOOP_DEPTH = 256 };
+/* The validator visits a block once for each construct around it, so many blocks stay shallower. */
+enum { MANY_BLOCKS = 64, MAX_DEPTH_OF_MANY = 3 };
+/* It also walks back through every test before a block, unless one branch skips a run of them. */
+enum { TESTS_PER_RUN = 32 };
 
 typedef struct {
     CfgNode *header;
@@ -21,8 +25,10 @@ typedef struct {
 
 /* A run of constructs at one level. */
 typedef struct {
-    GSequence *queue;    /* The blocks that it has yet to place, in reverse post-order. */
-    GHashTable *pending; /* Where the threads that are here now may be going. */
+    GSequence *queue;          /* The blocks that it has yet to place, in reverse post-order. */
+    GHashTable *pending;       /* Where the threads that are here now may be going. */
+    unsigned tests;            /* Of `next`, since the last block that needed none. */
+    LLVMBasicBlockRef run_end; /* The merge of the branch around the latest tests, or NULL. */
 } Level;
 
 typedef struct {
@@ -210,6 +216,13 @@ static bool leaves_loop(const Structurer *s, const CfgNode *target)
     return s->loop && !cfg_loop_contains(s->loop->header, target);
 }
 
+/* Whether a block and all that it dominates may go one level deeper. */
+static bool may_nest(const Structurer *s, const CfgNode *node)
+{
+    return s->depth <
+           (node->last - node->first < MANY_BLOCKS ? MAX_BRANCH_DEPTH : MAX_DEPTH_OF_MANY);
+}
+
 static void place_selection(Structurer *s, const Level *level, CfgNode *node,
                             LLVMValueRef condition, CfgNode *targets[2])
 {
@@ -217,7 +230,7 @@ static void place_selection(Structurer *s, const Level *level, CfgNode *node,
     for (int i = 0; i < 2; i++) {
         Placement *placement = &s->placements[targets[i]->index];
         if (targets[i]->index > node->index && placement->forward_edges == 1 &&
-            s->depth < MAX_BRANCH_DEPTH) {
+            may_nest(s, targets[i])) {
             placement->is_nested = true;
             arms[i] = new_block(s);
         } else {
@@ -325,7 +338,7 @@ static void place_guarded(Structurer *s, const Level *level, CfgNode *node)
     head_construct(s, (VulkanMerge){.merge = merge});
     LLVMBuildCondBr(s->builder, next_is(s, node), body, merge);
     begin_block(s, body);
-    if (s->depth < MAX_BRANCH_DEPTH)
+    if (may_nest(s, node))
         place_level(s, node, level->pending);
     else
         place_node(s, level, node);
@@ -333,21 +346,45 @@ static void place_guarded(Structurer *s, const Level *level, CfgNode *node)
     begin_merge(s, merge);
 }
 
+static void end_run(Structurer *s, Level *level)
+{
+    if (!level->run_end)
+        return;
+    fall_to(s, level->run_end);
+    begin_block(s, g_steal_pointer(&level->run_end));
+}
+
+static void begin_run(Structurer *s, Level *level)
+{
+    end_run(s, level);
+    LLVMBasicBlockRef body = new_block(s);
+    level->run_end = new_block(s);
+    head_construct(s, (VulkanMerge){.merge = level->run_end});
+    LLVMBuildCondBr(s->builder, LLVMConstAllOnes(ir_int_type(s->program, 1)), body, level->run_end);
+    begin_block(s, body);
+}
+
 /* Places a block and all that it dominates, and adds the jumps out of them to `pending`. */
 static void place_level(Structurer *s, CfgNode *first, GHashTable *pending)
 {
-    Level level = {g_sequence_new(NULL), g_hash_table_new(NULL, NULL)};
+    Level level = {.queue = g_sequence_new(NULL), .pending = g_hash_table_new(NULL, NULL)};
     s->depth++;
     place_node(s, &level, first);
     while (!g_sequence_is_empty(level.queue)) {
         CfgNode *node = g_sequence_get(g_sequence_get_begin_iter(level.queue));
         g_sequence_remove(g_sequence_get_begin_iter(level.queue));
         g_hash_table_remove(level.pending, node);
-        if (g_hash_table_size(level.pending))
+        if (g_hash_table_size(level.pending)) {
+            if (++level.tests % TESTS_PER_RUN == 0)
+                begin_run(s, &level);
             place_guarded(s, &level, node);
-        else
+        } else {
+            end_run(s, &level);
+            level.tests = 0;
             place_node(s, &level, node);
+        }
     }
+    end_run(s, &level);
     s->depth--;
     add_all(pending, level.pending);
     g_hash_table_unref(level.pending);

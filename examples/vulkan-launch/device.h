@@ -23,7 +23,8 @@ typedef struct {
     uint32_t queue_family;
     VkQueue queue;
     gboolean has_addresses;
-    unsigned complaints; /* Warnings and errors from the validation layer. */
+    gboolean may_cut_loops; /* As old versions of lavapipe do. */
+    unsigned complaints;    /* Warnings and errors from the validation layer. */
 } Device;
 
 /* Memory that both the host and the device see. */

@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *buffers;
     GHashTable *placed; /* Each value that found its place, to the mapped bytes to read it from. */
     size_t workgroup_memory;
+    Buffer *loop_limit_flag; /* NULL unless the driver may cut loops short. */
 } Binder;
 
 static const struct {
@@ -206,15 +207,29 @@ static gboolean bind_variables(Binder *binder, GError **error)
     return TRUE;
 }
 
-/* HLSL fixes the workgroup size, and may use constants 0 to 2 for its own ends. */
-static gboolean has_size_constants(const Program *program)
+static json_t *find_constant(const Program *program, const char *name)
 {
     size_t index;
     json_t *item;
     json_array_foreach (json_object_get(program->reflection, "spec_constants"), index, item)
-        if (g_str_equal(text_at(item, "name"), "workgroup_size_x"))
-            return TRUE;
-    return FALSE;
+        if (g_str_equal(text_at(item, "name"), name))
+            return item;
+    return NULL;
+}
+
+static gboolean bind_loop_limit_flag(Binder *binder, GError **error)
+{
+    json_t *low = find_constant(binder->program, "loop_limit_flag_low");
+    json_t *high = find_constant(binder->program, "loop_limit_flag_high");
+    if (!low || !high || !binder->program->device.may_cut_loops)
+        return TRUE;
+    Buffer *flag = buffer_new(&binder->program->device, sizeof(uint32_t), error);
+    if (!flag)
+        return FALSE;
+    g_ptr_array_add(binder->buffers, binder->loop_limit_flag = flag);
+    set_constant(binder, number_at(low, "id"), flag->address);
+    set_constant(binder, number_at(high, "id"), flag->address >> 32);
+    return TRUE;
 }
 
 static gboolean bind_constants(Binder *binder, GError **error)
@@ -232,7 +247,8 @@ static gboolean bind_constants(Binder *binder, GError **error)
             threads > limits->maxComputeWorkGroupInvocations ||
             binder->launch->groups[axis] > limits->maxComputeWorkGroupCount[axis])
             return FAIL(error, "the launch has more threads or groups than the device allows");
-        if (has_size_constants(binder->program))
+        /* HLSL fixes the size, and may use constants 0 to 2 for its own ends. */
+        if (find_constant(binder->program, "workgroup_size_x"))
             set_constant(binder, axis, size);
     }
     json_t *item = json_object_get(binder->entry, "dynamic_workgroup_memory");
@@ -304,9 +320,14 @@ gboolean program_launch(Program *program, Launch *launch, GError **error)
     };
     if (!bind_arguments(&binder, error) || !bind_resources(&binder, error) ||
         !bind_variables(&binder, error) || !bind_constants(&binder, error) ||
-        !check_all_placed(&binder, error) ||
+        !bind_loop_limit_flag(&binder, error) || !check_all_placed(&binder, error) ||
         !dispatch_run(&program->device, &binder.dispatch, error))
         return FALSE;
+    if (binder.loop_limit_flag && binder.loop_limit_flag->bytes[0])
+        return FAIL(
+            error,
+            "the driver cut the loops of %s short, after 65,535 iterations; use a newer Mesa",
+            binder.dispatch.entry);
     g_hash_table_foreach(placed, read_back, NULL);
     launch->seconds = binder.dispatch.seconds;
     return TRUE;

@@ -1,6 +1,8 @@
 /* What is done once for a module: open a device that suits it, and set up its data segment. */
 #include "program.h"
 
+#include "denormals.h"
+
 size_t number_at(json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
@@ -58,10 +60,15 @@ gboolean program_load(Program *program, const char *module_path, const char *ref
         return FALSE;
     if (module.codeSize < sizeof *words || words[0] != spirv_magic)
         return FAIL(error, "%s is not a SPIR-V module", module_path);
-    module.pCode = words;
+    if (!device_open(&program->device, program->reflection, validate, error))
+        return FALSE;
 
-    return device_open(&program->device, program->reflection, validate, error) &&
-           TRY(vkCreateShaderModule, program->device.handle, &module, NULL, &program->module) &&
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof *words);
+    g_array_append_vals(code, words, module.codeSize / sizeof *words);
+    denormals_keep(code, &program->device, program->reflection);
+    module.pCode = &g_array_index(code, uint32_t, 0);
+    module.codeSize = code->len * sizeof *words;
+    return TRY(vkCreateShaderModule, program->device.handle, &module, NULL, &program->module) &&
            load_data(program, json_object_get(program->reflection, "data"), error);
 }
 

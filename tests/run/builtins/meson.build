@@ -1,7 +1,7 @@
 launcher_dir = '../../../examples/vulkan-launch'
 launcher_dependencies = [glib, dependency('jansson'), dependency('vulkan')]
 launcher_sources = []
-foreach name : ['device', 'dispatch', 'launch', 'needs', 'program']
+foreach name : ['denormals', 'device', 'dispatch', 'launch', 'needs', 'program']
   launcher_sources += launcher_dir / name + '.c'
 endforeach
 

@@ -8,6 +8,7 @@
 
 static PFN_vkGetDeviceProcAddr real_get_device_function;
 static PFN_vkCreateShaderModule real_create_module;
+static PFN_vkGetPhysicalDeviceProperties2 real_get_properties;
 
 static void *lavapipe_symbol(const char *name)
 {
@@ -29,6 +30,23 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_module(VkDevice device,
     return real_create_module(device, &loose, allocator, module);
 }
 
+#define OFFER_DENORMAL_MODES(Type, structure)                                                      \
+    (((Type *)(structure))->shaderDenormPreserveFloat32 =                                          \
+         ((Type *)(structure))->shaderDenormPreserveFloat64 = VK_TRUE)
+
+/* lavapipe keeps denormals without saying so. This device keeps them only when it is asked to. */
+static VKAPI_ATTR void VKAPI_CALL get_properties(VkPhysicalDevice device,
+                                                 VkPhysicalDeviceProperties2 *properties)
+{
+    real_get_properties(device, properties);
+    for (VkBaseOutStructure *next = properties->pNext; next; next = next->pNext) {
+        if (next->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES)
+            OFFER_DENORMAL_MODES(VkPhysicalDeviceFloatControlsProperties, next);
+        if (next->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES)
+            OFFER_DENORMAL_MODES(VkPhysicalDeviceVulkan12Properties, next);
+    }
+}
+
 static VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_function(VkDevice device,
                                                                     const char *name);
 
@@ -41,6 +59,10 @@ static PFN_vkVoidFunction intercept(const char *name, PFN_vkVoidFunction real)
     if (real && strcmp(name, "vkCreateShaderModule") == 0) {
         real_create_module = (PFN_vkCreateShaderModule)real;
         return (PFN_vkVoidFunction)create_module;
+    }
+    if (real && g_str_has_prefix(name, "vkGetPhysicalDeviceProperties2")) {
+        real_get_properties = (PFN_vkGetPhysicalDeviceProperties2)real;
+        return (PFN_vkVoidFunction)get_properties;
     }
     return real;
 }

@@ -16,10 +16,11 @@ enum { HEADER_WORDS = 5, BOUND_WORD = 3 };
 #define WORDS(...) (const uint32_t[]){__VA_ARGS__}, G_N_ELEMENTS(((uint32_t[]){__VA_ARGS__}))
 
 typedef struct {
-    const uint32_t **definitions; /* By id. */
-    bool *is_exact;               /* By id: it has NoContraction. */
-    GArray *globals, *code;
+    const uint32_t **definitions;         /* By id. */
+    bool *is_exact;                       /* By id: it has NoContraction. */
+    GArray *decorations, *globals, *code; /* The first has all that precedes the types. */
     SpvId next_id;
+    unsigned preserved_widths; /* The sum of those for which an entry point keeps denormals. */
 } Module;
 
 /* A number or a vector of them, with the types that its bits and its comparisons have. */
@@ -175,6 +176,9 @@ static SpvId divide(const Shape *shape, SpvId dividend, SpvId divisor)
 
 static SpvId repeat(const Shape *shape, const uint32_t *instruction)
 {
+    if (shape->module->is_exact[instruction[2]])
+        append(shape->module->decorations, SpvOpDecorate, &shape->module->next_id, 1,
+               WORDS(SpvDecorationNoContraction));
     return emit(shape, opcode_of(instruction), shape->type, instruction + 3,
                 length_of(instruction) - 3);
 }
@@ -256,6 +260,14 @@ static SpvId loosen_instruction(Module *module, const uint32_t *instruction)
     case SpvOpSRem:
     case SpvOpSMod:
         return define(module, module->code, SpvOpUMod, instruction[1], instruction + 3, 2);
+    case SpvOpFAdd:
+    case SpvOpFSub:
+    case SpvOpFMul: {
+        Shape shape = shape_of(module, instruction[1]);
+        return shape.width == 16 || shape.width & module->preserved_widths
+                   ? 0
+                   : flush(&shape, repeat(&shape, instruction));
+    }
     case SpvOpFDiv: {
         Shape shape = shape_of(module, instruction[1]);
         return divide(&shape, instruction[3], instruction[4]);
@@ -284,6 +296,9 @@ static void note_definition(Module *module, const uint32_t *instruction)
         module->definitions[instruction[has_type ? 2 : 1]] = instruction;
     if (opcode_of(instruction) == SpvOpDecorate && instruction[2] == SpvDecorationNoContraction)
         module->is_exact[instruction[1]] = true;
+    if (opcode_of(instruction) == SpvOpExecutionMode &&
+        instruction[2] == SpvExecutionModeDenormPreserve)
+        module->preserved_widths |= instruction[3];
 }
 
 GArray *loosen(const uint32_t *words, size_t count)
@@ -291,19 +306,24 @@ GArray *loosen(const uint32_t *words, size_t count)
     g_autofree const uint32_t **definitions = g_new0(const uint32_t *, words[BOUND_WORD]);
     g_autofree bool *is_exact = g_new0(bool, words[BOUND_WORD]);
     g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    GArray *globals = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    Module module = {definitions, is_exact, globals, code, words[BOUND_WORD]};
-    g_array_append_vals(globals, words, HEADER_WORDS);
+    g_autoptr(GArray) globals = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    GArray *head = g_array_new(FALSE, FALSE, sizeof(uint32_t)), *section = head;
+    Module module = {definitions, is_exact, head, globals, code, .next_id = words[BOUND_WORD]};
+    g_array_append_vals(head, words, HEADER_WORDS);
     for (const uint32_t *next = words + HEADER_WORDS; next < words + count;
          next += length_of(next)) {
         note_definition(&module, next);
-        bool is_code = code->len || opcode_of(next) == SpvOpFunction;
-        SpvId value = is_code ? loosen_instruction(&module, next) : 0;
+        if (opcode_of(next) >= SpvOpTypeVoid && opcode_of(next) <= SpvOpTypeFunction)
+            section = globals;
+        else if (opcode_of(next) == SpvOpFunction)
+            section = code;
+        SpvId value = section == code ? loosen_instruction(&module, next) : 0;
         if (value)
             append(code, SpvOpCopyObject, next + 1, 2, &value, 1);
         else
-            g_array_append_vals(is_code ? code : globals, next, length_of(next));
+            g_array_append_vals(section, next, length_of(next));
     }
-    g_array_index(globals, uint32_t, BOUND_WORD) = module.next_id;
-    return g_array_append_vals(globals, code->data, code->len);
+    g_array_index(head, uint32_t, BOUND_WORD) = module.next_id;
+    g_array_append_vals(head, globals->data, globals->len);
+    return g_array_append_vals(head, code->data, code->len);
 }

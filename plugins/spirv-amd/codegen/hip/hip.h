@@ -5,6 +5,8 @@
 
 #include "vulkan/vulkan.h"
 
+bool hip_is_module(const VulkanProgram *program);
+
 /* Before inlining: links our stand-ins for AMD's device library and intrinsics. */
 bool hip_prepare(VulkanProgram *program);
 /* After inlining: makes explicit where a warp's lanes must be in step, before the optimiser can

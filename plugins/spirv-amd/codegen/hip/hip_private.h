@@ -13,8 +13,6 @@
 
 extern const BitcodeLibrary hip_library;
 
-bool hip_is_module(const VulkanProgram *program);
-
 /* syncs.c */
 typedef enum {
     HIP_SYNC_SHUFFLE,

@@ -114,6 +114,14 @@ bool cfg_dominates(const CfgNode *dominator, const CfgNode *node)
     return dominator->first <= node->first && node->first <= dominator->last;
 }
 
+unsigned cfg_count_loops(const Cfg *cfg)
+{
+    unsigned count = 0;
+    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
+        count += node->loop == node;
+    return count;
+}
+
 bool cfg_loop_contains(const CfgNode *header, const CfgNode *node)
 {
     const CfgNode *loop = node->loop;

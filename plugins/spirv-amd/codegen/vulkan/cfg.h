@@ -34,6 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cfg, cfg_free)
 CfgNode *cfg_node(const Cfg *cfg, LLVMBasicBlockRef block);
 bool cfg_dominates(const CfgNode *dominator, const CfgNode *node);
 CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right);
+unsigned cfg_count_loops(const Cfg *cfg);
 bool cfg_loop_contains(const CfgNode *header, const CfgNode *node);
 bool cfg_runs_in_every_iteration(const CfgNode *node, const CfgNode *header);
 

@@ -18,10 +18,9 @@ static const char quick_pipeline[] =
     "cgscc(inline<only-mandatory>,function(mem2reg,instsimplify,simplifycfg)),globaldce";
 static const char inline_pipeline[] =
     "cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),globaldce";
-static const char hoist_pipeline[] = "function(loop-mssa(licm))";
+static const char hoist_pipeline[] = "function(loop(loop-rotate),loop-mssa(licm))";
 static const char *const optimize_pipelines[] = {
     "function(" COMBINE ",simplifycfg)",
-    "function(loop(loop-rotate))",
     hoist_pipeline,
     "function(loop(loop-unroll-full),memcpyopt,sroa)",
     "function(early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce),globaldce",
@@ -175,14 +174,12 @@ bool vulkan_inline(VulkanProgram *program)
     return inline_with(program, program->optimize ? inline_pipeline : quick_pipeline);
 }
 
-/* LICM takes time in the cube of a function's loops, so one that has very many goes without. */
+/* Rotation takes time in the square of a function's loops and LICM in their cube, so a function
+ * that has very many goes without. */
 static void exempt_from_hoisting(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
-    unsigned loops = 0;
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
-        loops += node->loop == node;
-    if (loops > MAX_LOOPS_TO_HOIST_FROM)
+    if (cfg_count_loops(cfg) > MAX_LOOPS_TO_HOIST_FROM)
         ir_add_attribute(program, function, "optnone");
 }
 

@@ -17,6 +17,7 @@ codegen_sources += files(
   'inline.c',
   'iterations.c',
   'locks.c',
+  'loop_limit.c',
   'loops.c',
   'memory.c',
   'objects.c',

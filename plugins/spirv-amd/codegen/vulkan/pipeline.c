@@ -30,6 +30,7 @@ static bool (*const stages[])(VulkanProgram *) = {
     vulkan_pass_arguments,
     legalize,
     vulkan_stretch_locks,
+    vulkan_check_loop_limit,
     vulkan_lower_memory,
     hip_describe,
     vulkan_contract,

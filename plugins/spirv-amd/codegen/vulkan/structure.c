@@ -416,9 +416,8 @@ static bool structure_function(VulkanProgram *program, LLVMValueRef function)
     g_autofree Placement *placements = g_new0(Placement, cfg->count);
     Structurer s = {program, program->builder, function, cfg, placements, .next = NULL};
     s.next = ir_add_variable(program, function, ir_int_type(program, 32));
-    for (unsigned i = 0; i < cfg->count && !s.is_filler; i++)
-        if (cfg->nodes[i].loop)
-            s.is_filler = vulkan_build_is_filler(program);
+    if (cfg_count_loops(cfg))
+        s.is_filler = vulkan_build_is_filler(program);
     plan_placements(&s);
 
     g_autoptr(GHashTable) pending = g_hash_table_new(NULL, NULL);

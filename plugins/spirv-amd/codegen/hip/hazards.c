@@ -13,7 +13,7 @@ typedef struct {
     HipTargets loaded, stored, updated_atomically;
 } Accesses;
 
-/* What an instruction or a whole loop does. */
+/* What an instruction or some blocks do. */
 typedef struct {
     Accesses accesses;
     bool is_fence; /* As a volatile access is, on both of its sides. */
@@ -30,6 +30,7 @@ typedef struct {
     GHashTable *marked; /* The instructions to put a sync before. */
     Pending *at_end;    /* Of each block. */
     Effects *of_loop;   /* Of each header. */
+    Effects *of_region; /* Of each block: its own and those of the blocks that it dominates. */
 } Hazards;
 
 static bool merge(Accesses *into, Accesses more)
@@ -98,16 +99,43 @@ static bool needs_sync(Pending pending, Effects effects)
            (written(next) & touched(fenced));
 }
 
-static void summarize_loops(const Hazards *hazards, const CfgNode *node)
+static void merge_effects(Effects *into, Effects more)
 {
-    FOR_EACH_INSTRUCTION (instruction, node->block) {
-        Effects effects = effects_of(hazards->aliases, instruction);
-        for (const CfgNode *loop = node->loop; loop; loop = loop->outer_loop) {
-            Effects *sum = &hazards->of_loop[loop->index];
-            merge(&sum->accesses, effects.accesses);
-            sum->is_fence |= effects.is_fence;
-            sum->is_sync |= effects.is_sync;
-        }
+    merge(&into->accesses, more.accesses);
+    into->is_fence |= more.is_fence;
+    into->is_sync |= more.is_sync;
+}
+
+/* Blocks must come last to first. */
+static void summarize(const Hazards *hazards, const CfgNode *node)
+{
+    Effects effects = {0};
+    FOR_EACH_INSTRUCTION (instruction, node->block)
+        merge_effects(&effects, effects_of(hazards->aliases, instruction));
+    for (const CfgNode *loop = node->loop; loop; loop = loop->outer_loop)
+        merge_effects(&hazards->of_loop[loop->index], effects);
+    merge_effects(&hazards->of_region[node->index], effects);
+    if (node->dominator)
+        merge_effects(&hazards->of_region[node->dominator->index], hazards->of_region[node->index]);
+}
+
+static void add_pending(Pending *pending, Effects effects)
+{
+    merge(&pending->all, effects.accesses);
+    if (effects.is_fence)
+        pending->before_fence = pending->all;
+}
+
+/* A warp takes the sides of a branch one after the other, so this one follows the earlier ones. */
+static void add_earlier_sides(const Hazards *hazards, const CfgNode *node, Pending *pending)
+{
+    const CfgNode *branch = node->dominator;
+    if (node->predecessors->len != 1 || node->loop != branch->loop)
+        return;
+    for (unsigned i = 0; i < branch->successors->len; i++) {
+        const CfgNode *side = branch->successors->pdata[i];
+        if (side->dominator == branch && side->index < node->index && side->loop == node->loop)
+            add_pending(pending, hazards->of_region[side->index]);
     }
 }
 
@@ -128,6 +156,7 @@ static bool needs_sync_before_loop(const Hazards *hazards, const CfgNode *node, 
 static bool mark_block(const Hazards *hazards, const CfgNode *node)
 {
     Pending pending = {0};
+    add_earlier_sides(hazards, node, &pending);
     for (unsigned i = 0; i < node->predecessors->len; i++)
         merge_pending(&pending, hazards->at_end[((CfgNode *)node->predecessors->pdata[i])->index]);
     FOR_EACH_INSTRUCTION (instruction, node->block) {
@@ -137,9 +166,7 @@ static bool mark_block(const Hazards *hazards, const CfgNode *node)
             g_hash_table_add(hazards->marked, instruction);
         if (effects.is_sync || g_hash_table_contains(hazards->marked, instruction))
             pending = (Pending){0};
-        merge(&pending.all, effects.accesses);
-        if (effects.is_fence)
-            pending.before_fence = pending.all;
+        add_pending(&pending, effects);
     }
     return merge_pending(&hazards->at_end[node->index], pending);
 }
@@ -199,9 +226,10 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
     g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
     g_autofree Pending *at_end = g_new0(Pending, cfg->count);
     g_autofree Effects *of_loop = g_new0(Effects, cfg->count);
-    Hazards hazards = {aliases, marked, at_end, of_loop};
-    for (unsigned i = 0; i < cfg->count; i++)
-        summarize_loops(&hazards, &cfg->nodes[i]);
+    g_autofree Effects *of_region = g_new0(Effects, cfg->count);
+    Hazards hazards = {aliases, marked, at_end, of_loop, of_region};
+    for (unsigned i = cfg->count; i--;)
+        summarize(&hazards, &cfg->nodes[i]);
     for (bool changed = true; changed;) {
         changed = false;
         for (unsigned i = 0; i < cfg->count; i++)

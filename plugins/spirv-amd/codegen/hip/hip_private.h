@@ -94,6 +94,8 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
 
 /* lower.c */
 bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline);
+/* Moves phis, and values that cross blocks, to memory. */
+bool hip_demote_values(VulkanProgram *program, LLVMValueRef kernel);
 /* Gives each loop a single entry, in a kernel without phis. Returns its graph. */
 Cfg *hip_reduce_loops(VulkanProgram *program, LLVMValueRef kernel);
 

@@ -466,7 +466,7 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
     g_autoptr(GHashTable) uniform = uniform_blocks(kernel, ends);
     g_autoptr(GHashTable) waits = find_waits(kernel, ends);
     /* Values wait in memory while dominance changes. */
-    if (!hip_run_passes(program, kernel, "reg2mem"))
+    if (!hip_demote_values(program, kernel))
         return false;
     Lockstep lockstep = {.program = program, .kernel = kernel, .uniform = uniform, .waits = waits};
     lay_out_kernel(&lockstep, ends.exit, old_variables);

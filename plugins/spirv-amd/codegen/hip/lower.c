@@ -15,6 +15,12 @@ bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pip
     return !error || diagnose(program->diagnostics, kernel, "LLVM cannot run '%s'", pipeline);
 }
 
+/* reg2mem would split the edges itself, but update a dominator tree after each. */
+bool hip_demote_values(VulkanProgram *program, LLVMValueRef kernel)
+{
+    return hip_run_passes(program, kernel, "break-crit-edges,reg2mem");
+}
+
 Cfg *hip_reduce_loops(VulkanProgram *program, LLVMValueRef kernel)
 {
     Cfg *cfg = cfg_new(kernel);
@@ -43,7 +49,7 @@ static bool simplify_loops(VulkanProgram *program, LLVMValueRef kernel)
 {
     if (!hip_may_poll(kernel) || !has_loop_with_several_entries(kernel))
         return hip_run_passes(program, kernel, "loop-simplify");
-    if (!hip_run_passes(program, kernel, "reg2mem"))
+    if (!hip_demote_values(program, kernel))
         return false;
     cfg_free(hip_reduce_loops(program, kernel));
     return hip_run_passes(program, kernel, "mem2reg,loop-simplify");

@@ -17,6 +17,11 @@ typedef struct {
     unsigned depth;        /* The polling loops around it. */
 } Loop;
 
+/* All loops of one depth share these, since they stay alive throughout the kernel's rounds. */
+typedef struct {
+    LLVMValueRef iterations, seen_before, last_print;
+} LoopVariables;
+
 typedef struct {
     VulkanProgram *program;
     LLVMValueRef kernel;
@@ -25,6 +30,7 @@ typedef struct {
     Loop *loops;       /* By header. Only one that polls has `steering`. */
     GHashTable *reads; /* The instructions whose values go into fingerprints. */
     LLVMValueRef seen; /* A variable: the sum of their hashes so far. */
+    GArray *variables; /* LoopVariables, by depth. */
     unsigned hashes_built;
 } Polling;
 
@@ -141,7 +147,7 @@ static unsigned polling_depth(const Polling *polling, const CfgNode *header)
 {
     while (header && !polling->loops[header->index].steering)
         header = header->outer_loop;
-    return header ? MIN(polling->loops[header->index].depth + 1, DEEPEST_WATCHED_LOOP) : 0;
+    return header ? polling->loops[header->index].depth + 1 : 0;
 }
 
 static bool study_loop(const Polling *polling, Loop *loop)
@@ -206,7 +212,7 @@ static LLVMValueRef load_word(VulkanProgram *program, LLVMValueRef variable)
 static void note_iteration(VulkanProgram *program, unsigned depth, LLVMValueRef is_repeat)
 {
     hip_build_with_state(program, "note_iteration", NULL,
-                         IR_VALUES(ir_i32(program, depth), is_repeat));
+                         IR_VALUES(ir_i32(program, MIN(depth, DEEPEST_WATCHED_LOOP)), is_repeat));
 }
 
 static void watch_block(Polling *polling, const CfgNode *node)
@@ -226,17 +232,35 @@ static void watch_block(Polling *polling, const CfgNode *node)
     }
 }
 
-static void watch_loop(Polling *polling, const Loop *loop, LLVMValueRef top)
+static LLVMValueRef add_word(const Polling *polling)
+{
+    return ir_add_variable(polling->program, polling->kernel, ir_int_type(polling->program, 32));
+}
+
+/* An outer loop must have asked first. */
+static LoopVariables variables_of(const Polling *polling, const Loop *loop)
+{
+    if (polling->variables->len == loop->depth) {
+        LoopVariables added;
+        added.iterations = add_word(polling);
+        added.seen_before = add_word(polling);
+        added.last_print = add_word(polling);
+        g_array_append_val(polling->variables, added);
+    }
+    return g_array_index(polling->variables, LoopVariables, loop->depth);
+}
+
+static void watch_loop(Polling *polling, const Loop *loop)
 {
     VulkanProgram *program = polling->program;
     LLVMBuilderRef builder = program->builder;
-    LLVMValueRef seen_before = ir_add_variable(program, polling->kernel, ir_int_type(program, 32));
-    LLVMValueRef last_print = ir_add_variable(program, polling->kernel, ir_int_type(program, 32));
+    LLVMValueRef seen_before = variables_of(polling, loop).seen_before;
+    LLVMValueRef last_print = variables_of(polling, loop).last_print;
     ir_build_before(program, loop->entrance);
     LLVMBuildStore(builder, load_word(program, polling->seen), seen_before);
     LLVMBuildStore(builder, ir_i32(program, -1), last_print);
 
-    ir_build_before(program, top);
+    ir_build_before(program, ir_first_non_phi(loop->header->block));
     LLVMValueRef seen = load_word(program, polling->seen);
     LLVMValueRef print = build(builder, seen, LLVMSub, load_word(program, seen_before));
     for (unsigned i = 0; i < loop->steering->len; i++)
@@ -250,14 +274,16 @@ static void watch_loop(Polling *polling, const Loop *loop, LLVMValueRef top)
 
 /* The loop breaks off after some iterations, and a new loop around it yields and takes it up again.
  * It thus gains no sync of its own, and a short one runs at full speed. */
-static void add_yield(VulkanProgram *program, LLVMValueRef kernel, const Loop *loop)
+static void add_yield(const Polling *polling, const Loop *loop)
 {
+    VulkanProgram *program = polling->program;
     LLVMBuilderRef builder = program->builder;
-    LLVMValueRef count = ir_add_variable(program, kernel, ir_int_type(program, 32));
+    LLVMValueRef count = variables_of(polling, loop).iterations;
     LLVMBasicBlockRef outer = LLVMGetInstructionParent(loop->entrance);
     LLVMBasicBlockRef before = ir_split_before(program, loop->entrance);
     LLVMBuildBr(builder, outer);
-    LLVMBasicBlockRef yield = LLVMAppendBasicBlockInContext(program->context, kernel, "yield");
+    LLVMBasicBlockRef yield =
+        LLVMAppendBasicBlockInContext(program->context, polling->kernel, "yield");
     LLVMBasicBlockRef header = ir_split_before(program, ir_first_non_phi(loop->header->block));
     LLVMValueRef done = load_word(program, count);
     LLVMBuildStore(builder, build_by(builder, done, LLVMAdd, 1), count);
@@ -285,14 +311,14 @@ static void rewrite_loops(Polling *polling)
 {
     VulkanProgram *program = polling->program;
     const Cfg *cfg = polling->cfg;
-    polling->seen = ir_add_variable(program, polling->kernel, ir_int_type(program, 32));
+    polling->seen = add_word(polling);
     LLVMBuildStore(program->builder, ir_i32(program, 0), polling->seen);
     for (unsigned i = 0; i < cfg->count; i++)
         watch_block(polling, &cfg->nodes[i]);
     for (const Loop *loop = polling->loops; loop < polling->loops + cfg->count; loop++) {
         if (loop->steering) {
-            watch_loop(polling, loop, ir_first_non_phi(loop->header->block));
-            add_yield(program, polling->kernel, loop);
+            watch_loop(polling, loop);
+            add_yield(polling, loop);
         }
     }
 }
@@ -324,7 +350,8 @@ bool hip_take_turns_polling(VulkanProgram *program, LLVMValueRef kernel)
     g_autoptr(HipAliases) aliases = hip_aliases_new(cfg);
     g_autoptr(GHashTable) reads = g_hash_table_new(NULL, NULL);
     g_autofree Loop *loops = g_new0(Loop, cfg->count);
-    Polling polling = {program, kernel, cfg, aliases, loops, .reads = reads};
+    g_autoptr(GArray) variables = g_array_new(FALSE, FALSE, sizeof(LoopVariables));
+    Polling polling = {program, kernel, cfg, aliases, loops, reads, .variables = variables};
     for (unsigned i = 0; i < cfg->count; i++)
         list_instructions(loops, &cfg->nodes[i]);
     bool polls = false;

@@ -69,6 +69,7 @@ enum HipKernelFlags {
 #define HIP_CONSTANT_BLOCK_X 23
 #define HIP_CONSTANT_BLOCK_Y 24
 #define HIP_CONSTANT_BLOCK_Z 25
+#define HIP_CONSTANT_WARPS_ONLY_FENCE 26
 #define HIP_CONSTANT_GUARD_IDLE_LOADS 999 /* the Vulkan flavour's own */
 
 /* A grid beyond the device's limit runs as several dispatches, each told where it stands. */

@@ -116,6 +116,7 @@ static VkResult create_pipeline(const Runtime *runtime, const Kernel *kernel, di
         {HIP_CONSTANT_NATIVE_WARPS, warps.is_native},
         {HIP_CONSTANT_WARP_SIZE, warps.size},
         {HIP_CONSTANT_WARPS_LOOP_ALONE, warps.loop_alone},
+        {HIP_CONSTANT_WARPS_ONLY_FENCE, warps.only_fence},
         {HIP_CONSTANT_WATCH_WAITING, warps.is_watched},
         {HIP_CONSTANT_CHECK_LOOPS, device_may_cut_loops(device)},
         {HIP_CONSTANT_GUARD_IDLE_LOADS, device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE},

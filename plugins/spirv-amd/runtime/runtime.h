@@ -491,6 +491,7 @@ typedef struct {
     uint32_t size;           /* lanes in a warp */
     bool is_native;          /* a warp is a subgroup */
     bool loop_alone;         /* a warp may leave a loop before the block's other warps do */
+    bool only_fence;         /* a warp's lanes keep step by a fence, with no barrier */
     bool is_watched;         /* the driver has no watchdog, so warps_watch stands in */
     dim3 workgroup;          /* the shape in which Vulkan runs the block */
     uint32_t exchange_bytes; /* shared memory for emulated shuffles */

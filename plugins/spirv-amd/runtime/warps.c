@@ -35,7 +35,10 @@ WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block)
                      .is_watched = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
     /* Without maximal reconvergence, threads are sure to meet again only where the whole workgroup
      * takes the same path. */
-    plan.loop_alone = false;
+    plan.loop_alone = is_native && device_reconverges(device);
+    /* lavapipe takes a subgroup's barrier for the workgroup's, so warps that pass different numbers
+     * of them fall out of step. It needs none, since a subgroup is one vector there. */
+    plan.only_fence = plan.loop_alone && device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
     if (!is_native && (kernel->flags & HIP_KERNEL_SHUFFLES))
         plan.exchange_bytes = align_up(threads, HIP_WARP_SIZE) * sizeof(uint32_t);
     return plan;

@@ -11,6 +11,7 @@
 
 SPEC_CONSTANT(native_warps, HIP_CONSTANT_NATIVE_WARPS);
 SPEC_CONSTANT(warps_loop_alone, HIP_CONSTANT_WARPS_LOOP_ALONE);
+SPEC_CONSTANT(warps_only_fence, HIP_CONSTANT_WARPS_ONLY_FENCE);
 SPEC_CONSTANT(check_loops, HIP_CONSTANT_CHECK_LOOPS);
 
 uint vulkan_subgroup_id(uint unused) __asm__("vulkan.input.40");
@@ -90,9 +91,17 @@ uint hip_body_barrier_sum(SYNC_STATE, uint value)
     return close_sum(PASS_STATE, sum);
 }
 
+static void sync_subgroup(void)
+{
+    if (warps_only_fence(0))
+        __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP);
+    else
+        vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
+}
+
 static uint native_ballot(uint predicate)
 {
-    vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
+    sync_subgroup();
     return subgroup_ballot(SCOPE_SUBGROUP, predicate).x;
 }
 
@@ -116,7 +125,7 @@ uint hip_body_any(SYNC_STATE, uint predicate, uint spans_block)
 uint hip_body_shuffle(SYNC_STATE, uint value, uint lane)
 {
     if (native_warps(0)) {
-        vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
+        sync_subgroup();
         return subgroup_shuffle(SCOPE_SUBGROUP, value, lane);
     }
     uint index = vulkan_local_index(0);
@@ -136,7 +145,7 @@ void hip_body_barrier(SYNC_STATE)
 void hip_body_warp(SYNC_STATE)
 {
     if (native_warps(0))
-        vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
+        sync_subgroup();
     else
         vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
 }

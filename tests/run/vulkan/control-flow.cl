@@ -118,11 +118,13 @@ again:
 // Three threads do not fill a subgroup. Lanes that load only zeros would never leave the first loop.
 // LAUNCH: --entry=two_searches --size=3 1,2,9,3,4,8 0*3 --print=1
 // EXPECT: 1 = 25 25 25
+// LAUNCH: --entry=two_searches --size=1,3 1,2,9,3,4,8 0*3 --print=1
+// EXPECT: 1 = 25 25 25
 kernel void two_searches(global const int *values, global int *positions) {
     int first = 0, second = 0;
     while (values[first] != 9)
         first++;
     while (values[second] != 8)
         second++;
-    positions[get_local_id(0)] = 10 * first + second;
+    positions[get_local_linear_id()] = 10 * first + second;
 }

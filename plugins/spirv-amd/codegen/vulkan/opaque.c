@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#define BALLOT "vulkan.op.339.64.vv.v4i32"
+
 static LLVMValueRef input(VulkanProgram *program, SpvBuiltIn builtin)
 {
     g_autofree char *name = g_strdup_printf("vulkan.input.%d", builtin);
@@ -28,16 +30,26 @@ static LLVMValueRef if_narrow(VulkanProgram *program, LLVMValueRef condition)
 }
 
 /* lavapipe 22.3 fills each row of a workgroup up to whole subgroups, with lanes that load zeros.
- * They may so stay in a loop until the iterations that it allows a kernel are spent. */
+ * They may so stay in a loop until the iterations that it allows a kernel are spent. Unlike any
+ * real thread, they are missing from their own ballot. */
 LLVMValueRef vulkan_build_is_filler(VulkanProgram *program)
 {
     LLVMBuilderRef builder = program->builder;
+    LLVMTypeRef truth = ir_int_type(program, 1);
+    LLVMValueRef ballot =
+        ir_call(program, BALLOT, LLVMVectorType(ir_int_type(program, 32), 4),
+                IR_VALUES(ir_i32(program, SpvScopeSubgroup), LLVMConstAllOnes(truth)));
+    ballot = LLVMBuildExtractElement(builder, ballot, ir_i32(program, 0), "");
+    LLVMValueRef lane = input(program, SpvBuiltInSubgroupLocalInvocationId);
+    ballot = build(builder, ballot, LLVMLShr, build_by(builder, lane, LLVMAnd, 31));
+    LLVMValueRef is_missing = LLVMBuildNot(builder, LLVMBuildTrunc(builder, ballot, truth, ""), "");
+
+    /* With whole rows, the driver can see that this is the same for all lanes. */
     LLVMValueRef width = input(program, SpvBuiltInWorkgroupSize);
     LLVMValueRef spare = build(builder, width, LLVMURem, input(program, SpvBuiltInSubgroupSize));
-    LLVMValueRef is_past =
-        build_compare(builder, input(program, SpvBuiltInLocalInvocationId), LLVMIntUGE, width);
-    is_past = build(builder, is_past, LLVMAnd, build_compare_by(builder, spare, LLVMIntNE, 0));
-    return if_narrow(program, build(builder, is_past, LLVMOr, vulkan_build_false(program)));
+    is_missing =
+        build(builder, is_missing, LLVMAnd, build_compare_by(builder, spare, LLVMIntNE, 0));
+    return if_narrow(program, build(builder, is_missing, LLVMOr, vulkan_build_false(program)));
 }
 
 typedef struct {

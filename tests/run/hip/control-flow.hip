@@ -38,6 +38,7 @@ __device__ int count_before_break(int key)
         int copy = key; // Its lifetime sends the break through a clean-up block.
         if (has_first_key(copy)) {
             count = active_lanes();
+            count += active_lanes() - count;
             break;
         }
     }

@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#define GROUP_COUNT "vulkan.input.24"
 #define BALLOT "vulkan.op.339.64.vv.v4i32"
 
 static LLVMValueRef input(VulkanProgram *program, SpvBuiltIn builtin)
@@ -15,10 +16,14 @@ static LLVMValueRef input(VulkanProgram *program, SpvBuiltIn builtin)
     return ir_call(program, name, ir_int_type(program, 32), IR_VALUES(ir_i32(program, 0)));
 }
 
+/* No dispatch is 0 workgroups deep, or nearly 2^32. Each condition has a number of its own, or a
+ * compiler would know it to be false after a test of another. */
 LLVMValueRef vulkan_build_false(VulkanProgram *program)
 {
-    return build_compare_by(program->builder, input(program, SpvBuiltInNumWorkgroups), LLVMIntEQ,
-                            0);
+    LLVMValueRef depth =
+        ir_call(program, GROUP_COUNT, ir_int_type(program, 32), IR_VALUES(ir_i32(program, 2)));
+    return build_compare_by(program->builder, depth, LLVMIntEQ,
+                            -(int64_t)program->internals->false_conditions++);
 }
 
 /* lavapipe's subgroups are narrow. A driver whose subgroups are wider folds this to false. */
@@ -47,9 +52,13 @@ LLVMValueRef vulkan_build_is_filler(VulkanProgram *program)
     /* With whole rows, the driver can see that this is the same for all lanes. */
     LLVMValueRef width = input(program, SpvBuiltInWorkgroupSize);
     LLVMValueRef spare = build(builder, width, LLVMURem, input(program, SpvBuiltInSubgroupSize));
-    is_missing =
-        build(builder, is_missing, LLVMAnd, build_compare_by(builder, spare, LLVMIntNE, 0));
-    return if_narrow(program, build(builder, is_missing, LLVMOr, vulkan_build_false(program)));
+    return build(builder, is_missing, LLVMAnd, build_compare_by(builder, spare, LLVMIntNE, 0));
+}
+
+LLVMValueRef vulkan_build_filler_exit(VulkanProgram *program, LLVMValueRef is_filler)
+{
+    return if_narrow(program,
+                     build(program->builder, is_filler, LLVMOr, vulkan_build_false(program)));
 }
 
 typedef struct {

@@ -51,6 +51,7 @@ struct VulkanInternals {
     GHashTable *spec_ids;  /* From a specialization constant to its id. */
     unsigned float_widths; /* 16, 32 and 64 as bits: those that the current kernel computes with. */
     unsigned kernels_emitted;
+    unsigned false_conditions;        /* How many vulkan_build_false() has made. */
     GPtrArray *features, *properties; /* What the capabilities do not tell. */
 };
 
@@ -104,8 +105,10 @@ void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMV
 
 /* opaque.c. A condition that is false, though no compiler can tell. */
 LLVMValueRef vulkan_build_false(VulkanProgram *program);
-/* The same on lavapipe, but true in the lanes that it adds to fill a subgroup. */
+/* Whether this is a lane that lavapipe has added to fill a subgroup. */
 LLVMValueRef vulkan_build_is_filler(VulkanProgram *program);
+/* The same value, in a form that lavapipe cannot tell from any other. */
+LLVMValueRef vulkan_build_filler_exit(VulkanProgram *program, LLVMValueRef is_filler);
 
 /* division.c. For floats or doubles, correctly rounded: */
 LLVMValueRef vulkan_build_quotient(VulkanProgram *program, LLVMValueRef dividend,

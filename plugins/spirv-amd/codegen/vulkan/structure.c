@@ -294,6 +294,7 @@ static void place_loop(Structurer *s, const Level *level, CfgNode *node)
     g_autoptr(GHashTable) at_end = g_hash_table_new(NULL, NULL);
     Loop *outer = s->loop, loop = {node, new_block(s), exits};
     LLVMBasicBlockRef header = new_block(s), body = new_block(s), next_iteration = new_block(s);
+    LLVMValueRef leaves = vulkan_build_filler_exit(s->program, s->is_filler);
     LLVMBuildBr(s->builder, header);
     begin_block(s, header);
     head_construct(s, (VulkanMerge){loop.merge, next_iteration});
@@ -301,7 +302,7 @@ static void place_loop(Structurer *s, const Level *level, CfgNode *node)
      * only in phis. With this exit, which no real thread takes, every value leaves through a phi
      * that the driver cannot remove. */
     LLVMBuildStore(s->builder, LLVMGetUndef(LLVMGetAllocatedType(s->next)), s->next);
-    LLVMBuildCondBr(s->builder, s->is_filler, loop.merge, body);
+    LLVMBuildCondBr(s->builder, leaves, loop.merge, body);
 
     begin_block(s, body);
     s->loop = &loop;

@@ -55,6 +55,42 @@ __global__ void permute_in_place(int *out)
     out[threadIdx.x] = values[threadIdx.x].z;
 }
 
+// The later of two writes wins, though its lane has the lower number.
+__global__ void mark(int *out)
+{
+    __shared__ int flags[WARP];
+    flags[threadIdx.x] = 0;
+    if (threadIdx.x < 2)
+        flags[LAST - threadIdx.x] = 1;
+    out[threadIdx.x] = flags[threadIdx.x];
+}
+
+// Each side of the branch has the scratch space to itself.
+__global__ void share_scratch(int *out)
+{
+    __shared__ int scratch[WARP / 2];
+    int rank = threadIdx.x / 2;
+    if (threadIdx.x % 2) {
+        scratch[rank] = rank;
+        out[threadIdx.x] = scratch[WARP / 2 - 1 - rank];
+    } else {
+        scratch[rank] = -1;
+        out[threadIdx.x] = 2 * scratch[0];
+    }
+}
+
+// The loop needs a vote, and the array leaves no shared memory for it.
+__global__ void fill_shared_memory(int *out)
+{
+    const int count = 32768 / sizeof(double);
+    __shared__ double all[count];
+    for (int i = threadIdx.x; i < count; i += blockDim.x)
+        all[i] = i + 0.5;
+    for (int i = 0; i < threadIdx.x; i++)
+        all[threadIdx.x] += 1;
+    out[threadIdx.x] = 2 * all[threadIdx.x ^ LAST] + __popcll(__ballot(1));
+}
+
 static void test_shared_memory()
 {
     int *out = mapped_array<int>(2 * WARP);
@@ -66,6 +102,12 @@ static void test_shared_memory()
     EXPECT_EACH(out, WARP, id + 3 < WARP ? id + 3 : 100);
     permute_in_place<<<1, WARP>>>(out);
     EXPECT_EACH(out, WARP, id < LAST ? LAST - 1 - id : id);
+    mark<<<1, WARP>>>(out);
+    EXPECT_EACH(out, WARP, id >= WARP - 2);
+    share_scratch<<<1, WARP>>>(out);
+    EXPECT_EACH(out, WARP, id % 2 ? WARP / 2 - 1 - id / 2 : -2);
+    fill_shared_memory<<<1, 2 * WARP>>>(out);
+    EXPECT_EACH(out, 2 * WARP, 4 * (id ^ LAST) + 1 + WARP);
 }
 
 enum Detour { NUMBER, SHARED_SLOT, GLOBAL_SLOT, LOCAL_TABLE, SHUFFLE };
@@ -152,7 +194,6 @@ template <bool is_shared> __global__ void scan(int *data)
     data[threadIdx.x] = view[threadIdx.x];
 }
 
-// The later of two writes wins, though its lane has the lower number.
 __global__ void overwrite(int *data)
 {
     data[threadIdx.x] = 1;

@@ -8,7 +8,7 @@ enum { TARGET_PRIVATE = HIP_TARGET_GLOBAL << 1, TARGET_ARGUMENT = HIP_TARGET_GLO
 
 struct HipAliases {
     GHashTable *targets; /* Of instructions and shared variables. */
-    unsigned shared_variables;
+    GPtrArray *shared_variables;
     HipTargets escaped;
 };
 
@@ -26,7 +26,8 @@ static HipTargets targets_of_variable(HipAliases *aliases, LLVMValueRef variable
 {
     if (ir_address_space(variable) != VULKAN_SPACE_WORKGROUP)
         return LLVMIsGlobalConstant(variable) ? 0 : HIP_TARGET_GLOBAL;
-    HipTargets bit = 1U << aliases->shared_variables++ % HIP_SHARED_TARGET_COUNT;
+    HipTargets bit = 1U << aliases->shared_variables->len % HIP_SHARED_TARGET_COUNT;
+    g_ptr_array_add(aliases->shared_variables, variable);
     g_hash_table_insert(aliases->targets, variable, GUINT_TO_POINTER(bit));
     return bit;
 }
@@ -108,10 +109,16 @@ static bool follow_block(HipAliases *aliases, LLVMBasicBlockRef block)
     return has_grown;
 }
 
-HipAliases *hip_aliases_new(const Cfg *cfg)
+static HipAliases *new_aliases(void)
 {
     HipAliases *aliases = g_new(HipAliases, 1);
-    *aliases = (HipAliases){g_hash_table_new(NULL, NULL), .escaped = HIP_TARGET_GLOBAL};
+    *aliases = (HipAliases){g_hash_table_new(NULL, NULL), g_ptr_array_new(), HIP_TARGET_GLOBAL};
+    return aliases;
+}
+
+HipAliases *hip_aliases_new(const Cfg *cfg)
+{
+    HipAliases *aliases = new_aliases();
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
         for (unsigned i = 0; i < cfg->count; i++)
@@ -123,12 +130,22 @@ HipAliases *hip_aliases_new(const Cfg *cfg)
 void hip_aliases_free(HipAliases *aliases)
 {
     g_hash_table_unref(aliases->targets);
+    g_ptr_array_unref(aliases->shared_variables);
     g_free(aliases);
 }
 
 HipTargets hip_targets_of(HipAliases *aliases, LLVMValueRef pointer)
 {
     return targets_of(aliases, pointer) & (HIP_TARGETS_SHARED | HIP_TARGET_GLOBAL);
+}
+
+GPtrArray *hip_shared_variables(LLVMValueRef kernel)
+{
+    g_autoptr(HipAliases) aliases = new_aliases();
+    FOR_EACH_BLOCK (block, kernel)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            targets_of_operands(aliases, instruction, 0);
+    return g_ptr_array_ref(aliases->shared_variables);
 }
 
 bool hip_may_write(LLVMValueRef instruction)

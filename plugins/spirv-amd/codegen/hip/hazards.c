@@ -16,7 +16,8 @@ typedef struct {
 /* What an instruction or some blocks do. */
 typedef struct {
     Accesses accesses;
-    bool is_fence; /* As a volatile access is, on both of its sides. */
+    HipTargets stored_twice; /* By two instructions. */
+    bool is_fence;           /* As a volatile access is, on both of its sides. */
     bool is_sync;
 } Effects;
 
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct {
     HipAliases *aliases;
+    bool orders_stores;
     GHashTable *marked; /* The instructions to put a sync before. */
     Pending *at_end;    /* Of each block. */
     Effects *of_loop;   /* Of each header. */
@@ -88,19 +90,22 @@ static Effects effects_of(HipAliases *aliases, LLVMValueRef instruction)
                      .is_sync = hip_sync_of(instruction)};
 }
 
-static bool needs_sync(Pending pending, Effects effects)
+/* `ordered` holds the shared variables in which two stores conflict. */
+static bool needs_sync(Pending pending, Effects effects, HipTargets ordered)
 {
     Accesses next = effects.accesses, last = pending.all;
     Accesses fenced = effects.is_fence ? pending.all : pending.before_fence;
-    HipTargets of_two_kinds = (next.loaded & written(last)) | (written(next) & last.loaded) |
-                              (next.stored & last.updated_atomically) |
-                              (next.updated_atomically & last.stored);
-    return (of_two_kinds & HIP_TARGETS_SHARED) || (touched(next) & written(fenced)) ||
+    HipTargets conflicts = (next.loaded & written(last)) | (written(next) & last.loaded) |
+                           (next.stored & last.updated_atomically) |
+                           (next.updated_atomically & last.stored) |
+                           (next.stored & last.stored & ordered);
+    return (conflicts & HIP_TARGETS_SHARED) || (touched(next) & written(fenced)) ||
            (written(next) & touched(fenced));
 }
 
 static void merge_effects(Effects *into, Effects more)
 {
+    into->stored_twice |= more.stored_twice | (into->accesses.stored & more.accesses.stored);
     merge(&into->accesses, more.accesses);
     into->is_fence |= more.is_fence;
     into->is_sync |= more.is_sync;
@@ -139,6 +144,15 @@ static void add_earlier_sides(const Hazards *hazards, const CfgNode *node, Pendi
     }
 }
 
+/* A store does not conflict with itself, or every loop that fills an array would need a sync. */
+static HipTargets ordered_stores(const Hazards *hazards, const CfgNode *node)
+{
+    const Effects *loop = node->loop ? &hazards->of_loop[node->loop->index] : NULL;
+    if (!hazards->orders_stores)
+        return 0;
+    return loop && !loop->is_sync ? loop->stored_twice : HIP_TARGETS_SHARED;
+}
+
 /* One sync before a loop spares it one in each iteration. */
 static bool needs_sync_before_loop(const Hazards *hazards, const CfgNode *node, Pending pending)
 {
@@ -146,7 +160,7 @@ static bool needs_sync_before_loop(const Hazards *hazards, const CfgNode *node, 
         const CfgNode *next = node->successors->pdata[i];
         Effects loop = hazards->of_loop[next->index];
         if (next->loop == next && !cfg_loop_contains(next, node) && !loop.is_sync &&
-            needs_sync(pending, loop))
+            needs_sync(pending, loop, ordered_stores(hazards, node)))
             return true;
     }
     return false;
@@ -161,8 +175,9 @@ static bool mark_block(const Hazards *hazards, const CfgNode *node)
         merge_pending(&pending, hazards->at_end[((CfgNode *)node->predecessors->pdata[i])->index]);
     FOR_EACH_INSTRUCTION (instruction, node->block) {
         Effects effects = effects_of(hazards->aliases, instruction);
-        if (LLVMIsATerminatorInst(instruction) ? needs_sync_before_loop(hazards, node, pending)
-                                               : needs_sync(pending, effects))
+        if (LLVMIsATerminatorInst(instruction)
+                ? needs_sync_before_loop(hazards, node, pending)
+                : needs_sync(pending, effects, ordered_stores(hazards, node)))
             g_hash_table_add(hazards->marked, instruction);
         if (effects.is_sync || g_hash_table_contains(hazards->marked, instruction))
             pending = (Pending){0};
@@ -179,7 +194,8 @@ static bool split_copy(VulkanProgram *program, HipAliases *aliases, LLVMValueRef
     LLVMValueRef size = LLVMGetOperand(copy, 2);
     if (!needs_sync(
             (Pending){.all.loaded = effects.accesses.loaded},
-            (Effects){.accesses.stored = effects.accesses.stored, .is_fence = effects.is_fence}) ||
+            (Effects){.accesses.stored = effects.accesses.stored, .is_fence = effects.is_fence},
+            0) ||
         !LLVMIsAConstantInt(size) || LLVMConstIntGetZExtValue(size) > LARGEST_SPLIT_COPY)
         return false;
     LLVMValueRef local =
@@ -218,7 +234,7 @@ static void simplify_accesses(VulkanProgram *program, HipAliases *aliases, LLVMV
         ir_replace(spare->pdata[i], NULL);
 }
 
-void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
+void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel, bool orders_stores)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
     g_autoptr(HipAliases) aliases = hip_aliases_new(cfg);
@@ -227,7 +243,7 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel)
     g_autofree Pending *at_end = g_new0(Pending, cfg->count);
     g_autofree Effects *of_loop = g_new0(Effects, cfg->count);
     g_autofree Effects *of_region = g_new0(Effects, cfg->count);
-    Hazards hazards = {aliases, marked, at_end, of_loop, of_region};
+    Hazards hazards = {aliases, orders_stores, marked, at_end, of_loop, of_region};
     for (unsigned i = cfg->count; i--;)
         summarize(&hazards, &cfg->nodes[i]);
     for (bool changed = true; changed;) {

@@ -64,10 +64,12 @@ void hip_aliases_free(HipAliases *aliases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HipAliases, hip_aliases_free)
 /* Empty if no other thread can write there. */
 HipTargets hip_targets_of(HipAliases *aliases, LLVMValueRef pointer);
+GPtrArray *hip_shared_variables(LLVMValueRef kernel);
 bool hip_may_write(LLVMValueRef instruction);
 
-/* hazards.c: keeps a warp in step wherever its lanes may talk through memory. */
-void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel);
+/* hazards.c: keeps a warp in step wherever its lanes may talk through memory. Without
+ * `orders_stores`, plain stores to shared memory are taken to be in order already. */
+void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel, bool orders_stores);
 
 /* retries.c. `instructions` are the loop's, and it must have a preheader. */
 bool hip_is_retry_loop(const Cfg *cfg, const CfgNode *header, const GPtrArray *instructions);

@@ -6,6 +6,9 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
+/* On a kernel that hip_order_accesses could not see whole. */
+#define HAD_CALLS_ATTRIBUTE "hip-had-calls"
+
 bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline)
 {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
@@ -134,8 +137,12 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
     FOR_EACH_BLOCK (block, kernel)
         FOR_EACH_INSTRUCTION (instruction, block)
             flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
-    /* Calls through pointers may have been inlined since hip_order_accesses. */
-    hip_add_implied_syncs(program, kernel);
+    /* The optimiser may have swapped the sides of a branch, or inlined a call through a pointer.
+     * But the stores of an unrolled loop are still one statement. */
+    hip_add_implied_syncs(program, kernel,
+                          LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex,
+                                                        HAD_CALLS_ATTRIBUTE,
+                                                        strlen(HAD_CALLS_ATTRIBUTE)));
     bool polls = hip_may_poll(kernel) && hip_take_turns_polling(program, kernel);
     HipEnds ends = unify_exits(program, kernel);
     if (!hip_keep_in_step(program, kernel, ends))
@@ -163,11 +170,25 @@ static void name_faulting_kernel(VulkanProgram *program, LLVMValueRef kernel)
             ir_replace(instructions->pdata[i], ir_i32(program, g_str_hash(ir_name(kernel))));
 }
 
+static bool calls_through_pointer(LLVMValueRef kernel)
+{
+    FOR_EACH_BLOCK (block, kernel)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (LLVMIsACallInst(instruction) &&
+                !(ir_callee(instruction) && LLVMIsDeclaration(ir_callee(instruction))))
+                return true;
+    return false;
+}
+
 bool hip_order_accesses(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (hip_is_module(program) && vulkan_is_kernel(function))
-            hip_add_implied_syncs(program, function);
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (!hip_is_module(program) || !vulkan_is_kernel(function))
+            continue;
+        hip_add_implied_syncs(program, function, true);
+        if (calls_through_pointer(function))
+            LLVMAddTargetDependentFunctionAttr(function, HAD_CALLS_ATTRIBUTE, "");
+    }
     return true;
 }
 

@@ -28,6 +28,9 @@ static const HipSync syncs[] = {
 /* The arguments that every body takes first: SYNC_STATE in library.h. */
 enum { STATE_EXCHANGE, STATE_SUMS, STATE_PRIVATE, STATE_COUNT, MOST_OTHER_ARGUMENTS = 5 };
 
+/* Devices have 32 KiB of shared memory, or more in steps of 16. */
+enum { LEAST_SHARED_LIMIT = 32 << 10, SHARED_LIMIT_STEP = 16 << 10 };
+
 const HipSync *hip_sync_of(LLVMValueRef instruction)
 {
     const char *name = instruction ? ir_callee_name(instruction) : "";
@@ -78,6 +81,23 @@ static LLVMValueRef sums_variable(VulkanProgram *program)
     return sums;
 }
 
+/* A kernel that is sized to fill a device's shared memory has no room for the sums. They then
+ * borrow the start of one of its variables, which this returns. */
+static LLVMValueRef variable_to_borrow(const VulkanProgram *program, LLVMValueRef kernel)
+{
+    const uint64_t row = HIP_SUM_COLUMNS * sizeof(uint32_t);
+    g_autoptr(GPtrArray) variables = hip_shared_variables(kernel);
+    LLVMValueRef chosen = NULL;
+    uint64_t total = 0;
+    for (unsigned i = 0; i < variables->len; i++) {
+        uint64_t size = ir_size(program, LLVMGlobalGetValueType(variables->pdata[i]));
+        total += size;
+        chosen = size >= row ? variables->pdata[i] : chosen;
+    }
+    uint64_t limit = MAX(ir_align_up(total, SHARED_LIMIT_STEP), LEAST_SHARED_LIMIT);
+    return total + HIP_SUM_ROWS * row > limit ? chosen : NULL;
+}
+
 /* `arguments` begins with the state. */
 static void replace_with_body(VulkanProgram *program, LLVMValueRef call, LLVMValueRef *arguments)
 {
@@ -104,15 +124,20 @@ uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel)
         LLVMConstNull(LLVMPointerTypeInContext(program->context, VULKAN_SPACE_WORKGROUP));
     LLVMTypeRef state =
         LLVMArrayType2(ir_int_type(program, 32), sizeof(HipThreadState) / sizeof(uint32_t));
+    LLVMValueRef borrowed = needs_sums ? variable_to_borrow(program, kernel) : NULL;
+    if (borrowed)
+        LLVMSetAlignment(borrowed, MAX(LLVMGetAlignment(borrowed), sizeof(uint32_t)));
     LLVMValueRef arguments[STATE_COUNT + MOST_OTHER_ARGUMENTS] = {
         [STATE_EXCHANGE] = flags & HIP_KERNEL_SHUFFLES ? vulkan_dynamic_workgroup_memory(
                                                              program, HIP_CONSTANT_SHUFFLE_BYTES)
                                                        : none,
-        [STATE_SUMS] = needs_sums ? sums_variable(program) : none,
+        [STATE_SUMS] = needs_sums ? borrowed ?: sums_variable(program) : none,
         [STATE_PRIVATE] = ir_add_variable(program, kernel, state),
     };
     if (needs_sums)
-        replace_with_body(program, hip_build_with_state(program, "begin", NULL, NULL, 0),
+        replace_with_body(program,
+                          hip_build_with_state(program, "begin", NULL,
+                                               IR_VALUES(ir_i32(program, borrowed != NULL))),
                           arguments);
     for (unsigned i = 0; i < instructions->len; i++) {
         LLVMValueRef call = instructions->pdata[i];

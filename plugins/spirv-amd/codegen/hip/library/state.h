@@ -8,7 +8,9 @@
 #define HIP_PARKED 0x80000000u
 
 typedef struct {
-    uint32_t turn; /* The row of sums to use next. */
+    uint32_t turn;    /* The row of sums to use next. */
+    uint32_t borrows; /* Whether the sums are instead one row in the kernel's own variable, */
+    uint32_t saved;   /* and what was there. */
 
     uint32_t status; /* A WarpStatus. */
     uint32_t site;   /* The block at which the warp is parked. */

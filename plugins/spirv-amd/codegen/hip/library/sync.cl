@@ -32,16 +32,24 @@ uint hip_body_local_id(uint axis)
                        : row / BLOCK_SIZE(1);
 }
 
-static void clear_sums(local uint *row)
+/* One thread looks after each column. */
+static void set_sums(local uint *row, uint value)
 {
     uint index = vulkan_local_index(0);
     if (index % BITS_IN_WORD == 0)
-        row[index / BITS_IN_WORD] = 0;
+        row[index / BITS_IN_WORD] = value;
 }
 
-void hip_body_begin(SYNC_STATE)
+static void clear_sums(local uint *row)
 {
-    *state = (HipThreadState){0};
+    set_sums(row, 0);
+}
+
+void hip_body_begin(SYNC_STATE, uint borrows)
+{
+    *state = (HipThreadState){.borrows = borrows};
+    if (borrows)
+        return;
     clear_sums(sums);
     clear_sums(sums + HIP_SUM_COLUMNS);
     vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
@@ -49,6 +57,13 @@ void hip_body_begin(SYNC_STATE)
 
 static local uint *open_sum(SYNC_STATE, uint column)
 {
+    if (state->borrows) {
+        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        if (vulkan_local_index(0) % BITS_IN_WORD == 0)
+            state->saved = sums[vulkan_local_index(0) / BITS_IN_WORD];
+        clear_sums(sums);
+        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+    }
     return sums + state->turn * HIP_SUM_COLUMNS + column;
 }
 
@@ -57,6 +72,13 @@ static local uint *open_sum(SYNC_STATE, uint column)
 static uint close_sum(SYNC_STATE, local uint *sum)
 {
     vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
+    if (state->borrows) {
+        uint result = *sum;
+        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        set_sums(sums, state->saved);
+        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        return result;
+    }
     clear_sums(sums + (state->turn ? state->turn - 1 : HIP_SUM_ROWS - 1) * HIP_SUM_COLUMNS);
     state->turn = state->turn == HIP_SUM_ROWS - 1 ? 0 : state->turn + 1;
     return *sum;

@@ -46,6 +46,10 @@ uint hip_or_in_block(SYNC_STATE, uint bits);
 uint hip_kernel_hash(void);
 void hip_raise(enum HipFault fault);
 
+/* Clang keeps no other scope for this library's target, and the generator widens it to the block.
+ */
+#define BLOCK_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
 #define ATOMIC(operation, scope, ...)                                                              \
     __scoped_atomic_##operation(__VA_ARGS__, __ATOMIC_RELAXED, scope)
 #define DEVICE_ATOMIC(operation, ...) ATOMIC(operation, __MEMORY_SCOPE_DEVICE, __VA_ARGS__)

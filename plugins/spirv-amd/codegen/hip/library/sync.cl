@@ -116,7 +116,7 @@ uint hip_body_barrier_sum(SYNC_STATE, uint value)
 static void sync_subgroup(void)
 {
     if (warps_only_fence(0))
-        __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP);
+        BLOCK_FENCE();
     else
         vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
 }

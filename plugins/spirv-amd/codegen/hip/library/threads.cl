@@ -175,7 +175,7 @@ void hip_amdgcn_wave_barrier(void)
 void hip_atomic_work_item_fence(uint flags, uint order, uint scope)
 {
     if (scope == __OPENCL_MEMORY_SCOPE_WORK_GROUP)
-        __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_WRKGRP);
+        BLOCK_FENCE();
     else
         __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
 }

@@ -19,6 +19,12 @@ static bool has_subgroups_of(const Device *device, uint32_t size)
            (device->v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
 }
 
+static bool needs_watching(const Device *device)
+{
+    return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU &&
+           g_strcmp0(g_getenv("GANTRY_VULKAN_WATCHDOG"), "0") != 0;
+}
+
 WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block)
 {
     uint32_t size = warps_size(), threads = block.x * block.y * block.z;
@@ -32,7 +38,7 @@ WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block)
     WarpPlan plan = {.size = size,
                      .is_native = is_native,
                      .workgroup = is_native ? workgroup : block,
-                     .is_watched = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
+                     .is_watched = needs_watching(device)};
     /* Without maximal reconvergence, threads are sure to meet again only where the whole workgroup
      * takes the same path. */
     plan.loop_alone = is_native && device_reconverges(device);

@@ -56,6 +56,7 @@ enum HipKernelFlags {
     /* Its compiler flags ask for denormals to be flushed to zero. */
     HIP_KERNEL_FLUSHES_FLOAT = 1 << 16,
     HIP_KERNEL_FLUSHES_HALF_AND_DOUBLE = 1 << 17,
+    HIP_KERNEL_PRINTS = 1 << 18,
 };
 
 /* Specialization constants, after 0 to 2 for the block's size. */

@@ -44,6 +44,17 @@ void process_leave_driver(const char own_name[PROCESS_THREAD_NAME_SIZE])
     prctl(PR_SET_NAME, own_name);
 }
 
+/* dladdr reads all of a library's symbols, and LLVM has thousands of destructors. */
+static bool is_compiler(void *library)
+{
+    static _Thread_local void *last_found;
+    Dl_info owner;
+    if (library != last_found && dladdr(library, &owner) &&
+        (strstr(owner.dli_fname, "/libLLVM") || strstr(owner.dli_fname, "/libvulkan_lvp")))
+        last_found = library;
+    return library && library == last_found;
+}
+
 /* lavapipe and its LLVM are loaded after the program's globals are made, so exit() would destroy
  * their globals first, under destructors and threads that still launch kernels. They hold nothing
  * but memory, so their destructors are never registered. Calls come here if the program itself
@@ -51,9 +62,7 @@ void process_leave_driver(const char own_name[PROCESS_THREAD_NAME_SIZE])
 int __cxa_atexit(void (*function)(void *), void *argument, void *library)
 {
     static int (*_Atomic next)(void (*)(void *), void *, void *);
-    Dl_info owner;
-    if (is_driver_thread() && dladdr(library, &owner) &&
-        (strstr(owner.dli_fname, "/libLLVM") || strstr(owner.dli_fname, "/libvulkan_lvp"))) {
+    if (is_driver_thread() && is_compiler(library)) {
         compiler_outlives_exit = true;
         return 0;
     }

@@ -10,6 +10,8 @@
 #define RING_SIZE 256
 #define CPU_BATCH_COMMANDS 1024
 #define MOST_PENDING_COMMANDS (4 * CPU_BATCH_COMMANDS)
+/* Their output shares one buffer, which can be emptied only while the device is idle. */
+#define MOST_PRINTING_DISPATCHES 16
 #define BATCH_ARGUMENT_BYTES (4 * HIP_MAX_ARGUMENT_BYTES)
 /* After the arguments, the device writes the quark of each kernel that it begins. */
 #define KERNEL_QUARK_OFFSET (RING_SIZE * BATCH_ARGUMENT_BYTES)
@@ -41,8 +43,9 @@ struct Queue {
     GPtrArray *spare_recorders;
     uint64_t submitted;
     uint64_t retired;
-    unsigned pending_commands; /* submitted, and not retired */
-    bool recording;            /* batch `submitted + 1` is open */
+    unsigned pending_commands;    /* submitted, and not retired */
+    unsigned printing_dispatches; /* since the output was last printed */
+    bool recording;               /* batch `submitted + 1` is open */
     GQuark last_kernel;
     hipError_t failure;
     unsigned waiters; /* threads in the driver, without the lock */
@@ -180,8 +183,10 @@ static hipError_t retire(Queue *queue, uint64_t complete)
         return hipSuccess;
     while (queue->retired < complete)
         RETURN_IF_FAILED(retire_next(queue));
-    if (queue->retired == queue->submitted)
+    if (queue->retired == queue->submitted) {
         channel_print(queue->runtime);
+        queue->printing_dispatches = 0;
+    }
     channel_check_fault(queue->runtime);
     return hipSuccess;
 }
@@ -219,6 +224,7 @@ static bool has_room(const Queue *queue)
 {
     uint64_t pending = queue->submitted - queue->retired;
     return !pending || (pending < RING_SIZE && queue->pending_commands < MOST_PENDING_COMMANDS &&
+                        queue->printing_dispatches < MOST_PRINTING_DISPATCHES &&
                         !channel_is_pressing(queue->runtime));
 }
 
@@ -273,6 +279,7 @@ hipError_t queue_begin_dispatch(Queue *queue, const Dispatch *dispatch, VkComman
         vkCmdFillBuffer(*commands, queue->arguments->buffer, KERNEL_QUARK_OFFSET, sizeof(GQuark),
                         kernel->quark);
     queue->last_kernel = kernel->quark;
+    queue->printing_dispatches += (kernel->flags & HIP_KERNEL_PRINTS) != 0;
     if (batch->bound != dispatch->pipeline->handle)
         vkCmdBindPipeline(*commands, VK_PIPELINE_BIND_POINT_COMPUTE, dispatch->pipeline->handle);
     batch->bound = dispatch->pipeline->handle;
@@ -298,6 +305,7 @@ hipError_t queue_end(Queue *queue)
 {
     Batch *batch = open_batch(queue);
     if (++batch->command_count == CPU_BATCH_COMMANDS || !queue->runtime->device.shares_addresses ||
+        queue->printing_dispatches >= MOST_PRINTING_DISPATCHES ||
         batch->argument_bytes > BATCH_ARGUMENT_BYTES - HIP_MAX_ARGUMENT_BYTES)
         return queue_flush(queue);
     if (batch->command_count > 1)

@@ -44,6 +44,13 @@ __global__ void print_threads()
     printf("thread %d %s %d\n", (int)threadIdx.x, "of", (int)blockDim.x);
 }
 
+// Launches with no wait between them print more than the buffer holds.
+// RUN: %lavapipe %t flood 2>&1 | grep -c '^xxxx*$' | grep -x 40000
+__global__ void print_line(const char *line)
+{
+    log_line("%s\n", line);
+}
+
 __global__ void print_at_exit()
 {
     printf("at exit\n");
@@ -151,6 +158,10 @@ int main(int, char **argv)
         print_strings<<<1, 1>>>('c', 2);
         print_floats<<<1, 1>>>(0x1p-149f, -0x1.fffffcp-127f, -0.f, 0x1.fffffep127f, -INFINITY, NAN);
         print_threads<<<2, 20>>>();
+    } else if (name == "flood") {
+        char *line = (char *)memset(mapped_array<char>(1001), 'x', 1000);
+        for (int i = 0; i < 200; i++)
+            print_line<<<1, 200>>>(line);
     } else if (name == "assert") {
         check_limit<<<1, 64>>>(63);
     } else if (name == "trap") {

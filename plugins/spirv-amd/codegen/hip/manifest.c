@@ -1,5 +1,6 @@
 /* Writes what the runtime must know of a module into its OpStrings; abi.h has the format. */
 #include "hip_private.h"
+#include "printf.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,7 @@ static uint32_t kernel_flags(const VulkanKernel *kernel)
     const char *float_mode = attribute_text(kernel->function, "denormal-fp-math-f32") ?: mode;
     return strtoul(attribute_text(kernel->function, HIP_FLAGS_ATTRIBUTE), NULL, 10) |
            (kernel->has_dynamic_workgroup_memory ? HIP_KERNEL_DYNAMIC_SHARED : 0) |
+           (attribute_text(kernel->function, HIP_PRINTS_ATTRIBUTE) ? HIP_KERNEL_PRINTS : 0) |
            (flushes(float_mode) ? HIP_KERNEL_FLUSHES_FLOAT : 0) |
            (flushes(mode) ? HIP_KERNEL_FLUSHES_HALF_AND_DOUBLE : 0);
 }

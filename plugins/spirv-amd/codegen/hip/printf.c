@@ -131,11 +131,29 @@ static void correct_message(VulkanProgram *program, LLVMValueRef begin)
         call = correct_argument(program, &message, call);
 }
 
+static void mark_callers(LLVMValueRef callee)
+{
+    g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
+    GQueue work = G_QUEUE_INIT;
+    for (; callee; callee = g_queue_pop_head(&work)) {
+        FOR_EACH_USE (use, callee) {
+            LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(use));
+            LLVMValueRef caller =
+                user ? LLVMGetBasicBlockParent(LLVMGetInstructionParent(user)) : NULL;
+            if (!caller || !g_hash_table_add(marked, caller))
+                continue;
+            LLVMAddTargetDependentFunctionAttr(caller, HIP_PRINTS_ATTRIBUTE, "true");
+            g_queue_push_tail(&work, caller);
+        }
+    }
+}
+
 void hip_correct_printf(VulkanProgram *program)
 {
     LLVMValueRef begin = LLVMGetNamedFunction(program->module, BEGIN);
     if (!begin)
         return;
+    mark_callers(begin);
     FOR_EACH_USE (use, begin)
         if (calls(LLVMGetUser(use), BEGIN))
             correct_message(program, LLVMGetUser(use));

@@ -9,7 +9,7 @@ import parts  # noqa: E402
 config.name = "gantry"
 config.test_format = parts.ShellTest(execute_external=True)
 config.suffixes = [".test", ".hip", ".cu", ".cl", ".hlsl", ".ll"]
-config.excludes = ["Inputs", "bench"]
+config.excludes = ["Inputs", "bench", "gpu-check"]
 config.test_source_root = os.path.join(config.source_root, "tests")
 config.test_exec_root = os.path.join(config.build_root, "tests", "output")
 

@@ -25,9 +25,10 @@ if parts['spirv-amd']
   jansson = dependency('jansson', required: tests)
   if jansson.found() and vulkan_loader.found()
     features += 'vulkan-launcher'
-    foreach suite : ['loose', 'builtins', 'vulkan', 'hlsl', 'hip']
+    foreach suite : ['loose', 'builtins', 'vulkan', 'hlsl', 'hip', 'radv']
       subdir('run' / suite)
     endforeach
+    subdir('gpu-check')
   endif
 endif
 

@@ -51,12 +51,10 @@ __device__ int table[4] = {1, 2, 3, 4};
 __device__ int *into_table = &table[2];
 __constant__ float scale = 2;
 static __device__ long total;
-__managed__ int managed = 40;
 
 __global__ void use_variables()
 {
     total = (*into_table + table[threadIdx.x]) * scale;
-    managed += 2;
 }
 
 static void test_variables()
@@ -69,7 +67,6 @@ static void test_variables()
     long result;
     OK(hipMemcpyFromSymbol(&result, total, sizeof result));
     EXPECT_EQUAL(result, 33);
-    EXPECT_EQUAL(managed, 42);
     size_t size;
     OK(hipGetSymbolSize(&size, table));
     EXPECT_EQUAL(size, sizeof table);

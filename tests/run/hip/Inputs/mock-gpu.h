@@ -31,7 +31,8 @@ void vkGetPhysicalDeviceProperties2(VkPhysicalDevice device, VkPhysicalDevicePro
 {
     REAL(vkGetPhysicalDeviceProperties2)(device, all);
     find_in_chain<VkPhysicalDeviceVulkan13Properties>(
-        all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES)->maxBufferSize = 256 << 20;
+        all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES)
+        ->maxBufferSize = 256 << 20;
     if (gpu.change_properties)
         gpu.change_properties(*find_in_chain<VkPhysicalDeviceVulkan12Properties>(
             all, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES));

@@ -1,6 +1,7 @@
 """Compiles kernels for Vulkan and for the host, and runs them."""
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -66,6 +67,9 @@ def launch_at_each_level(source: Path, folder: Path, launches: Sequence[Sequence
     words = [word for launch in launches for word in ["--then", *launch]][1:]
     for level in ("-O0", "-O3"):
         compile_module(source, level, folder)
+        if level == "-O0":  # RADV compiles what a test leaves behind.
+            for suffix in (".spv", ".json"):
+                shutil.copy(folder / f"module{suffix}", folder / f"unoptimized{suffix}")
         for driver in devices or sys.exit("lavapipe is not installed"):
             yield f"{level} on {driver}", run("vulkan-launch", "--validate", "module.spv",
                                               "module.json", *words, folder=folder, driver=driver)

@@ -26,7 +26,7 @@ def holds_kernels(path: Path) -> bool:
         return path.with_suffix(".json").exists()
     # An object's code is in the program that it is linked into.
     data = b"" if path.suffix == ".o" else path.read_bytes()
-    return data.startswith((b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__")) and b"-amdhsa--vulkan" in data
+    return data.startswith((b"\x7fELF", b"__CLANG_OFFLOAD_BUNDLE__")) and b"gantry.hip" in data
 
 
 def left_by(test) -> list[Path]:

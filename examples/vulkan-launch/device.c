@@ -55,8 +55,9 @@ static gboolean create_device(Device *device, const Features *features, GError *
     VkPhysicalDeviceProperties properties;
     vkGetPhysicalDeviceProperties(device->physical, &properties);
     device->limits = properties.limits;
-    device->may_cut_loops = properties.vendorID == VK_VENDOR_ID_MESA &&
-                            properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0);
+    device->is_lavapipe = properties.vendorID == VK_VENDOR_ID_MESA;
+    device->may_cut_loops =
+        device->is_lavapipe && properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 2, 0);
     device->has_addresses = features->core12.bufferDeviceAddress;
 
     VkQueueFamilyProperties families[16];

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t queue_family;
     VkQueue queue;
     gboolean has_addresses;
+    gboolean is_lavapipe;
     gboolean may_cut_loops; /* As old versions of lavapipe do. */
     unsigned complaints;    /* Warnings and errors from the validation layer. */
 } Device;

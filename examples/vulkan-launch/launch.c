@@ -217,8 +217,13 @@ static json_t *find_constant(const Program *program, const char *name)
     return NULL;
 }
 
-static gboolean bind_loop_limit_flag(Binder *binder, GError **error)
+/* docs/vulkan.md has the reasons, under "Drivers' faults". */
+static gboolean bind_workarounds(Binder *binder, GError **error)
 {
+    json_t *only_fence = find_constant(binder->program, "subgroup_barrier_is_fence");
+    if (only_fence)
+        set_constant(binder, number_at(only_fence, "id"), binder->program->device.is_lavapipe);
+
     json_t *low = find_constant(binder->program, "loop_limit_flag_low");
     json_t *high = find_constant(binder->program, "loop_limit_flag_high");
     if (!low || !high || !binder->program->device.may_cut_loops)
@@ -320,7 +325,7 @@ gboolean program_launch(Program *program, Launch *launch, GError **error)
     };
     if (!bind_arguments(&binder, error) || !bind_resources(&binder, error) ||
         !bind_variables(&binder, error) || !bind_constants(&binder, error) ||
-        !bind_loop_limit_flag(&binder, error) || !check_all_placed(&binder, error) ||
+        !bind_workarounds(&binder, error) || !check_all_placed(&binder, error) ||
         !dispatch_run(&program->device, &binder.dispatch, error))
         return FALSE;
     if (binder.loop_limit_flag && binder.loop_limit_flag->bytes[0])

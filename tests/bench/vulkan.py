@@ -2,7 +2,8 @@
 """Our kernels against the same ones in GLSL, built by glslang, as lavapipe runs them.
 
 The GLSL is written the usual way, with storage buffers and a fixed workgroup size. The two take
-turns, each time is the least of its dispatches, and both must write the same bytes.
+turns, each time is the least of its dispatches, and both must write the same bytes. Each pair asks
+for the same accuracy, but for the last, which shows what correct rounding costs.
 """
 import array
 import glob
@@ -32,7 +33,18 @@ class Kernel:
     n: int
     shared: str
     body: str
+    flags: tuple[str, ...] = ()
 
+
+# Both languages allow a quotient 2.5 ulp. These divide by powers of two, so any way is exact.
+DIVISION = """
+        int i = GLOBAL_X;
+        if (i < n)
+            result[i] = a[i] / (b[i] * b[i] - a[i] * b[i] + 4.0f);"""
+ROOT = """
+        int i = GLOBAL_X;
+        if (i < n)
+            result[i] = sqrt(a[i] * b[i]) / (b[i] * b[i] - a[i] * b[i] + 4.0f);"""
 
 KERNELS = [
     Kernel("SAXPY", (256, 1), (COUNT // 256, 1), COUNT, "", """
@@ -63,6 +75,11 @@ KERNELS = [
         }
         if (t == 0)
             result[GROUP_X] = partial[0];"""),
+    Kernel("Division", (256, 1), (COUNT // 256, 1), COUNT, "", DIVISION),
+    Kernel("Division and root, fast math", (256, 1), (COUNT // 256, 1), COUNT, "", ROOT,
+           ("-cl-fast-relaxed-math",)),
+    Kernel("The same, correctly rounded (GLSL is not)", (256, 1), (COUNT // 256, 1), COUNT, "",
+           ROOT, ("-cl-fp32-correctly-rounded-divide-sqrt",)),
 ]
 
 
@@ -112,7 +129,8 @@ def build(kernel: Kernel, folder: Path) -> None:
     (folder / "glsl.comp").write_text(glsl(kernel))
     (folder / "glsl.json").write_text(glsl_reflection(kernel))
     harness.run([harness.build_folder() / "core/gantry", "--target=spirv-unknown-vulkan1.3-compute",
-                 "ours.cl", "-o", "ours.spv", "--reflect=ours.json"], folder, GANTRY_CACHE="0")
+                 *kernel.flags, "ours.cl", "-o", "ours.spv", "--reflect=ours.json"], folder,
+                GANTRY_CACHE="0")
     harness.run(["glslangValidator", "--target-env", "vulkan1.2", "glsl.comp", "-o", "glsl.spv"],
                 folder)
 

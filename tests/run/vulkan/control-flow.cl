@@ -128,3 +128,24 @@ kernel void two_searches(global const int *values, global int *positions) {
         second++;
     positions[get_local_linear_id()] = 10 * first + second;
 }
+
+// Subgroups may pass different numbers of their own barriers, and of other things that order
+// memory, between two of the workgroup's.
+// LAUNCH: --entry=uneven_subgroups --size=64 0*2 --print=0
+// EXPECT: 0 = 64 1
+kernel void uneven_subgroups(global int *ends) {
+    local int numbers[64];
+    int t = get_local_id(0);
+    numbers[t] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = 0; i < get_sub_group_id(); i++) {
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        ((local volatile int *)numbers)[t]++;
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add((local atomic_int *)numbers + t, 1);
+    }
+    numbers[t] = t + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (t % 63 == 0)
+        ends[t / 63] = numbers[63 - t];
+}

@@ -3,7 +3,7 @@
  * the argument block as the user wrote it. */
 #include "call.h"
 
-enum { SPEC_GLOBAL_OFFSET = 1000, SPEC_WORK_DIM = 1003, AXES = 3 };
+enum { SPEC_ONLY_FENCE = 996, SPEC_GLOBAL_OFFSET = 1000, SPEC_WORK_DIM = 1003, AXES = 3 };
 
 static LLVMTypeRef word_type(const Call *call)
 {
@@ -149,6 +149,29 @@ static LLVMValueRef barrier(Call *call, SpvScope scope, LLVMValueRef flags)
                    IR_VALUES(ir_i32(call->program, scope), flags));
 }
 
+/* lavapipe 26.2 takes a subgroup's barrier for one of the workgroup's, even in a branch that is not
+ * taken. Its subgroups run in lockstep, so a host can put a fence there instead. */
+static LLVMValueRef subgroup_barrier(Call *call, LLVMValueRef flags)
+{
+    LLVMBuilderRef builder = call->builder;
+    LLVMContextRef context = call->program->context;
+    ir_split_before(call->program, call->instruction);
+    LLVMBasicBlockRef rest = LLVMGetInstructionParent(call->instruction);
+    LLVMBasicBlockRef fencing = LLVMInsertBasicBlockInContext(context, rest, "");
+    LLVMBasicBlockRef waiting = LLVMInsertBasicBlockInContext(context, rest, "");
+    LLVMValueRef only_fence = specialization(call, SPEC_ONLY_FENCE, "subgroup_barrier_is_fence");
+    LLVMBuildCondBr(builder, build_compare_by(builder, only_fence, LLVMIntNE, 0), fencing, waiting);
+    LLVMPositionBuilderAtEnd(builder, fencing);
+    LLVMBuildFenceSyncScope(builder, LLVMAtomicOrderingAcquireRelease,
+                            LLVMGetSyncScopeID(context, "workgroup", strlen("workgroup")), "");
+    LLVMBuildBr(builder, rest);
+    LLVMPositionBuilderAtEnd(builder, waiting);
+    LLVMValueRef value = barrier(call, SpvScopeSubgroup, flags);
+    LLVMBuildBr(builder, rest);
+    ir_build_before(call->program, call->instruction);
+    return value;
+}
+
 enum { LOCAL_AND_GLOBAL_MEMORY = 3 };
 
 /* A barrier's second argument may widen the scope of its fence to the device. */
@@ -159,7 +182,9 @@ static LLVMValueRef build_barrier(Call *call)
     LLVMValueRef flags = LLVMBuildIntCast2(builder, call->arguments[0], word_type(call), false, "");
     if (wide)
         LLVMBuildFence(builder, LLVMAtomicOrderingRelease, false, "");
-    LLVMValueRef value = barrier(call, call->rule->code, flags);
+    LLVMValueRef value = call->rule->code == SpvScopeSubgroup
+                             ? subgroup_barrier(call, flags)
+                             : barrier(call, SpvScopeWorkgroup, flags);
     if (wide)
         LLVMBuildFence(builder, LLVMAtomicOrderingAcquire, false, "");
     return value;

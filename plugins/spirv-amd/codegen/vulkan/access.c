@@ -332,12 +332,11 @@ LLVMValueRef access_insert(VulkanProgram *program, const Path *path, LLVMValueRe
 
 static VulkanAccess plain_access(const Place *place, SpvOp op)
 {
-    bool is_workgroup = place->object && place->object->storage == SpvStorageClassWorkgroup;
     return (VulkanAccess){.op = op,
                           .object = place->object,
                           .alignment = place->alignment,
                           .is_volatile = place->is_volatile,
-                          .scope = is_workgroup ? SpvScopeWorkgroup : SpvScopeQueueFamily};
+                          .scope = SpvScopeQueueFamily}; /* See fences.c. */
 }
 
 static Path half_path(VulkanProgram *program, LLVMTypeRef type, uint64_t index)

@@ -264,10 +264,12 @@ static void emit_atomic(VulkanProgram *program, LLVMValueRef call, const VulkanA
         vulkan_require(program->internals->features, "shader%sInt64Atomics",
                        is_workgroup ? "Shared" : "Buffer");
     }
-    SpvId operands[6] = {
-        pointer.id, module_constant_u32(module, is_workgroup ? SpvScopeWorkgroup : access->scope),
-        semantics(module, access->ordering, access->op != SpvOpAtomicStore,
-                  access->op != SpvOpAtomicLoad, ALL_MEMORY)};
+    SpvScope scope = is_workgroup ? SpvScopeWorkgroup : access->scope;
+    if (access->ordering > LLVMAtomicOrderingMonotonic)
+        scope = SpvScopeQueueFamily; /* See fences.c. */
+    SpvId operands[6] = {pointer.id, module_constant_u32(module, scope),
+                         semantics(module, access->ordering, access->op != SpvOpAtomicStore,
+                                   access->op != SpvOpAtomicLoad, ALL_MEMORY)};
     unsigned count = 3;
     if (access->op == SpvOpAtomicCompareExchange)
         operands[count++] = semantics(module, access->ordering, true, false, ALL_MEMORY);

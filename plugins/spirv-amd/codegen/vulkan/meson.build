@@ -11,6 +11,7 @@ codegen_sources += files(
   'edit.c',
   'emit_memory.c',
   'emit_texels.c',
+  'fences.c',
   'flavour.c',
   'floats.c',
   'idle_loads.c',

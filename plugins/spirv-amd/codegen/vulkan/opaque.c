@@ -49,9 +49,9 @@ LLVMValueRef vulkan_build_is_filler(VulkanProgram *program)
     ballot = build(builder, ballot, LLVMLShr, build_by(builder, lane, LLVMAnd, 31));
     LLVMValueRef is_missing = LLVMBuildNot(builder, LLVMBuildTrunc(builder, ballot, truth, ""), "");
 
-    /* With whole rows, the driver can see that this is the same for all lanes. */
+    /* With whole subgroups of 8, the driver can see that this is the same for all lanes. */
     LLVMValueRef width = input(program, SpvBuiltInWorkgroupSize);
-    LLVMValueRef spare = build(builder, width, LLVMURem, input(program, SpvBuiltInSubgroupSize));
+    LLVMValueRef spare = build_by(builder, width, LLVMURem, 8);
     return build(builder, is_missing, LLVMAnd, build_compare_by(builder, spare, LLVMIntNE, 0));
 }
 

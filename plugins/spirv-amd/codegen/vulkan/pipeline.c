@@ -31,6 +31,7 @@ static bool (*const stages[])(VulkanProgram *) = {
     legalize,
     vulkan_stretch_locks,
     vulkan_check_loop_limit,
+    vulkan_widen_fences,
     vulkan_lower_memory,
     hip_describe,
     vulkan_contract,

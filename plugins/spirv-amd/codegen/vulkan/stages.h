@@ -84,6 +84,7 @@ bool vulkan_place_variables(VulkanProgram *program);
 bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_stretch_locks(VulkanProgram *program);
 bool vulkan_check_loop_limit(VulkanProgram *program);
+bool vulkan_widen_fences(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
 bool vulkan_contract(VulkanProgram *program);
 bool vulkan_ensure_precision(VulkanProgram *program);

@@ -10,8 +10,8 @@
  * While blocks move, phis live in variables. So do values that stop dominating their uses. */
 #include "stages.h"
 
-/* SPIR-V allows 1023 levels, and drivers recurse on them. Deeper branches are laid out flat. */
-enum { MAX_BRANCH_DEPTH = 32, MAX_LOOP_DEPTH = 256 };
+/* SPIR-V allows 1023 levels, but lavapipe goes wrong past 80. Deeper branches are laid out flat. */
+enum { MAX_BRANCH_DEPTH = 32, MAX_LOOP_DEPTH = 64 };
 /* The validator visits a block once for each construct around it, so many blocks stay shallower. */
 enum { MANY_BLOCKS = 64, MAX_DEPTH_OF_MANY = 3 };
 /* It also walks back through every test before a block, unless one branch skips a run of them. */

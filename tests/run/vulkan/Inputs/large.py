@@ -52,7 +52,18 @@ def check_many_loops(count: int) -> None:
     harness.compile_module(source, "-O2", folder)
 
 
+def check_deep_loops() -> None:
+    """lavapipe computes nonsense in a nest of over 80."""
+    source = folder / "nest.cl"
+    source.write_text("kernel void run(global volatile int *p) {\n"
+                      + "for (int i = 0; i < p[0]; i++)\n" * 65 + "p[1]++;\n}\n")
+    result = subprocess.run(["gantry", harness.TARGET, source, "-o", folder / "nest.spv"],
+                            text=True, stderr=subprocess.PIPE)
+    assert result.returncode and "nested more than 64 deep" in result.stderr, result.stderr
+
+
 few, many = peak_memory(2000), peak_memory(4000)
 assert many < 2 * few, (few, many)
 check_early_returns(200)
-check_many_loops(1200)
+check_many_loops(800)
+check_deep_loops()

@@ -28,6 +28,11 @@ static void add_source(const gantry_call *call, const gantry_step *step, gantry_
     if (strcmp(input->arg->value, input->path) == 0)
         return;
     core->add_format(command, "--source=%s", input->arg->value);
+    /* HLSL and relocatable code have their lines already. */
+    if (call->relocatable || strcmp(input->language, "hlsl") == 0)
+        return;
+    for (const char *const *word = core->recompile_command(call, input); word && *word; word++)
+        core->add_format(command, "--recompile=%s", *word);
 }
 
 void spirv_track_lines(const gantry_call *call, gantry_list *args)

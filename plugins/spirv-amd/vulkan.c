@@ -46,8 +46,34 @@ static void build(const gantry_call *call, const gantry_step *step)
 
 static const gantry_tool generator = {sizeof generator, "SPIRV::Generator", build};
 
+static void build_front_end(const gantry_call *call, const gantry_step *step)
+{
+    const gantry_services *core = call->core;
+    const gantry_file *input = step->inputs[0];
+    core->clang->build(call, step);
+    if (strcmp(input->language, "hlsl") == 0 && step->last_phase > GANTRY_PHASE_PREPROCESS)
+        core->wrap_command(
+            call, core->plugin_file(call, vulkan_toolchain.name, "codegen/hlsl/gantry-hlsl"));
+}
+
+/* Clang, which gantry-hlsl runs if the source is HLSL. */
+static const gantry_tool front_end = {sizeof front_end, "clang", build_front_end};
+
+static bool has_hlsl(const gantry_call *call)
+{
+    for (const gantry_arg *const *arg = call->args; *arg; arg++) {
+        const char *name = (*arg)->name, *value = (*arg)->value;
+        if (*name ? strcmp(name, "-x") == 0 && strcmp(value, "hlsl") == 0
+                  : strcmp(strrchr(value, '.') ?: "", ".hlsl") == 0)
+            return true;
+    }
+    return false;
+}
+
 static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
 {
+    if ((phase == GANTRY_PHASE_PREPROCESS || phase == GANTRY_PHASE_COMPILE) && has_hlsl(call))
+        return &front_end;
     return spirv_select_tool(call, phase, vulkan_toolchain.name, &generator);
 }
 
@@ -61,6 +87,8 @@ static void add_hlsl_args(const gantry_call *call, gantry_list *args)
                                      core->format(call, "%s/repairs.h", prelude)));
     /* The IR's types alone do not tell how a cbuffer is packed. */
     core->add_all(args, GANTRY_NAMES("-Xclang", "-debug-info-kind=unused-types"));
+    /* A static variable is the thread's own, so its first use needs no lock. */
+    core->add(args, "-fno-threadsafe-statics");
     if (strcmp(core->value(call, "-fmatrix-memory-layout=") ?: "", "row-major") == 0)
         core->add(args, "-D__GANTRY_ROW_MAJOR");
     /* -w would also silence the warnings that repairs.h makes errors. */

@@ -2,6 +2,9 @@
  * wrote it: folding and inlining would take away the types and names that this goes by. */
 #include "hlsl_private.h"
 
+/* The version whose faults these are. repairs.h holds the source to the same one. */
+enum { CORRECTED_CLANG = 22 };
+
 /* The section by which repairs.h marks a variable as groupshared. */
 #define GROUPSHARED_SECTION "groupshared"
 #define CONVERGENCE_CALL "llvm.experimental.convergence."
@@ -86,6 +89,49 @@ static void correct_truth(VulkanProgram *program, LLVMValueRef instruction)
                        build_compare_by(program->builder, LLVMGetOperand(test, 0), LLVMIntNE, 0));
 }
 
+/* The load that a store writes back with some lanes changed, if nothing comes between the two. */
+static LLVMValueRef rewritten_load(LLVMValueRef store)
+{
+    LLVMValueRef load = LLVMGetOperand(store, 0);
+    if (!LLVMIsAInsertElementInst(load) || LLVMIsAAllocaInst(LLVMGetOperand(store, 1)))
+        return NULL;
+    while (LLVMIsAInsertElementInst(load))
+        load = LLVMGetOperand(load, 0);
+    if (!LLVMIsALoadInst(load) || LLVMGetOperand(load, 0) != LLVMGetOperand(store, 1))
+        return NULL;
+    LLVMValueRef at = LLVMGetPreviousInstruction(store);
+    while (at && at != load && !LLVMIsAStoreInst(at) && !LLVMIsACallInst(at))
+        at = LLVMGetPreviousInstruction(at);
+    return at == load ? load : NULL;
+}
+
+static void store_lanes(VulkanProgram *program, LLVMValueRef store, LLVMValueRef vector)
+{
+    if (!LLVMIsAInsertElementInst(vector))
+        return;
+    store_lanes(program, store, LLVMGetOperand(vector, 0));
+    LLVMValueRef lane = LLVMGetOperand(vector, 1), index = LLVMGetOperand(vector, 2);
+    LLVMValueRef address = LLVMBuildGEP2(
+        program->builder, LLVMArrayType2(LLVMTypeOf(lane), ir_lanes(LLVMTypeOf(vector))),
+        LLVMGetOperand(store, 1), IR_VALUES(ir_i32(program, 0), index), "");
+    LLVMSetVolatile(LLVMBuildStore(program->builder, lane, address), LLVMGetVolatile(store));
+}
+
+/* Clang stores a matrix's element or row by writing the whole matrix back, which undoes what other
+ * threads have written to the rest. */
+static void split_store(VulkanProgram *program, LLVMValueRef store)
+{
+    store_lanes(program, store, LLVMGetOperand(store, 0));
+    ir_replace(store, NULL);
+}
+
+/* The temporary for an `out` bool has room for one bit of each lane, and is used as words. */
+static void widen_variable(VulkanProgram *program, LLVMValueRef variable)
+{
+    LLVMTypeRef type = ir_int_shaped_like(LLVMGetAllocatedType(variable), 32);
+    ir_replace(variable, LLVMBuildAlloca(program->builder, type, ""));
+}
+
 static void correct_function(Shader *shader, LLVMValueRef function)
 {
     VulkanProgram *program = shader->program;
@@ -99,10 +145,18 @@ static void correct_function(Shader *shader, LLVMValueRef function)
         if (hlsl_calls(instruction, CONVERGENCE_CALL) ||
             (LLVMIsACallInst(instruction) && LLVMGetNumOperandBundles(instruction)))
             drop_token(program, instruction);
+        /* Clang starts the life of an `inout` argument only after it has copied the value in. */
+        else if (hlsl_calls(instruction, "llvm.lifetime."))
+            ir_replace(instruction, NULL);
+        else if (LLVMIsAAllocaInst(instruction) &&
+                 ir_int_width(LLVMGetAllocatedType(instruction)) == 1)
+            widen_variable(program, instruction);
         else if (is_cbuffer_member(instruction))
             correct_member_index(shader, instruction);
         else if (gives_stride && hlsl_calls(instruction, "llvm.spv.resource.getdimensions"))
             correct_stride(shader, instruction);
+        else if (LLVMIsAStoreInst(instruction) && rewritten_load(instruction))
+            split_store(program, instruction);
         else if (LLVMIsASExtInst(instruction) || LLVMIsASelectInst(instruction))
             correct_truth(program, instruction);
         else
@@ -149,9 +203,33 @@ static void join_cbuffer(Shader *shader, LLVMValueRef node)
                 LLVMConstGEP2(type, whole, IR_VALUES(ir_i32(program, 0), ir_i32(program, i))));
 }
 
+/* Each correction here undoes something that one version of clang does, and would spoil the code of
+ * a clang that has been fixed. IR with no version, as -fno-ident leaves it, is taken for that one.
+ */
+static bool check_version(VulkanProgram *program)
+{
+    static const char mark[] = "clang version ";
+    unsigned count = LLVMGetNamedMetadataNumOperands(program->module, "llvm.ident"), length;
+    g_autofree LLVMValueRef *nodes = g_new(LLVMValueRef, count);
+    LLVMGetNamedMetadataOperands(program->module, "llvm.ident", nodes);
+    for (unsigned i = 0; i < count; i++) {
+        const char *text = LLVMGetMDString(LLVMGetOperand(nodes[i], 0), &length);
+        g_autofree char *producer = g_strndup(text, length);
+        const char *version = strstr(producer, mark);
+        if (version && g_ascii_strtoull(version + strlen(mark), NULL, 10) != CORRECTED_CLANG)
+            return diagnose(program->diagnostics, NULL,
+                            "this HLSL was compiled by %s, and Gantry knows the faults of clang %d "
+                            "alone; compile it with that",
+                            version, CORRECTED_CLANG);
+    }
+    return true;
+}
+
 bool corrections_apply(Shader *shader)
 {
     VulkanProgram *program = shader->program;
+    if (!check_version(program))
+        return false;
     declarations_read(shader);
     FOR_EACH_FUNCTION (function, program->module)
         if (!LLVMIsDeclaration(function))

@@ -121,7 +121,9 @@ static Packing *pack_array(Packer packer, LLVMTypeRef type)
     LLVMTypeRef element = LLVMGetElementType(type);
     uint64_t stride = ir_size(packer.shader->program, element);
     /* A cbuffer's true arrays of scalars are padded, unless they have one item. */
-    if (packer.in_cbuffer && !ir_is_composite(element) && ir_member_count(type) > 1)
+    if (packer.in_cbuffer && !ir_is_composite(element) &&
+        (ir_member_count(type) > 1 || packer.matrix_rows ||
+         (packer.variable && LLVMGetAlignment(packer.variable) == 1)))
         return pack_matrix(packer, type);
     return repeat(packer, pack(packer, element), ir_member_count(type), stride, packer.in_cbuffer);
 }

@@ -9,7 +9,7 @@ codegen_sources += files(
   'prepare.c',
 )
 
-foreach name : ['hlsl', 'repairs']
+foreach name : ['gantry_operators', 'hlsl', 'repairs']
   configure_file(
     input: 'prelude' / name + '.hlsli',
     output: name + '.h',
@@ -17,3 +17,26 @@ foreach name : ['hlsl', 'repairs']
     install_dir: spirv_amd_dir / 'codegen' / 'hlsl',
   )
 endforeach
+
+libclang = cc.find_library(
+  'clang',
+  dirs: run_command(llvm_config, '--libdir', check: true).stdout().strip(),
+  has_headers: 'clang-c/Index.h',
+  header_dependencies: llvm,
+)
+executable(
+  'gantry-hlsl',
+  'source/conversions.c',
+  'source/edits.c',
+  'source/inheritance.c',
+  'source/main.c',
+  'source/operators.c',
+  'source/repair.c',
+  'source/shapes.c',
+  'source/swizzles.c',
+  'source/tree.c',
+  c_args: codegen_args,
+  dependencies: [glib, libclang, llvm.partial_dependency(compile_args: true)],
+  install: true,
+  install_dir: spirv_amd_dir / 'codegen' / 'hlsl',
+)

@@ -42,8 +42,9 @@ static GPtrArray *make_kernels(VulkanProgram *program)
         if (stage && make_kernel(program, function, stage))
             g_ptr_array_add(kernels, function);
     }
-    size_t length;
-    if (!kernels->len && g_str_has_suffix(LLVMGetSourceFileName(program->module, &length), ".hlsl"))
+    /* Of clang's languages, only HLSL is compiled for Vulkan's own triple. */
+    if (!kernels->len && strstr(LLVMGetTarget(program->module), "-vulkan") &&
+        LLVMGetNamedMetadataNumOperands(program->module, "llvm.ident"))
         diagnose(program->diagnostics, NULL,
                  "the shader has no entry point; call it 'main', or name it with -hlsl-entry");
     return kernels;

@@ -20,21 +20,29 @@ typedef double float64_t;
 typedef int min16int;
 typedef uint min16uint;
 
+// Clang cannot even copy a matrix of bools. Its lanes get a type of their own, and gantry-hlsl
+// converts at each access.
+template <typename T> struct __stored { using type = T; };
+template <> struct __stored<bool> { using type = char32_t; };
+
 // A matrix's IR type is a flat array. These alignments tell the generator which shape it has.
-#define __MATRIX(T, rows, columns, alignment) \
-  typedef matrix<T, rows, columns> T##rows##x##columns __attribute__((aligned(alignment)));
-#define __WIDE_AND_TALL(T, few, many) \
-  __MATRIX(T, few, many, 1) __MATRIX(T, many, few, sizeof(T) == 2 && few * many != 3 ? 4 : 2)
-#define __SHAPES(T) \
+#define __MATRIX(T, Lane, rows, columns, alignment) \
+  typedef matrix<Lane, rows, columns> T##rows##x##columns __attribute__((aligned(alignment)));
+#define __WIDE_AND_TALL(T, Lane, few, many) \
+  __MATRIX(T, Lane, few, many, 1) \
+  __MATRIX(T, Lane, many, few, sizeof(T) == 2 && few * many != 3 ? 4 : 2)
+#define __SHAPES_WITH(T, Lane) \
   typedef vector<T, 1> T##1; \
   typedef vector<T, 2> T##2; \
   typedef vector<T, 3> T##3; \
   typedef vector<T, 4> T##4; \
-  __MATRIX(T, 1, 1, sizeof(T)) __MATRIX(T, 2, 2, 4 * sizeof(T)) \
-  __MATRIX(T, 3, 3, sizeof(T)) __MATRIX(T, 4, 4, sizeof(T)) \
-  __WIDE_AND_TALL(T, 1, 2) __WIDE_AND_TALL(T, 1, 3) __WIDE_AND_TALL(T, 1, 4) \
-  __WIDE_AND_TALL(T, 2, 3) __WIDE_AND_TALL(T, 2, 4) __WIDE_AND_TALL(T, 3, 4)
-__SHAPES(bool) __SHAPES(int) __SHAPES(uint) __SHAPES(half) __SHAPES(float) __SHAPES(double)
+  __MATRIX(T, Lane, 1, 1, 1) __MATRIX(T, Lane, 2, 2, 4 * sizeof(T)) \
+  __MATRIX(T, Lane, 3, 3, sizeof(T)) __MATRIX(T, Lane, 4, 4, sizeof(T)) \
+  __WIDE_AND_TALL(T, Lane, 1, 2) __WIDE_AND_TALL(T, Lane, 1, 3) __WIDE_AND_TALL(T, Lane, 1, 4) \
+  __WIDE_AND_TALL(T, Lane, 2, 3) __WIDE_AND_TALL(T, Lane, 2, 4) __WIDE_AND_TALL(T, Lane, 3, 4)
+#define __SHAPES(T) __SHAPES_WITH(T, T)
+__SHAPES_WITH(bool, char32_t)
+__SHAPES(int) __SHAPES(uint) __SHAPES(half) __SHAPES(float) __SHAPES(double)
 __SHAPES(int32_t) __SHAPES(uint32_t) __SHAPES(int64_t) __SHAPES(uint64_t)
 __SHAPES(float32_t) __SHAPES(float64_t) __SHAPES(min16float) __SHAPES(min16int) __SHAPES(min16uint)
 #ifdef __HLSL_ENABLE_16_BIT
@@ -55,7 +63,7 @@ template <typename T, int N> struct __shape<vector<T, N> > {
 };
 template <typename T, int R, int C> struct __shape<matrix<T, R, C> > {
   using lane = T;
-  template <typename Lane> using with = matrix<Lane, R, C>;
+  template <typename Lane> using with = matrix<typename __stored<Lane>::type, R, C>;
 };
 template <typename T> using __lane = typename __shape<T>::lane;
 template <typename T, typename Lane> using __with = typename __shape<T>::template with<Lane>;
@@ -96,6 +104,18 @@ template <typename A> using __uints = __with<A, uint>;
 // Logic and bits.
 __UNARY(bool, all, __same, __builtin_hlsl_all((__bools<T>)x))
 __UNARY(bool, any, __same, __builtin_hlsl_any((__bools<T>)x))
+template <typename T, int R, int C> bool any(matrix<T, R, C> m) {
+  bool found = false;
+  for (int r = 0; r < R; r++)
+    found |= any(m[r]);
+  return found;
+}
+template <typename T, int R, int C> bool all(matrix<T, R, C> m) {
+  bool every = true;
+  for (int r = 0; r < R; r++)
+    every &= all(m[r]);
+  return every;
+}
 template <typename A, typename B, typename T = __bools<__common<A, B> > > T and(A a, B b) {
   return __builtin_hlsl_and((T)a, (T)b);
 }

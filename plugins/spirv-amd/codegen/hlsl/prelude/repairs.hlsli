@@ -3,6 +3,11 @@
 #pragma once
 #pragma clang system_header
 
+// These repairs, and those of gantry-hlsl, count on what this version does wrong.
+#if __clang_major__ != 22
+#error Gantry knows the HLSL faults of clang 22 alone; compile HLSL with that
+#endif
+
 // Clang ignores vk::offset and #pragma pack_matrix(row_major), and the data would be misread.
 #pragma clang diagnostic error "-Wunknown-attributes"
 #ifdef __GANTRY_ROW_MAJOR

@@ -12,6 +12,9 @@ spirv_amd = get_option('spirv-amd').require(
   llvm_config.found() and fs.exists(llvm_bindir / 'clang'),
   error_message: 'it needs clang and LLVM @0@ (Debian: clang-@0@, llvm-@0@-dev)'.format(llvm_major),
 ).require(
+  fs.exists(llvm_bindir / '../include/clang-c/Index.h'),
+  error_message: 'it needs the headers of libclang (Debian: libclang-@0@-dev)'.format(llvm_major),
+).require(
   cc.has_header('spirv-tools/libspirv.h') and cc.has_header('spirv/unified1/spirv.h'),
   error_message: 'it needs SPIRV-Tools and SPIRV-Headers (Debian: spirv-tools, spirv-headers)',
 ).require(

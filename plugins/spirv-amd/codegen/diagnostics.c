@@ -1,5 +1,5 @@
 /* Writes an error as a compiler does: at the user's line, with that line quoted, and with a note
- * for each other call on the way from the kernel. */
+ * for each call on the way from the kernel. */
 #include "diagnostics.h"
 
 #include "ir.h"
@@ -70,14 +70,13 @@ static void append_located(GString *text, LLVMValueRef value, const GArray *foun
     append_position(text, &places[own], "error");
     append_message(text, value, places[own].function, message);
     append_source_line(text, &places[own]);
-    for (unsigned i = own - MIN(own, 1); i < MIN(found->len, own + MAX_NOTES); i++) {
+    for (unsigned i = own + 1; i < MIN(found->len, own + MAX_NOTES); i++) {
         /* Clang wraps an OpenCL kernel, and an HLSL entry point, in a function of the same name. */
-        if (i == own || (i > own && !g_strcmp0(places[i].function, places[i - 1].function)))
+        if (g_str_equal(places[i].function, places[i - 1].function))
             continue;
         g_string_append_c(text, '\n');
         append_position(text, &places[i], "note");
-        g_string_append_printf(text, i < own ? "inside '%s'" : "called from '%s'",
-                               places[i].function);
+        g_string_append_printf(text, "called from '%s'", places[i].function);
     }
 }
 

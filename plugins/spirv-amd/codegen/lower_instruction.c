@@ -138,6 +138,15 @@ static void lower_freeze(Lowering *lowering, LLVMValueRef freeze)
     lower_bind(lowering, freeze, lower_value(lowering, operand));
 }
 
+/* lavapipe 22.3 takes the wrong lane for an index of 64 bits. */
+static SpvId lane_index(Lowering *lowering, LLVMValueRef index)
+{
+    SpvId id = lower_id(lowering, index);
+    return ir_int_width(LLVMTypeOf(index)) <= 32
+               ? id
+               : lower_emit(lowering, SpvOpUConvert, module_type_int(lowering->module, 32), &id, 1);
+}
+
 /* extractelement and insertelement. */
 static void lower_lane_access(Lowering *lowering, LLVMValueRef access)
 {
@@ -158,10 +167,10 @@ static void lower_lane_access(Lowering *lowering, LLVMValueRef access)
             lower_define(lowering, access, SpvOpCompositeExtract, OPERANDS(vector, position));
     } else if (inserts) {
         lower_define(lowering, access, SpvOpVectorInsertDynamic,
-                     OPERANDS(vector, lane, lower_id(lowering, index)));
+                     OPERANDS(vector, lane, lane_index(lowering, index)));
     } else {
         lower_define(lowering, access, SpvOpVectorExtractDynamic,
-                     OPERANDS(vector, lower_id(lowering, index)));
+                     OPERANDS(vector, lane_index(lowering, index)));
     }
 }
 

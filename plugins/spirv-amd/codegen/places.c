@@ -22,8 +22,12 @@ LLVMValueRef place_owner(LLVMValueRef value)
 /* Debug information does not mark them, so they are known by their folders. */
 bool place_is_in_system_header(const Place *place)
 {
-    static const char *const folders[] = {"/usr/include/", "/include/hip/", "/include/c++/",
-                                          "/lib/clang/", "/spirv-amd/codegen/hlsl/"};
+    static const char *const folders[] = {"/usr/include/",
+                                          "/include/hip/",
+                                          "/include/c++/",
+                                          "/lib/clang/",
+                                          "/spirv-amd/codegen/hlsl/",
+                                          "<Gantry's helpers>"};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         if (strstr(place->file, folders[i]))
             return true;
@@ -88,13 +92,14 @@ static bool has_line(LLVMValueRef value)
     return LLVMIsAInstruction(value) && LLVMGetDebugLocLine(value);
 }
 
-/* The user that is earliest in the source, through constants and casts that have no line. */
+/* The user that is earliest in the source, through constants and addresses that have no line. */
 static LLVMValueRef first_user(LLVMValueRef value)
 {
     LLVMValueRef first = NULL;
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (!has_line(user) && (LLVMIsAConstantExpr(user) || LLVMIsACastInst(user)))
+        if (!has_line(user) &&
+            (LLVMIsAConstantExpr(user) || LLVMIsACastInst(user) || LLVMIsAGetElementPtrInst(user)))
             user = first_user(user);
         if (has_line(user) && (!first || LLVMGetDebugLocLine(user) <= LLVMGetDebugLocLine(first)))
             first = user;

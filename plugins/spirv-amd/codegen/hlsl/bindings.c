@@ -240,13 +240,15 @@ static bool declare(Shader *shader, Binding *binding)
 bool bindings_declare(Shader *shader)
 {
     number_implicit_bindings(shader->bindings);
-    shader->program->diagnostics->current = NULL;
     const VulkanResource *last = NULL;
     for (unsigned i = 0; i < shader->bindings->len; i++) {
         Binding *binding = shader->bindings->pdata[i];
         const VulkanResource *resource = &binding->resource;
         if (!binding->is_used)
             continue;
+        /* Clang says nothing of where a cbuffer is. */
+        shader->program->diagnostics->current =
+            declaration_place(shader, resource->name) ?: shader->kernels[0];
         if (last && last->set == resource->set && last->binding == resource->binding)
             return diagnose(
                 shader->program->diagnostics, NULL,

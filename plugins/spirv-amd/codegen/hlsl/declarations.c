@@ -15,7 +15,13 @@ enum {
 };
 
 /* LLVM-C reaches these parts of a debug node only as operands. */
-enum { UNIT_RETAINED_TYPES = 5, TYPE_BASE = 5, TYPE_ELEMENTS = 6 };
+enum {
+    UNIT_RETAINED_TYPES = 5,
+    UNIT_VARIABLES = 6,
+    VARIABLE_NAME = 1,
+    TYPE_BASE = 5,
+    TYPE_ELEMENTS = 6
+};
 
 void declaration_free(void *declaration)
 {
@@ -84,13 +90,37 @@ static void add_members(Declaration *declaration, LLVMValueRef type)
     }
 }
 
-void declarations_read(Shader *shader)
+static LLVMValueRef unit_list(LLVMModuleRef module, unsigned index)
 {
-    LLVMModuleRef module = shader->program->module;
     unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
     g_autofree LLVMValueRef *units = g_new(LLVMValueRef, count);
     LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
-    LLVMValueRef types = count ? part(units[0], UNIT_RETAINED_TYPES) : NULL;
+    return count ? part(units[0], index) : NULL;
+}
+
+/* The variable itself may be gone by now, so a new one stands for it. */
+LLVMValueRef declaration_place(const Shader *shader, const char *name)
+{
+    VulkanProgram *program = shader->program;
+    LLVMValueRef variables = unit_list(program->module, UNIT_VARIABLES);
+    for (unsigned i = 0; i < list_length(variables); i++) {
+        LLVMValueRef text = LLVMGetOperand(part(part(variables, i), 0), VARIABLE_NAME);
+        unsigned length = 0;
+        const char *own = text ? LLVMGetMDString(text, &length) : "";
+        if (length != strlen(name) || memcmp(own, name, length) != 0)
+            continue;
+        LLVMValueRef place = LLVMAddGlobal(program->module, ir_int_type(program, 32), name);
+        LLVMGlobalSetMetadata(place, hlsl_metadata_kind(program, "dbg"),
+                              LLVMValueAsMetadata(part(variables, i)));
+        return place;
+    }
+    return NULL;
+}
+
+void declarations_read(Shader *shader)
+{
+    LLVMModuleRef module = shader->program->module;
+    LLVMValueRef types = unit_list(module, UNIT_RETAINED_TYPES);
     for (unsigned i = 0; i < list_length(types); i++) {
         LLVMValueRef type = part(types, i);
         if (tag_of(type) != TAG_STRUCT && tag_of(type) != TAG_CLASS)

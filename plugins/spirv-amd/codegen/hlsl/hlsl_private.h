@@ -67,6 +67,8 @@ bool corrections_apply(Shader *shader);
 /* declarations.c */
 void declaration_free(void *declaration);
 void declarations_read(Shader *shader);
+/* Where an error about the global variable of this name belongs; NULL if that is not known. */
+LLVMValueRef declaration_place(const Shader *shader, const char *name);
 /* Of a struct type; NULL if it is not known. */
 const Declaration *declaration_of(const Shader *shader, LLVMTypeRef type);
 

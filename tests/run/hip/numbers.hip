@@ -2,6 +2,7 @@
 // RUN: %hip -ffp-contract=off %s -o %t && %on_each_driver %t
 #include "Inputs/check.h"
 
+#include <climits>
 #include <cmath>
 #include <random>
 
@@ -140,6 +141,12 @@ __global__ void named_roundings(float *x)
     x[2] = __frcp_rn(x[2]);
 }
 
+__global__ void saturate(const float *x, int *results)
+{
+    results[threadIdx.x] = __float2int_rn(x[threadIdx.x]);
+    results[3 + threadIdx.x] = __float2uint_rz(x[threadIdx.x]);
+}
+
 int main()
 {
     floats<_Float16>();
@@ -154,4 +161,12 @@ int main()
     named_roundings<<<1, 1>>>(x);
     FINISH();
     EXPECT(x[0] == 1 && x[1] == 7 && x[2] == 1.0f / 3);
+
+    int *results = mapped_array<int>(6);
+    const int saturated[] = {INT_MAX, INT_MIN, 0, -1, 0, 0};
+    x[0] = 1e10, x[1] = -1e10, x[2] = NAN;
+    saturate<<<1, 3>>>(x, results);
+    FINISH();
+    for (int i = 0; i < 6; i++)
+        EXPECT_EQUAL(results[i], saturated[i]);
 }

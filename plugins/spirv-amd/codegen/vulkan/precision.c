@@ -154,6 +154,21 @@ static LLVMValueRef narrow(VulkanProgram *program, LLVMValueRef operation, LLVMV
     return LLVMBuildFPTrunc(builder, x, to, "");
 }
 
+/* Out of range, Vulkan's conversion is undefined. AMD's instruction saturates, and gives 0 for a
+ * NaN. HIP's headers count on that for __float2int_rn and the like, and Direct3D demands it. */
+static LLVMValueRef to_integer(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                               G_GNUC_UNUSED LLVMValueRef y)
+{
+    if (ir_int_width(LLVMTypeOf(operation)) != 32)
+        return NULL;
+    return expand_saturate_to_integer(
+        &(Expansion){.builder = program->builder,
+                     .call = operation,
+                     .type = LLVMTypeOf(x),
+                     .x = x,
+                     .is_signed = LLVMIsAFPToSIInst(operation) != NULL});
+}
+
 static const struct {
     LLVMOpcode opcode;
     const char *callee; /* The start of its name. */
@@ -162,6 +177,8 @@ static const struct {
     {LLVMSRem, "", signed_remainder},
     {LLVMFDiv, "", divide},
     {LLVMFPTrunc, "", narrow},
+    {LLVMFPToSI, "", to_integer},
+    {LLVMFPToUI, "", to_integer},
     {LLVMCall, "llvm.sqrt.", root},
     {LLVMCall, "llvm.fabs.", absolute},
     {LLVMCall, "llvm.minnum.", extreme},

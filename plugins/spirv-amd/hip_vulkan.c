@@ -41,6 +41,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     base(call)->translate_args(&as_amd, language, args);
     add_warp_size(call, args);
     spirv_track_lines(call, args);
+    call->core->add(args, KEEP_BLOCK_NAMES);
 }
 
 static void host_args(const gantry_call *call, gantry_list *args)

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* The names of blocks tell the Vulkan flavour where the text of a loop ends. */
+#define KEEP_BLOCK_NAMES "-fno-discard-value-names"
+
 extern const gantry_toolchain amd_toolchain;
 extern const gantry_toolchain hip_vulkan_toolchain;
 extern const gantry_toolchain opencl_toolchain;

@@ -118,6 +118,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
                                                "-cl-kernel-arg-info", "-Xclang", EXTENSIONS));
     /* The generator optimises, once it has linked the built-in functions. */
     call->core->add_all(args, GANTRY_NAMES("-Xclang", "-disable-llvm-passes"));
+    call->core->add(args, KEEP_BLOCK_NAMES);
 }
 
 const gantry_toolchain vulkan_toolchain = {

@@ -73,6 +73,27 @@ __device__ int count_in_unrolled_loop(int key)
     return 0;
 }
 
+__device__ int count_in_inner_loop(int key)
+{
+    for (;;) {
+        if (has_first_key(key)) {
+            int count = 0;
+            for (int i = 0; i <= key; i++)
+                count += active_lanes();
+            return count / (key + 1);
+        }
+    }
+}
+
+__device__ int count_after_continue(int key)
+{
+    while (true) {
+        if (!has_first_key(key))
+            continue;
+        return active_lanes();
+    }
+}
+
 // Here the lanes have met again.
 __device__ int count_after_loop(int key)
 {
@@ -132,6 +153,8 @@ int main()
     expect_counts<count_before_return>(results, 11, 11, 10);
     expect_counts<count_under_flag>(results, 11, 11, 10);
     expect_counts<count_in_unrolled_loop>(results, 11, 11, 10);
+    expect_counts<count_in_inner_loop>(results, 11, 11, 10);
+    expect_counts<count_after_continue>(results, 11, 11, 10);
     expect_counts<count_after_loop>(results, 32, 32, 32);
 
     int *counters = mapped_array<int>(3);

@@ -9,7 +9,7 @@ RWStructuredBuffer<int> counts : register(u1);
 int count_before_return(int key) {
     while (true)
         if (WaveReadLaneFirst(key) == key)
-            return WaveActiveCountBits(true);
+            return WaveActiveCountBits(true) + WaveActiveMax(key) - key;
 }
 
 [numthreads(4, 1, 1)]

@@ -12,7 +12,6 @@
  * followed by a call of WITHIN on its result. The edges are added for the pairs that come apart. */
 #include "stages.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #define BEGIN "iteration.begin"
@@ -21,7 +20,7 @@
 static bool is_subgroup_operation(LLVMValueRef function)
 {
     static const char *const patterns[] = {"vulkan.op.*", "_Z??sub_group_*", "__ockl_wf*",
-                                           "__ockl_activelane*"};
+                                           "__ockl_activelane*", "_Z13__gantry_wave*"};
     const char *name = ir_name(function);
     if (strstr(name, "barrier") || g_str_has_prefix(name, "llvm.experimental.convergence."))
         return false;
@@ -70,53 +69,60 @@ static bool is_in_source_order(const Cfg *cfg)
 typedef struct {
     const CfgNode *header;
     unsigned back_edges; /* Those that are still to come. */
-    LLVMMetadataRef end; /* Where its text ends, if the module has line tables. */
     LLVMValueRef begin;
 } OpenLoop;
 
-static OpenLoop open_loop(const CfgNode *header)
+static bool is_named(const CfgNode *node, const char *const *prefixes)
 {
-    OpenLoop loop = {.header = header};
-    for (unsigned i = 0; i < header->predecessors->len; i++) {
-        const CfgNode *from = header->predecessors->pdata[i];
-        loop.back_edges += cfg_dominates(header, from);
-        /* The node's operands are itself, and the locations of the loop's start and end. */
-        LLVMValueRef end =
-            ir_metadata_operand(LLVMGetBasicBlockTerminator(from->block), "llvm.loop", 2);
-        if (end && cfg_dominates(header, from) &&
-            LLVMGetMetadataKind(LLVMValueAsMetadata(end)) == LLVMDILocationMetadataKind)
-            loop.end = LLVMValueAsMetadata(end);
+    for (; *prefixes; prefixes++)
+        if (g_str_has_prefix(LLVMGetBasicBlockName(node->block), *prefixes))
+            return true;
+    return false;
+}
+
+/* A body that ends in `break` or `return` goes on past its last back edge. Only the names that
+ * clang gives to blocks show how far: a loop's end closes one loop, and an unknown name all of
+ * them. */
+static void close_loops(GArray *loops, const CfgNode *node)
+{
+    static const char *const ends[] = {"for.end", "while.end", "do.end", NULL};
+    static const char *const parts[] = {"if.",  "sw.",    "cond.", "land.", "lor.",
+                                        "for.", "while.", "do.",   NULL};
+    while (loops->len) {
+        const OpenLoop *loop = &g_array_index(loops, OpenLoop, loops->len - 1);
+        bool may_be_within = cfg_dominates(loop->header, node);
+        if (loop->back_edges || (may_be_within && is_named(node, parts) && !is_named(node, ends)))
+            return;
+        g_array_set_size(loops, loops->len - 1);
+        if (may_be_within && is_named(node, ends))
+            return;
     }
-    return loop;
 }
 
-static uint64_t position_of(LLVMMetadataRef location)
+/* `do ... while (0)` is no loop, but has an end like one. */
+static void open_loop(GArray *loops, const CfgNode *node)
 {
-    return (uint64_t)LLVMDILocationGetLine(location) << 32 | LLVMDILocationGetColumn(location);
-}
-
-/* A body that ends in `break` goes on past its last back edge. Only line tables show how far. */
-static bool is_within(const OpenLoop *loop, LLVMValueRef instruction)
-{
-    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
-    return loop->back_edges ||
-           (loop->end && (!location || position_of(location) < position_of(loop->end)));
+    if (node->loop != node && !is_named(node, (const char *const[]){"do.body", NULL}))
+        return;
+    OpenLoop loop = {.header = node};
+    for (unsigned i = 0; i < node->predecessors->len; i++)
+        loop.back_edges += cfg_dominates(node, node->predecessors->pdata[i]);
+    g_array_append_val(loops, loop);
 }
 
 static void mark_call(VulkanProgram *program, GArray *loops, const CfgNode *node, LLVMValueRef call)
 {
-    while (loops->len && !is_within(&g_array_index(loops, OpenLoop, loops->len - 1), call))
-        g_array_set_size(loops, loops->len - 1);
-    OpenLoop *loop = loops->len ? &g_array_index(loops, OpenLoop, loops->len - 1) : NULL;
-    if (!loop || !cfg_dominates(loop->header, node) ||
-        cfg_runs_in_every_iteration(node, loop->header))
-        return;
-    if (!loop->begin) {
-        ir_build_before(program, LLVMGetBasicBlockTerminator(loop->header->block));
-        loop->begin = ir_call(program, BEGIN, ir_int_type(program, 32), NULL, 0);
+    for (unsigned i = loops->len; i--;) {
+        OpenLoop *loop = &g_array_index(loops, OpenLoop, i);
+        if (!cfg_dominates(loop->header, node) || cfg_runs_in_every_iteration(node, loop->header))
+            continue;
+        if (!loop->begin) {
+            ir_build_before(program, LLVMGetBasicBlockTerminator(loop->header->block));
+            loop->begin = ir_call(program, BEGIN, ir_int_type(program, 32), NULL, 0);
+        }
+        ir_build_before(program, LLVMGetNextInstruction(call));
+        ir_call(program, WITHIN, LLVMVoidTypeInContext(program->context), IR_VALUES(loop->begin));
     }
-    ir_build_before(program, LLVMGetNextInstruction(call));
-    ir_call(program, WITHIN, LLVMVoidTypeInContext(program->context), IR_VALUES(loop->begin));
 }
 
 static void count_back_edges(GArray *loops, const CfgNode *node)
@@ -142,10 +148,8 @@ static void mark_function(VulkanProgram *program, LLVMValueRef function, GHashTa
         const CfgNode *node = cfg_node(cfg, block);
         if (!node)
             continue;
-        if (node->loop == node) {
-            OpenLoop loop = open_loop(node);
-            g_array_append_val(loops, loop);
-        }
+        close_loops(loops, node);
+        open_loop(loops, node);
         FOR_EACH_INSTRUCTION (call, block)
             if (LLVMIsACallInst(call) && g_hash_table_contains(operations, ir_callee(call)))
                 mark_call(program, loops, node, call);
@@ -159,6 +163,7 @@ bool vulkan_mark_iterations(VulkanProgram *program)
     FOR_EACH_FUNCTION (function, program->module)
         if (!LLVMIsDeclaration(function) && g_hash_table_contains(operations, function))
             mark_function(program, function, operations);
+    LLVMContextSetDiscardValueNames(program->context, true); /* Copying them slows inlining. */
     return true;
 }
 

@@ -8,7 +8,9 @@
 
 constexpr int COUNT = 1 << 15;
 
-template <typename T> using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>;
+template <typename T>
+using Bits = std::conditional_t<sizeof(T) == 8, uint64_t,
+                                std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>;
 
 template <typename T> Bits<T> bits_of(T x) { return __builtin_bit_cast(Bits<T>, x); }
 template <typename T> T from_bits(uint64_t bits) { return __builtin_bit_cast(T, (Bits<T>)bits); }
@@ -77,7 +79,8 @@ void compare(const char *name, const T *x, const T *y, bool flushes, Operation o
     OK(hipHostFree(results));
 }
 
-#define COMPARE(...) compare(#__VA_ARGS__, xs, ys, flushes, [] __host__ __device__(T x, T y) { return __VA_ARGS__; })
+#define COMPARE(...)                                                                               \
+    compare(#__VA_ARGS__, xs, ys, flushes, [] __host__ __device__(T x, T y) { return __VA_ARGS__; })
 
 // The driver finds the zeros here, by unrolling a loop that the generator leaves.
 template <typename T> __host__ __device__ T unrolled(T x)
@@ -122,7 +125,7 @@ template <typename T> void integers()
         xs[i] = (T)random() >> (1 + random() % (width - 1));
         ys[i] = (T)random() >> random() % width ?: 1;
         if (i % 4 == 0) // Just past a tie between two floats.
-            xs[i] = (xs[i] | 1) + ((T)1 << (width - 3)), xs[i] &= -((T)1 << (width * 5 / 8 - 3)) | 1;
+            xs[i] = ((xs[i] | 1) + ((T)1 << (width - 3))) & (-((T)1 << (width * 5 / 8 - 3)) | 1);
     }
     bool flushes = false;
     COMPARE((T)(x % y));

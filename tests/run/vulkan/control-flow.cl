@@ -115,7 +115,7 @@ again:
         goto again;
 }
 
-// Three threads do not fill a subgroup. Lanes that load only zeros would never leave the first loop.
+// Three threads do not fill a subgroup. A lane that loads zeros would never leave the first loop.
 // LAUNCH: --entry=two_searches --size=3 1,2,9,3,4,8 0*3 --print=1
 // EXPECT: 1 = 25 25 25
 // LAUNCH: --entry=two_searches --size=1,3 1,2,9,3,4,8 0*3 --print=1

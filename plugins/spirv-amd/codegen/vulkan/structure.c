@@ -50,20 +50,10 @@ typedef struct {
     unsigned depth;
 } Structurer;
 
-/* Ends a variable's life above this instruction, so that no loop around it carries the value. */
-static void forget_before(VulkanProgram *program, LLVMValueRef variable, LLVMValueRef instruction)
-{
-    if (!LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction)))
-        return; /* At the entry, it has not begun. */
-    ir_build_before(program, instruction);
-    LLVMBuildStore(program->builder, LLVMGetUndef(LLVMGetAllocatedType(variable)), variable);
-}
-
 static void demote_phi(VulkanProgram *program, CfgNode *node, LLVMValueRef phi, LLVMValueRef top)
 {
     LLVMValueRef variable =
         ir_add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(phi));
-    forget_before(program, variable, ir_first_non_phi(node->dominator->block));
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         ir_build_before(program, LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i)));
         LLVMBuildStore(program->builder, LLVMGetIncomingValue(phi, i), variable);
@@ -89,21 +79,16 @@ static void demote_phis(VulkanProgram *program, const Cfg *cfg)
 static void demote_if_needed(VulkanProgram *program, const Cfg *cfg, CfgNode *node,
                              LLVMValueRef value, GPtrArray *users)
 {
-    CfgNode *common = node;
     g_ptr_array_set_size(users, 0);
     FOR_EACH_USE (use, value) {
         CfgNode *at = cfg_node(cfg, LLVMGetInstructionParent(LLVMGetUser(use)));
-        if (!cfg_dominates(node, at)) {
+        if (!cfg_dominates(node, at))
             g_ptr_array_add(users, LLVMGetUser(use));
-            while (!cfg_dominates(common, at))
-                common = common->dominator;
-        }
     }
     if (!users->len)
         return;
     LLVMValueRef variable =
         ir_add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(value));
-    forget_before(program, variable, LLVMGetBasicBlockTerminator(common->block));
     ir_build_before(program, LLVMGetNextInstruction(value));
     LLVMBuildStore(program->builder, value, variable);
     for (unsigned i = 0; i < users->len; i++) {
@@ -115,6 +100,23 @@ static void demote_if_needed(VulkanProgram *program, const Cfg *cfg, CfgNode *no
     }
 }
 
+/* Begins the variable's life in the last block that comes before all its uses. Otherwise every join
+ * and every loop above them would get a phi for it. */
+static void shorten_life(VulkanProgram *program, const Cfg *cfg, LLVMValueRef variable)
+{
+    const CfgNode *common = NULL;
+    FOR_EACH_USE (use, variable) {
+        const CfgNode *at = cfg_node(cfg, LLVMGetInstructionParent(LLVMGetUser(use)));
+        common = common ? common : at;
+        while (!cfg_dominates(common, at))
+            common = common->dominator;
+    }
+    if (!common || !common->dominator)
+        return;
+    ir_build_before(program, LLVMGetFirstInstruction(common->block));
+    LLVMBuildStore(program->builder, LLVMGetUndef(LLVMGetAllocatedType(variable)), variable);
+}
+
 static void restore_values(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
@@ -122,6 +124,9 @@ static void restore_values(VulkanProgram *program, LLVMValueRef function)
     for (CfgNode *node = cfg->nodes + 1; node < cfg->nodes + cfg->count; node++)
         FOR_EACH_INSTRUCTION (instruction, node->block)
             demote_if_needed(program, cfg, node, instruction, users);
+    FOR_EACH_INSTRUCTION (instruction, cfg->nodes->block)
+        if (LLVMIsAAllocaInst(instruction))
+            shorten_life(program, cfg, instruction);
     vulkan_promote_variables(program, cfg);
 }
 

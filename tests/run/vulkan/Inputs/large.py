@@ -9,15 +9,20 @@ import harness
 folder = harness.make_folder(sys.argv[1])
 
 
-def peak_memory(kernels: int) -> int:
-    source = folder / "kernels.cl"
-    source.write_text("".join(f"kernel void k{i}(global int *p) {{ p[get_local_id(0)] = {i}; }}\n"
-                              for i in range(kernels)))
-    compiler = subprocess.Popen(["gantry", harness.TARGET, source, "-o", folder / "kernels.spv"],
+def peak_memory(text: str) -> int:
+    source = folder / "large.cl"
+    source.write_text(text)
+    compiler = subprocess.Popen(["gantry", harness.TARGET, source, "-o", folder / "large.spv"],
                                 env=dict(os.environ, GANTRY_CACHE="0"))
     _, status, usage = os.wait4(compiler.pid, 0)
     assert status == 0
     return usage.ru_maxrss
+
+
+def check_memory(count: int, piece: str, whole: str = "%s") -> None:
+    few, many = (peak_memory(whole % "".join(piece.replace("N", str(i)) for i in range(size)))
+                 for size in (count, 2 * count))
+    assert many < 2 * few, (piece, few, many)
 
 
 def check_early_returns(count: int) -> None:
@@ -43,15 +48,6 @@ def check_early_returns(count: int) -> None:
     assert len(depths) > count and sum(depths) < 10 * len(depths), sum(depths) / len(depths)
 
 
-def check_many_loops(count: int) -> None:
-    """With LICM, this takes minutes."""
-    loops = "".join(f"for (int i = 0; i < p[t + {i}]; i++) sum += p[i];\n" for i in range(count))
-    source = folder / "loops.cl"
-    source.write_text("kernel void run(global int *p, int t) {\n"
-                      f"int sum = 0;\n{loops}p[t] = sum;\n}}\n")
-    harness.compile_module(source, "-O2", folder)
-
-
 def check_deep_loops() -> None:
     """lavapipe computes nonsense in a nest of over 80."""
     source = folder / "nest.cl"
@@ -62,8 +58,9 @@ def check_deep_loops() -> None:
     assert result.returncode and "nested more than 64 deep" in result.stderr, result.stderr
 
 
-few, many = peak_memory(2000), peak_memory(4000)
-assert many < 2 * few, (few, many)
+KERNEL = "kernel void run(global int *p, int t) { int sum = 0; %s p[t] = sum; }"
+check_memory(2000, "kernel void kN(global int *p) { p[get_local_id(0)] = N; }\n")
+check_memory(500, "for (int i = 0; i < p[t + N]; i++) sum += p[i];\n", KERNEL)
+check_memory(500, "if (p[t + N]) return; if (p[N]) p[sum++] = N;\n", KERNEL)
 check_early_returns(200)
-check_many_loops(800)
 check_deep_loops()

@@ -10,6 +10,7 @@ typedef enum {
     DEFINE_WAVEFRONT_SIZE,
     INCLUDE_HEADER,
     INCLUDE_FOR_SANITIZER,
+    PUT_FOLDER_FIRST,
     LINK_LIBRARY,
     SUPPLY_CMAKE_PACKAGE
 } Remedy;
@@ -19,20 +20,24 @@ typedef struct {
     const char *mention; /* in that file; NULL if the trouble is that the file is missing */
     Remedy remedy;
     const char *subject;
+    const char *unless; /* a mention that shows the file to be mended already; may be NULL */
 } Mismatch;
 
 #define DETAIL "include/hip/amd_detail/"
 
 static const Mismatch mismatches[] = {
     {DETAIL "amd_warp_functions.h", "__AMDGCN_WAVEFRONT_SIZE", DEFINE_WAVEFRONT_SIZE,
-     "__AMDGCN_WAVEFRONT_SIZE"},
-    {DETAIL "amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16", INCLUDE_HEADER,
-     "__gantry_half_reciprocal.h"},
-    {DETAIL "amd_hip_atomic.h", "llvm.amdgcn.atomic.inc", INCLUDE_HEADER, "__gantry_atomic_wrap.h"},
-    {DETAIL "amd_device_functions.h", "__atomic_work_item_fence", LINK_LIBRARY, "hip"},
-    {"ocml.bc", "__oclc_daz_opt", LINK_LIBRARY, "oclc_daz_opt"},
-    {"asanrtl.bc", "preserve_asan_functions", INCLUDE_FOR_SANITIZER, "__gantry_keep_sanitizer.h"},
-    {"lib/cmake/hip-lang/hip-lang-config.cmake", NULL, SUPPLY_CMAKE_PACKAGE, "hip-lang"},
+     "__AMDGCN_WAVEFRONT_SIZE", NULL},
+    {DETAIL "amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16", INCLUDE_HEADER, "__gantry_half_reciprocal.h",
+     NULL},
+    {DETAIL "amd_hip_atomic.h", "llvm.amdgcn.atomic.inc", INCLUDE_HEADER, "__gantry_atomic_wrap.h",
+     NULL},
+    {DETAIL "amd_warp_functions.h", "__shfl", PUT_FOLDER_FIRST, "shuffles", "maybe_undef"},
+    {DETAIL "amd_device_functions.h", "__atomic_work_item_fence", LINK_LIBRARY, "hip", NULL},
+    {"ocml.bc", "__oclc_daz_opt", LINK_LIBRARY, "oclc_daz_opt", NULL},
+    {"asanrtl.bc", "preserve_asan_functions", INCLUDE_FOR_SANITIZER, "__gantry_keep_sanitizer.h",
+     NULL},
+    {"lib/cmake/hip-lang/hip-lang-config.cmake", NULL, SUPPLY_CMAKE_PACKAGE, "hip-lang", NULL},
 };
 
 /* The first HIP runtime that loads each version of code objects. */
@@ -46,22 +51,27 @@ static bool applies(const gantry_call *call, const Mismatch *mismatch)
     if (!folder || (!is_bitcode && call->model != GANTRY_MODEL_HIP))
         return false;
     const char *path = find_in(call, GANTRY_NAMES(folder), mismatch->file);
-    return mismatch->mention ? path && file_mentions(call, path, mismatch->mention) : !path;
+    if (!mismatch->mention)
+        return !path;
+    return path && file_mentions(call, path, mismatch->mention) &&
+           !(mismatch->unless && file_mentions(call, path, mismatch->unless));
 }
 
 void mismatches_add_args(const gantry_call *call, int wavefront_size, gantry_list *args)
 {
     const gantry_services *core = call->core;
     bool with_headers = !has_arg(call, "-nogpuinc");
+    const char *headers = core->plugin_file(call, "amdgpu", "include");
     for (const Mismatch *row = mismatches; row < mismatches + COUNT(mismatches); row++) {
         bool includes = (row->remedy == INCLUDE_HEADER && with_headers) ||
                         (row->remedy == INCLUDE_FOR_SANITIZER && sanitizes_addresses(call));
         if (row->remedy == DEFINE_WAVEFRONT_SIZE && with_headers && applies(call, row))
             core->add_format(args, "-D%s=%d", row->subject, wavefront_size);
         else if (includes && applies(call, row))
-            core->add_all(args,
-                          GANTRY_NAMES("-idirafter", core->plugin_file(call, "amdgpu", "include"),
-                                       "-include", row->subject));
+            core->add_all(args, GANTRY_NAMES("-idirafter", headers, "-include", row->subject));
+        else if (row->remedy == PUT_FOLDER_FIRST && with_headers && applies(call, row))
+            core->add_all(args, GANTRY_NAMES("-idirafter", headers, "-isystem",
+                                             core->format(call, "%s/%s", headers, row->subject)));
     }
 }
 
@@ -75,7 +85,11 @@ bool mismatches_need(const gantry_call *call, const char *name)
 
 void mismatches_describe(const gantry_call *call, gantry_list *lines)
 {
-    static const char *const verbs[] = {"defines", "includes", "includes, under ASan,", "links",
+    static const char *const verbs[] = {"defines",
+                                        "includes",
+                                        "includes, under ASan,",
+                                        "mends the headers'",
+                                        "links",
                                         "gives CMake the package"};
     for (const Mismatch *row = mismatches; row < mismatches + COUNT(mismatches); row++)
         if (applies(call, row))

@@ -37,7 +37,7 @@ def wavefront(processor: str) -> int:
 def command(arguments: list[str]) -> list[str]:
     words = [CLANG, "-mcode-object-version=4", f"--rocm-device-lib-path={BITCODE}",
              "-Qunused-arguments", "-Xarch_host", "-D__AMDGCN_WAVEFRONT_SIZE=64",
-             "-idirafter", str(HEADERS)]
+             "-idirafter", str(HEADERS), "-isystem", str(HEADERS / "shuffles")]
     for header in ("__gantry_half_reciprocal.h", "__gantry_atomic_wrap.h"):
         words += ["-include", header]
     for argument in arguments:

@@ -5,3 +5,4 @@ foreach header : [
 ]
   configure_file(input: header, output: header, copy: true, install_dir: amdgpu_dir / 'include')
 endforeach
+subdir('shuffles/hip/amd_detail')

@@ -1,5 +1,6 @@
 // Each row of the contract with the ROCm runtime's reader, as docs/spirv.md lists it. The bundle
 // and the unoptimised input are the toolchain's part: see toolchain.hip.
+// REQUIRES: new-spirv-val
 // RUN: %hip-ir -O3 -ffast-math %s -o %t.bc
 // RUN: gantry-spirv %t.bc -o %t.spv
 // RUN: %newest-spirv-val %t.spv

@@ -1,5 +1,5 @@
 // One or two of each family of OpenCL's built-in functions, run.
-// REQUIRES: pocl
+// REQUIRES: new-spirv-val, pocl
 // RUN: for level in 0 2; do \
 // RUN:   %opencl-ir -cl-std=CL3.0 -O$level %s -o %t.bc && \
 // RUN:   gantry-spirv %t.bc -o %t.spv && %newest-spirv-val %t.spv && \

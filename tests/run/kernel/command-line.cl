@@ -1,3 +1,4 @@
+// REQUIRES: new-spirv-val
 // RUN: %opencl-ir -O2 %s -o %t.bc
 
 // Text, bitcode and the standard input give the same bytes, and so does text from Windows.

@@ -1,5 +1,6 @@
 // A plain program on the installed HIP headers needs nothing that Debian's validator lacks, even
 // with debug information.
+// REQUIRES: new-spirv-val
 // RUN: gantry --offload-arch=amdgcnspirv --offload-device-only --no-gpu-bundle-output -g -c %s -o %t.spv
 // RUN: spirv-val %t.spv && %newest-spirv-val %t.spv
 // RUN: spirv-dis %t.spv | FileCheck %s

@@ -1,4 +1,5 @@
 // The built-in functions that PoCL cannot run from SPIR-V are checked by their instructions.
+// REQUIRES: new-spirv-val
 // RUN: for level in 0 2; do \
 // RUN:   %opencl-ir -cl-std=CL2.0 -O$level %s -o %t.bc && \
 // RUN:   gantry-spirv %t.bc -o %t.spv && %newest-spirv-val %t.spv && \

@@ -166,7 +166,10 @@ static void add_source(Builder *builder, const Input *input)
         node_add_input(host, node_pack(results, GANTRY_TYPE_FAT_BINARY));
     }
     host = phases_until(host, GANTRY_PHASE_ASSEMBLE, false);
-    if (host->type == GANTRY_TYPE_NONE) {
+    bool unbundled =
+        !images && !builder->links_devices && !request->new_driver &&
+        !args_flag(planner->args, "--gpu-bundle-output", "--no-gpu-bundle-output", true);
+    if (host->type == GANTRY_TYPE_NONE || unbundled) {
         g_ptr_array_add(planner->roots, host);
         g_ptr_array_extend(planner->roots, results, NULL, NULL);
     } else if (images || builder->links_devices) {

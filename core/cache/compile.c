@@ -1,29 +1,32 @@
 /* One pass of one source, from the cheapest way to the dearest:
  *
  *   1. Nothing that it depends on has changed: the stored result.
- *   2. Parse it, after a preamble, to unoptimised IR. If that IR was seen before: the stored
+ *   2. Parse it, after a preamble, to unoptimised IR. If that IR was seen before, the stored
  * result.
  *   3. Resume from that IR with the back end.
  *
  * The back end cannot place its diagnostics from IR alone, and takes a few settings from the
- * language's options. In those cases step 3 compiles the source in one go. Whenever a preamble
- * may be to blame for a failure, the compile is repeated without it. */
+ * language's options. In those cases step 3 compiles the source in one go. A parse that fails with
+ * a preamble, or makes a new use of it, is repeated with less of it. */
 #include "cache/compile.h"
 
-#include "cache/preamble.h"
+#include "cache/uses.h"
+#include "cache/verify.h"
+#include "formats/bitcode.h"
 
 #include <unistd.h>
 
 typedef struct {
     Task *task;
     FrontEnd front_end;
-    unsigned constraints;
     const Preamble *preamble;
     Facts *facts;
     Digest key;
+    bool ignores_cache;
 } Compile;
 
-static bool parse_once(Compile *compile, const char *ir, Outcome *outcome)
+/* The command that compiles the source to the file `ir`, or if that is NULL, to the end. */
+static Words parse_command(const Compile *compile, const char *ir)
 {
     Task *task = compile->task;
     const FrontEnd *front_end = &compile->front_end;
@@ -37,29 +40,67 @@ static bool parse_once(Compile *compile, const char *ir, Outcome *outcome)
         WORDS_ADD(argv, "-dependency-file", front_end->depfile);
     if (compile->preamble)
         preamble_add_words(task, compile->preamble, argv);
+    if (compile->preamble && ir)
+        uses_add_options(compile->preamble, argv);
     if (output)
         WORDS_ADD(argv, "-o", output);
     WORDS_ADD(argv, "-x", front_end->language, front_end->source);
-    Invocation invocation = {
-        .activity = ir ? "parse" : "compile", .forkable = true, .argv = words_of(argv)};
-    return memo_spawn(task, invocation, compile->facts, outcome) &&
-           (!compile->preamble ||
-            preamble_settle(task, compile->preamble, compile->facts, outcome));
+    return words_of(argv);
 }
 
-/* Compiles the source, to the file `ir` or else to the end. */
-static bool parse(Compile *compile, const char *ir, Outcome *outcome)
+static bool parse_once(Compile *compile, const char *ir, Outcome *outcome)
 {
-    const Preamble *first = compile->preamble;
-    while (!parse_once(compile, ir, outcome)) {
-        if (!compile->preamble || task_is_cancelled(compile->task))
-            return false;
-        task_note(compile->task, "compiled again without it");
-        compile->preamble = preamble_shorten(compile->task, compile->preamble);
+    Invocation invocation = {
+        .activity = ir ? "parse" : "compile", .forkable = true, .argv = parse_command(compile, ir)};
+    return memo_spawn(compile->task, invocation, compile->facts, outcome) &&
+           (!compile->preamble ||
+            preamble_settle(compile->task, compile->preamble, compile->facts, outcome));
+}
+
+static Digest digest_parse(const char *ir, const Outcome *outcome)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Span contents = span_of("");
+    file_map(arena, ir, &contents, NULL);
+    return digest_join(digest_span(contents), digest_span(outcome->err));
+}
+
+/* Leaves in `compile` as much of the preamble as is known to be exact for this source. */
+static bool parse_to_ir(Compile *compile, const char *ir, Outcome *outcome)
+{
+    Task *task = compile->task;
+    const Preamble *preamble = compile->preamble;
+    bool parsed = parse_once(compile, ir, outcome);
+    if (!preamble || task_is_cancelled(task))
+        return parsed;
+    Uses uses = parsed ? uses_find(task, preamble, ir, outcome) : (Uses){0};
+    const char *doubt = parsed ? uses_doubt(task->arena, &uses) : "it failed";
+    if (!doubt)
+        return true;
+
+    Digest with_preamble = digest_parse(ir, outcome);
+    bool doubts_toolchain = parsed && uses.of_toolchain.new_uses->len;
+    compile->preamble = doubts_toolchain ? NULL : preamble_shorten(task, preamble);
+    task_note(task, "parsed again with %s, since %s",
+              compile->preamble ? "only the toolchain's headers precompiled" : "no preamble",
+              doubt);
+    if (!parse_to_ir(compile, ir, outcome))
+        return false;
+    if (parsed && !uses.objection && digest_equal(with_preamble, digest_parse(ir, outcome))) {
+        uses_confirm(task, &uses);
+        compile->preamble = preamble;
+    } else {
+        preamble_avoid(task, preamble);
     }
-    if (first != compile->preamble)
-        preamble_blame(compile->task, first);
     return true;
+}
+
+static bool compile_in_one_go(Compile *compile, Outcome *outcome)
+{
+    if (parse_once(compile, NULL, outcome))
+        return true;
+    /* An error is always reported by a compile with no preamble. */
+    return g_steal_pointer(&compile->preamble) && parse_once(compile, NULL, outcome);
 }
 
 static bool is_silent(const Outcome *outcome)
@@ -90,18 +131,47 @@ static Facts *facts_beyond_parsing(Compile *compile, guint parsing_facts)
     for (guint i = 0; i < compile->facts->records->len; i++) {
         const Record *record = compile->facts->records->pdata[i];
         if (i >= parsing_facts || record->kind == RECORD_PROGRAM ||
-            record->kind == RECORD_VARIABLE || is_named_by_option(compile, record))
+            record->kind == RECORD_VARIABLE || record->kind == RECORD_ENVIRONMENT ||
+            is_named_by_option(compile, record))
             facts_add_stored(facts, (Span){(const char *)record, record->size}, false);
     }
     return facts;
 }
 
-/* `quiet` tells whether the back end added nothing to what parsing said, which `outcome` holds. */
+/* With .incbin and .include, the assembler reads files that the IR does not stand for. A trace of a
+ * compile in one go cannot tell those from headers. */
+static bool may_assemble_other_files(const char *ir)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Span file;
+    Bitcode bitcode;
+    if (!file_map(arena, ir, &file, NULL) || !bitcode_read(arena, file, &bitcode))
+        return true;
+    FOR_EACH (const char, text, bitcode.assembly)
+        if (strcasestr(text, "incbin") || strcasestr(text, "include"))
+            return true;
+    return false;
+}
+
+/* `outcome` holds what parsing said. `quiet` tells whether the back end added nothing to that. */
 static bool finish_in_one_go(Compile *compile, Outcome *outcome, bool *quiet)
 {
     size_t parsing_said = outcome->err.size;
-    bool succeeded = parse(compile, NULL, outcome);
+    bool succeeded = compile_in_one_go(compile, outcome);
     *quiet = succeeded && !outcome->out.size && outcome->err.size == parsing_said;
+    return succeeded;
+}
+
+static bool finish_without_resuming(Compile *compile, const char *ir, const Memo *memo,
+                                    Outcome *outcome)
+{
+    guint parsing_facts = compile->facts->records->len;
+    bool quiet, succeeded = finish_in_one_go(compile, outcome, &quiet);
+    /* Diagnostics have line numbers, which the same IR does not vouch for. A source that was saved
+     * again since the IR was made shows in the facts as a contradiction. */
+    if (quiet && !facts_contradict(compile->facts) && !may_assemble_other_files(ir))
+        memo_record(compile->task, memo, facts_beyond_parsing(compile, parsing_facts),
+                    &OUTCOME_QUIET);
     return succeeded;
 }
 
@@ -133,53 +203,51 @@ static bool finish_from_ir(Compile *compile, const char *ir, Outcome *outcome)
     WORDS_ADD(argv, "-o", front_end->output, "-x", "ir", "-");
     Memo memo = memo_for(task, words_of(argv), WORDS(front_end->language, ir));
     Outcome rest;
-    if (memo_replay(task, &memo, &rest)) {
+    if (!compile->ignores_cache && memo_replay(task, &memo, &rest)) {
         facts_add_stored(compile->facts, memo.facts, false);
         task_note(task, "its IR is unchanged");
         return true;
     }
+    if (front_end->constraints & BARS_RESUMING && !(front_end->constraints & NEEDS_RESUMING))
+        return finish_without_resuming(compile, ir, &memo, outcome);
 
+    /* If the back end had diagnostics last time, resuming would only have to be repeated in one go,
+     * so we start with that. But resuming numbers some labels differently. If there are none now,
+     * we resume after all, so that the bytes do not depend on what the cache remembers. */
     bool quiet;
-    if (compile->constraints & BARS_RESUMING && !(compile->constraints & NEEDS_RESUMING)) {
-        guint parsing_facts = compile->facts->records->len;
-        bool succeeded = finish_in_one_go(compile, outcome, &quiet);
-        /* Diagnostics have line numbers, which the same IR does not vouch for. A source that was
-         * saved again since the IR was made shows in the facts as a contradiction. */
-        if (quiet && !facts_contradict(compile->facts))
-            memo_record(task, &memo, facts_beyond_parsing(compile, parsing_facts), &OUTCOME_QUIET);
-        return succeeded;
-    }
-    /* The mark saves a try that is bound to fail. Resuming numbers some labels differently, so a
-     * back end that has fallen quiet resumes in any case, and the bytes never depend on the mark.
-     */
-    Digest talkative = digest_add(compile->key, "the back end has diagnostics");
-    if (cache_is_marked(cache, task->arena, talkative)) {
+    Digest had_diagnostics = digest_add(compile->key, "the back end has diagnostics");
+    if (cache_is_marked(cache, task->arena, had_diagnostics)) {
         bool succeeded = finish_in_one_go(compile, outcome, &quiet);
         if (!quiet)
             return succeeded;
-        cache_unmark(cache, task->arena, talkative);
+        cache_unmark(cache, task->arena, had_diagnostics);
         unlink(front_end->output);
     }
     if (resume(compile, words_of(argv), ir, &memo, &rest))
         return true;
     if (rest.err.size)
-        cache_mark(cache, task->arena, talkative);
+        cache_mark(cache, task->arena, had_diagnostics);
     return finish_in_one_go(compile, outcome, &quiet);
 }
 
-static bool compile_anew(Compile *compile, bool source_changed, Outcome *outcome)
+static bool compile_anew(Compile *compile, Outcome *outcome)
 {
     Task *task = compile->task;
-    compile->constraints = front_end_constraints(&compile->front_end);
-    compile->preamble = preamble_obtain(task, &compile->front_end, source_changed);
+    unsigned constraints = compile->front_end.constraints;
     /* With the cache off the steps are the same, so that the bytes are. */
     unsigned bars = task->workshop->cache->folder ? BARS_STOPPING : BARS_STOPPING | BARS_RESUMING;
-    bool stop_at_ir = compile->constraints & NEEDS_RESUMING || !(compile->constraints & bars);
-    const char *ir = stop_at_ir ? task_temporary(task, "bc") : NULL;
-    bool succeeded = parse(compile, ir, outcome) && (!ir || finish_from_ir(compile, ir, outcome));
-    outcome->err = join(task->arena, compile->front_end.warnings, outcome->err);
-    if (ir)
-        unlink(ir);
+    bool goes_on_from_ir = constraints & NEEDS_RESUMING || !(constraints & bars);
+    if (!goes_on_from_ir && !compile->preamble)
+        return compile_in_one_go(compile, outcome);
+
+    /* Only the IR tells what a compile uses of its preamble, so it is needed in any case. */
+    const char *ir = task_temporary(task, "bc");
+    bool parsed = parse_to_ir(compile, ir, outcome), succeeded;
+    if (goes_on_from_ir)
+        succeeded = parsed && finish_from_ir(compile, ir, outcome);
+    else /* -fsyntax-only may pass where making IR fails. */
+        succeeded = (parsed || !compile->front_end.output) && compile_in_one_go(compile, outcome);
+    unlink(ir);
     return succeeded;
 }
 
@@ -199,27 +267,99 @@ static void pin_inodes(Facts *facts)
     }
 }
 
-bool compile_run(Task *task, const Command *command, Outcome *outcome)
+static Invocation as_it_is(const Command *command)
 {
+    return (Invocation){.activity = "compile", .argv = words_of(command->argv)};
+}
+
+static bool compile_after_miss(Compile *compile, const Command *command, const char *change,
+                               Outcome *outcome)
+{
+    Task *task = compile->task;
+    FrontEnd *front_end = &compile->front_end;
+    if (front_end->program) {
+        front_end_find_constraints(task, front_end);
+        bool source_changed = !change || g_str_has_prefix(change, command->source);
+        compile->preamble = preamble_obtain(task, front_end, source_changed);
+        if (compile_anew(compile, outcome))
+            return true;
+        /* The real clang may need something that only the script sets up. */
+        if (!front_end->through_script)
+            return false;
+        front_end->warnings = span_of("");
+        compile->facts->doubt = "only the script around clang can compile it";
+    }
+    return memo_spawn(task, as_it_is(command), compile->facts, outcome);
+}
+
+/* Planning cannot see the options that come from a configuration file or a script. If they rule out
+ * embedding the fat binary later, an empty object tells the job that would do so. */
+static bool is_compiled_again(const Command *command, const FrontEnd *front_end)
+{
+    return command->embeds_later && front_end->constraints & BARS_LATE_EMBEDDING;
+}
+
+/* The key is the front end's command, so a script around clang costs no more than its own run. */
+static bool compile_through_cache(Compile *compile, const Command *command, Outcome *outcome)
+{
+    Task *task = compile->task;
+    const FrontEnd *front_end = &compile->front_end;
     const char *file_system =
         command->depends_on_inodes ? file_system_of(task->arena, command->source) : NULL;
-    Memo memo = memo_for(task, words_of(command->argv), WORDS(file_system));
+    Memo memo =
+        memo_for(task, front_end->program ? parse_command(compile, NULL) : words_of(command->argv),
+                 WORDS(command->embeds_later ? "late" : "", file_system));
     bool hit = memo_replay(task, &memo, outcome);
+    memo.change = memo.change ?: front_end->change;
     memo_explain(task, &memo, hit);
     if (hit)
         return true;
-
-    Compile compile = {.task = task, .facts = memo_new_facts(task), .key = memo.key};
-    bool source_changed = !memo.change || g_str_has_prefix(memo.change, command->source);
-    Invocation as_it_is = {.activity = "compile", .argv = words_of(command->argv)};
-    if (front_end_query(task, command, compile.facts, &compile.front_end)
-            ? !compile_anew(&compile, source_changed, outcome)
-            : !memo_spawn(task, as_it_is, compile.facts, outcome))
+    compile->key = memo.key;
+    if (!compile_after_miss(compile, command, memo.change, outcome))
         return false;
+    if (is_compiled_again(command, front_end))
+        file_write(command->output, span_of(""), NULL);
     if (command->depends_on_inodes)
-        pin_inodes(compile.facts);
-    if (compile.facts->doubt && task->workshop->cache->folder)
-        task_note(task, "not stored, since %s", compile.facts->doubt);
-    memo_record(task, &memo, compile.facts, outcome);
+        pin_inodes(compile->facts);
+    if (compile->facts->doubt && task->workshop->cache->folder)
+        task_note(task, "not stored, since %s", compile->facts->doubt);
+    memo_record(task, &memo, compile->facts, outcome);
     return true;
+}
+
+/* Runs the command as the plan has it. Where the command goes into the output, its random paths
+ * would make a difference, so there Gantry's own steps run again with nothing reused. */
+static bool verify(Compile *compile, const Command *command, Outcome *outcome)
+{
+    Task *task = compile->task;
+    FrontEnd *front_end = &compile->front_end;
+    if (front_end->program && !front_end->constraints)
+        front_end_find_constraints(task, front_end);
+    if (is_compiled_again(command, front_end))
+        return outcome->status == 0;
+    GPtrArray *outputs = arena_list(task->arena);
+    if (command->output)
+        words_add(outputs, command->output);
+    if (command->depfile)
+        words_add(outputs, command->depfile);
+    Snapshot fast = verify_start(task, words_of(outputs), outcome);
+    if (front_end->constraints & (NEEDS_RESUMING | RECORDS_COMMAND)) {
+        Compile plain = {task, *front_end, .facts = memo_new_facts(task), .ignores_cache = true};
+        compile_anew(&plain, outcome);
+        outcome->err = join(task->arena, front_end->warnings, outcome->err);
+    } else {
+        Invocation invocation = as_it_is(command);
+        task_spawn(task, &invocation, outcome);
+    }
+    return verify_finish(task, &fast, path_folder(task->arena, command->argv->pdata[0]), outcome);
+}
+
+bool compile_run(Task *task, const Command *command, Outcome *outcome)
+{
+    Compile compile = {.task = task, .facts = memo_new_facts(task)};
+    if (!front_end_query(task, command, &compile.front_end))
+        compile.front_end = (FrontEnd){.warnings = span_of(""), .constraints = BARS_ALL_SHORTCUTS};
+    bool succeeded = compile_through_cache(&compile, command, outcome);
+    outcome->err = join(task->arena, compile.front_end.warnings, outcome->err);
+    return task->workshop->verifies ? verify(&compile, command, outcome) : succeeded;
 }

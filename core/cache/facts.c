@@ -11,6 +11,7 @@ typedef struct {
     bool has_value;
     Digest value;
     Identity identity;
+    bool compares_times;
 } Sight;
 
 struct Witness {
@@ -44,9 +45,42 @@ static Digest digest_optional(const char *text)
     return text ? digest_span(span_of(text)) : (Digest){0};
 }
 
+/* A shell sets the further three anew for each command, so no script can rely on them. */
+static Digest digest_environment(Arena *arena)
+{
+    GPtrArray *pairs = arena_list(arena);
+    for (char **pair = arena_own(arena, (void *)g_get_environ(), (GDestroyNotify)g_strfreev); *pair;
+         pair++) {
+        const char *name = arena_copy_length(arena, *pair, strcspn(*pair, "="));
+        if (!words_contain(IGNORED_VARIABLES, name) &&
+            !words_contain(WORDS("_", "OLDPWD", "SHLVL"), name))
+            words_add(pairs, *pair);
+    }
+    words_sort(pairs);
+    return digest_add_all((Digest){0}, words_of(pairs));
+}
+
+/* For each path, the first of them that is the same file. */
+static Digest digest_sameness(Arena *arena, const char *paths)
+{
+    GHashTable *first_names = arena_table(arena);
+    Digest digest = {0};
+    FOR_EACH (const char, path, words_split(arena, paths, "\n")) {
+        const char *identity = file_identity(arena, path) ?: "";
+        if (!g_hash_table_contains(first_names, identity))
+            g_hash_table_insert(first_names, (void *)identity, (void *)path);
+        digest = digest_add(digest, g_hash_table_lookup(first_names, identity));
+    }
+    return digest;
+}
+
 static Digest look_without_status(RecordKind kind, const char *name)
 {
     g_autoptr(Arena) arena = arena_new();
+    if (kind == RECORD_ENVIRONMENT)
+        return digest_environment(arena);
+    if (kind == RECORD_SAME_FILES)
+        return digest_sameness(arena, name);
     if (kind == RECORD_VARIABLE)
         return digest_optional(g_getenv(name));
     if (kind == RECORD_FOLDER)
@@ -55,6 +89,24 @@ static Digest look_without_status(RecordKind kind, const char *name)
         return digest_optional(arena_own(arena, realpath(name, NULL), free));
     GPtrArray *names = file_list(arena, name);
     return names ? digest_add_all(digest_optional(""), words_of(names)) : (Digest){0};
+}
+
+/* `#pragma GCC dependency` warns if one file is newer than another, and no trace shows that a
+ * program looked at a file's time. */
+static bool compares_times(Span text)
+{
+    static const char word[] = "dependency";
+    const char *end = text.data + text.size;
+    for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), word, strlen(word)));
+         at++) {
+        const char *before = at;
+        while (before > text.data && (g_ascii_isspace(before[-1]) || before[-1] == '\\'))
+            before--;
+        Span lead = {MAX(text.data + strlen("clang"), before) - strlen("clang"), strlen("clang")};
+        if (before < at && (span_contains(lead, "GCC") || span_contains(lead, "clang")))
+            return true;
+    }
+    return false;
 }
 
 static Sight look(RecordKind kind, const char *name, bool read_contents)
@@ -78,7 +130,8 @@ static Sight look(RecordKind kind, const char *name, bool read_contents)
         Span contents;
         if (S_ISREG(status.st_mode) && file_read(arena, name, &contents, NULL) &&
             stat(name, &status) == 0)
-            sight = (Sight){true, digest_span(contents), identity_of(&status)};
+            sight = (Sight){true, digest_span(contents), identity_of(&status),
+                            compares_times(contents)};
     } else {
         sight.identity = identity_of(&status);
     }
@@ -137,6 +190,9 @@ const char *facts_find_change(Arena *arena, Witness *witness, Span stored)
         if (record->kind == RECORD_LOOKUP)
             return arena_format(arena, "%s %s", record->name,
                                 record->value[0] ? "is gone" : "is new");
+        if (record->kind == RECORD_SAME_FILES)
+            return arena_format(arena, "a link to or a copy of %.*s changed",
+                                (int)strcspn(record->name, "\n"), record->name);
         return arena_format(arena, "%s%s changed", record->kind == RECORD_VARIABLE ? "$" : "",
                             record->name);
     }
@@ -160,10 +216,13 @@ static gboolean record_equal(const void *left, const void *right)
 Facts *facts_new(Arena *arena, Witness *witness)
 {
     Facts *facts = ARENA_NEW(arena, Facts);
-    *facts = (Facts){arena, witness, arena_list(arena),
+    *facts = (Facts){arena,
+                     witness,
+                     arena_list(arena),
                      arena_own(arena, g_hash_table_new(record_hash, record_equal),
                                (GDestroyNotify)g_hash_table_unref),
-                     NULL};
+                     NULL,
+                     false};
     return facts;
 }
 
@@ -194,10 +253,14 @@ static void add_file(Facts *facts, const Record *logged)
     Sight sight = recall(facts->witness, logged->kind, logged->name, true);
     if (!same_identity(&sight.identity, &logged->identity))
         sight = look_and_remember(facts->witness, logged->kind, logged->name, true);
-    if (same_identity(&sight.identity, &logged->identity))
-        add_sight(facts, logged->kind, logged->name, sight);
-    else
+    if (!same_identity(&sight.identity, &logged->identity)) {
         facts->doubt = arena_format(facts->arena, "%s changed during the job", logged->name);
+        facts->files_in_flux = true;
+        return;
+    }
+    add_sight(facts, logged->kind, logged->name, sight);
+    if (sight.compares_times)
+        facts->doubt = arena_format(facts->arena, "%s compares the times of files", logged->name);
 }
 
 static void add_logged(Facts *facts, const Record *logged)
@@ -222,22 +285,76 @@ static void add_logged(Facts *facts, const Record *logged)
     }
 }
 
+/* Programs read these to learn about their own process or the machine's size, or they are empty. */
+static bool is_about_the_process(const Record *logged)
+{
+    if (g_str_has_prefix(logged->name, "/proc/self/fd/"))
+        return logged->kind != RECORD_READ;
+    return words_contain(WORDS("/proc/self/exe", "/proc/self/fd", "/proc/self/maps",
+                               "/proc/self/cgroup", "/proc/self/mountinfo", "/proc/cpuinfo",
+                               "/proc/meminfo", "/proc/filesystems", "/proc/mounts", "/dev/null",
+                               "/dev/tty", "/dev/urandom"),
+                         logged->name) ||
+           words_have_prefix_of(WORDS("/sys/devices/system/", "/sys/fs/cgroup/"), logged->name);
+}
+
+/* The driver has the same working folder and root as its programs, so it can follow those two
+ * links. Bazel spells paths through the first. */
+static bool is_made_by_the_kernel(const Record *logged)
+{
+    return logged->kind == RECORD_READ &&
+           words_have_prefix_of(WORDS("/proc/", "/sys/"), logged->name) &&
+           !words_have_prefix_of(WORDS("/proc/self/cwd/", "/proc/self/root/"), logged->name);
+}
+
 void facts_add_trace(Facts *facts, Span trace, Words ours)
 {
-    /* These describe the process or the machine, or are empty. */
-    Words system = WORDS("/proc/", "/sys/", "/dev/null", "/dev/tty", "/dev/urandom");
-    if (!trace.data)
-        facts->doubt = "the program cannot be traced";
+    int unwatched = 1; /* the program that the driver started */
     for (const Record *logged; (logged = record_next(&trace));) {
-        bool ignored = logged->kind == RECORD_VARIABLE
-                           ? words_contain(IGNORED_VARIABLES, logged->name)
-                           : words_have_prefix_of(ours, logged->name) ||
-                                 words_have_prefix_of(system, logged->name);
-        if (!ignored)
+        if (logged->kind == RECORD_START)
+            unwatched++;
+        else if (logged->kind == RECORD_ATTACHED || logged->kind == RECORD_START_FAILED)
+            unwatched--;
+        else if (logged->kind == RECORD_VARIABLE
+                     ? words_contain(IGNORED_VARIABLES, logged->name)
+                     : words_have_prefix_of(ours, logged->name) || is_about_the_process(logged))
+            continue;
+        else if (is_made_by_the_kernel(logged))
+            facts->doubt = arena_format(facts->arena, "it reads %s", logged->name);
+        else
             add_logged(facts, logged);
     }
-    if (trace.size)
+    if (!trace.data)
+        facts->doubt = "the program cannot be traced";
+    else if (trace.size)
         facts->doubt = "its trace is incomplete";
+    else if (unwatched)
+        facts->doubt = "it starts a program that cannot be traced";
+}
+
+/* `#pragma once` skips a second path to one file, but not a copy of it. Only files with equal
+ * contents can turn from the one into the other unnoticed. */
+void facts_add_sameness(Facts *facts)
+{
+    GHashTable *by_contents = arena_table(facts->arena);
+    GPtrArray *groups = arena_list(facts->arena);
+    FOR_EACH (const Record, record, facts->records) {
+        if (record->kind != RECORD_READ)
+            continue;
+        const char *contents =
+            digest_text(facts->arena, (Digest){record->value[0], record->value[1]});
+        GPtrArray *paths = g_hash_table_lookup(by_contents, contents);
+        if (!paths)
+            g_hash_table_insert(by_contents, (void *)contents, paths = arena_list(facts->arena));
+        words_add(paths, record->name);
+        if (paths->len == 2)
+            g_ptr_array_add(groups, paths);
+    }
+    FOR_EACH (const GPtrArray, paths, groups) {
+        if (strchr(words_join(facts->arena, "", words_of(paths)), '\n'))
+            facts->doubt = "a file's name has a line break";
+        facts_observe(facts, RECORD_SAME_FILES, words_join(facts->arena, "\n", words_of(paths)));
+    }
 }
 
 void facts_add_stored(Facts *facts, Span stored, bool own_files)

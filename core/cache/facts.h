@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *present;
     /* Why the result may not be stored, or NULL. */
     const char *doubt;
+    bool files_in_flux; /* one changed during the job, so the doubt may pass */
 } Facts;
 
 Witness *witness_new(Arena *arena);
@@ -24,6 +25,8 @@ Facts *facts_new(Arena *arena, Witness *witness);
 void facts_observe(Facts *facts, RecordKind kind, const char *name);
 /* Adds a program's log. Paths that start with one of `ours` are the driver's to account for. */
 void facts_add_trace(Facts *facts, Span trace, Words ours);
+/* Adds which of the files that were read are one and the same. */
+void facts_add_sameness(Facts *facts);
 /* Adds facts that were stored, all but those about the cache's own files if `own_files` is false.
  */
 void facts_add_stored(Facts *facts, Span stored, bool own_files);

@@ -2,104 +2,17 @@
 
 #include "args/response.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 /* Stands for scratch files and the unit's ID while the driver is asked, so that its answer can be
  * cached, and so that no random name gets into a recorded command line. */
 #define PLACEHOLDER "/gantry-scratch-file-"
 
-#define ONLY_PARSING NOT_FOR_BACK_END
-#define ONLY_GENERATING NOT_FOR_PREAMBLE
-#define ONLY_MAKING_IR (NOT_FOR_PREAMBLE | NOT_FOR_BACK_END)
-
-typedef struct {
-    const char *name; /* a prefix if it ends in '*' */
-    bool has_value;
-    unsigned traits;
-} Trait;
-
-static const Trait traits[] = {
-    {"-D", true, ONLY_PARSING},
-    {"-U", true, ONLY_PARSING},
-    {"-I", true, ONLY_PARSING},
-    {"-include", true, ONLY_PARSING},
-    {"-iquote", true, ONLY_PARSING},
-    {"-isystem", true, ONLY_PARSING},
-    {"-idirafter", true, ONLY_PARSING},
-    {"-internal-isystem", true, ONLY_PARSING},
-    {"-internal-externc-isystem", true, ONLY_PARSING},
-    {"-MT", true, ONLY_MAKING_IR},
-    {"-sys-header-deps", false, ONLY_MAKING_IR},
-    {"-mlink-builtin-bitcode", true, ONLY_MAKING_IR},
-    {"-mlink-bitcode-file", true, ONLY_MAKING_IR},
-    {"-fcuda-include-gpubinary", true, ONLY_MAKING_IR},
-    {"-fopenmp-host-ir-file-path", true, ONLY_MAKING_IR},
-    {"-fembed-offload-object=*", false, ONLY_GENERATING | NOT_FOR_IR},
-    {"-main-file-name", true, ONLY_GENERATING},
-    {"-dumpdir", true, ONLY_GENERATING},
-    {"-cuid=*", false, ONLY_GENERATING},
-    {"-dwarf-debug-flags", true, ONLY_GENERATING},
-    {"-record-command-line", true, ONLY_GENERATING},
-    {"-fdebug-compilation-dir=*", false, ONLY_GENERATING},
-    {"-fcoverage-compilation-dir=*", false, ONLY_GENERATING},
-    {"-fcolor-diagnostics", false, ONLY_GENERATING},
-    {"-fmessage-length=*", false, ONLY_GENERATING},
-    {"-fembed-bitcode=*", false, ONLY_GENERATING | NOT_FOR_IR | NEEDS_RESUMING},
-    {"-mllvm", true, 0},
-
-    {"-debug-info-kind=*", false, HAS_DEBUG_INFO | NEEDS_EXACT_PATHS},
-    {"-fmacro-prefix-map=*", false, NEEDS_EXACT_PATHS},
-    {"-fsanitize*", false, NEEDS_EXACT_PATHS | BARS_RESUMING},
-    {"-fprofile*", false, NEEDS_EXACT_PATHS | BARS_RESUMING},
-    {"-fopenmp", false, NEEDS_EXACT_PATHS},
-    {"-ffile-reproducible", false, NEEDS_EXACT_PATHS},
-    {"-R*", false, NEEDS_EXACT_PATHS | BARS_STOPPING},
-
-    {"-include-pch", true, BARS_PREAMBLE},
-    {"-imacros", true, BARS_PREAMBLE},
-    {"-fmodule*", false, BARS_PREAMBLE},
-    {"-debug-info-macro", false, BARS_PREAMBLE},
-    {"-fcoverage-mapping", false, BARS_PREAMBLE},
-    {"-ivfsoverlay", true, BARS_PREAMBLE},
-    {"-working-directory*", false, BARS_PREAMBLE},
-    {"-H", false, BARS_PREAMBLE},
-    {"-load", true, BARS_PREAMBLE | BARS_STOPPING},
-    {"-verify*", false, BARS_PREAMBLE | BARS_STOPPING},
-
-    {"-ffp-contract=fast", false, BARS_RESUMING},
-    {"-menable-no-*", false, BARS_RESUMING},
-    {"-ffast-math", false, BARS_RESUMING},
-    {"-funsafe-math-optimizations", false, BARS_RESUMING},
-    {"-fapprox-func", false, BARS_RESUMING},
-    {"-fno-signed-zeros", false, BARS_RESUMING},
-    {"-ffreestanding", false, BARS_RESUMING},
-    {"-fno-builtin*", false, BARS_RESUMING},
-    {"-fxray*", false, BARS_RESUMING},
-    {"-mthread-model", true, BARS_RESUMING},
-    {"-hipstdpar*", false, BARS_RESUMING},
-    {"--hipstdpar*", false, BARS_RESUMING},
-    {"-fopenmp-is-target-device", false, BARS_RESUMING},
-    {"-cl-*", false, BARS_RESUMING},
-    {"-flto*", false, BARS_STOPPING},
-    {"-ffat-lto-objects", false, BARS_STOPPING},
-    {"-disable-llvm-passes", false, BARS_STOPPING},
-    {"-mlink-builtin-bitcode-postopt", false, BARS_STOPPING},
-};
-
-static Trait trait_of(const char *word)
+void front_end_find_constraints(Task *task, FrontEnd *front_end)
 {
-    for (const Trait *trait = traits; *word == '-' && trait < traits + G_N_ELEMENTS(traits);
-         trait++) {
-        size_t length = strcspn(trait->name, "*");
-        if (strncmp(word, trait->name, length) == 0 && (trait->name[length] || !word[length]))
-            return *trait;
-    }
-    return (Trait){0};
-}
-
-unsigned front_end_constraints(const FrontEnd *front_end)
-{
-    unsigned found = 0;
-    FOR_EACH (const char, word, front_end->options)
-        found |= trait_of(word).traits;
+    const char *unknown;
+    unsigned found = cc1_constraints(words_of(front_end->options), &unknown);
     /* These languages fuse floating-point operations as the back end likes, by default. */
     if (!words_contain(WORDS("hip", "c", "c++"), front_end->language))
         found |= BARS_RESUMING;
@@ -108,20 +21,26 @@ unsigned front_end_constraints(const FrontEnd *front_end)
     /* Textual IR names its source and its values, and neither survives. */
     if (g_str_equal(front_end->action, "-emit-llvm"))
         found |= BARS_STOPPING;
+    /* A back end that starts from IR keeps the names of its own blocks, and prints them. */
+    if (g_str_equal(front_end->action, "-S"))
+        found |= BARS_RESUMING;
     if (!front_end->output)
         found = (found | BARS_STOPPING) & ~(unsigned)NEEDS_RESUMING;
-    return found;
+    bool is_tested = cc1_is_tested(front_end->version);
+    if (!is_tested || unknown)
+        task_note(task, "compiled in one go, since Gantry's shortcuts were not tested with %s",
+                  is_tested ? unknown : front_end->version);
+    front_end->constraints = is_tested ? found : found | BARS_ALL_SHORTCUTS;
 }
 
 GPtrArray *front_end_words(Arena *arena, const FrontEnd *front_end, unsigned omission)
 {
     GPtrArray *words = arena_list(arena);
-    for (Words word = words_of(front_end->options); *word;) {
-        Trait trait = trait_of(*word);
-        for (int count = trait.has_value ? 2 : 1; count > 0 && *word; count--, word++)
-            if (!(trait.traits & omission))
-                words_add(words, *word);
-    }
+    words_add(words, front_end->program);
+    if (omission)
+        cc1_add_options(words, words_of(front_end->options), omission);
+    else
+        words_add_all(words, words_of(front_end->options));
     return words;
 }
 
@@ -132,6 +51,24 @@ GPtrArray *front_end_values(Arena *arena, const FrontEnd *front_end, Words names
         if (word[1] && words_contain(names, *word))
             words_add(values, *++word);
     return values;
+}
+
+GPtrArray *front_end_system_folders(Arena *arena, const FrontEnd *front_end)
+{
+    return front_end_values(arena, front_end,
+                            WORDS("-internal-isystem", "-internal-externc-isystem", "-idirafter"));
+}
+
+bool front_end_is_for_device(const FrontEnd *front_end)
+{
+    return words_contain(words_of(front_end->options), "-fcuda-is-device") ||
+           words_contain(words_of(front_end->options), "-fopenmp-is-target-device");
+}
+
+bool front_end_defers_errors(const FrontEnd *front_end)
+{
+    return words_contain(WORDS("hip", "cuda"), front_end->language) ||
+           words_contain(words_of(front_end->options), "-fopenmp");
 }
 
 static const char *hide(Task *task, GPtrArray *hidden, const char *word, bool any_source)
@@ -163,6 +100,7 @@ static bool take_apart(Task *task, const GPtrArray *hidden, const GPtrArray *wor
     Words word = words_of(words), end = word + words->len;
     if (words->len < 6 || !g_str_equal(word[1], "-cc1") || !g_str_equal(end[-3], "-x"))
         return false;
+    front_end->program = *word++;
     front_end->language = end[-2];
     front_end->options = arena_list(task->arena);
     Words actions = WORDS("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm", "-fsyntax-only");
@@ -194,9 +132,12 @@ static GPtrArray *read_answer(Task *task, const char *answer, FrontEnd *front_en
         return NULL;
     g_autoptr(GString) warnings = g_string_new(NULL);
     const char *before = arena_copy_length(task->arena, answer, (size_t)(command - answer));
-    FOR_EACH (const char, line, words_split(task->arena, before, "\n"))
+    FOR_EACH (const char, line, words_split(task->arena, before, "\n")) {
         if (strstr(line, "warning: ") || strstr(line, "note: "))
             g_string_append_printf(warnings, "%s\n", line);
+        else if (strstr(line, "clang version "))
+            front_end->version = line;
+    }
     front_end->warnings = span_of(arena_copy(task->arena, warnings->str));
     GPtrArray *words = arena_list(task->arena);
     return response_split(task->arena, "", span_of(command), words, NULL) ? words : NULL;
@@ -213,9 +154,39 @@ static bool fits_any_source(const Command *command)
     return g_str_equal(end[-3], "-x") && end[-1] == command->source;
 }
 
-bool front_end_query(Task *task, const Command *command, Facts *facts, FrontEnd *front_end)
+static bool is_script(const char *path)
 {
-    bool any_source = fits_any_source(command);
+    char start[2];
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool found = read(file, start, sizeof start) == sizeof start && memcmp(start, "#!", 2) == 0;
+    close(file);
+    return found;
+}
+
+static bool ask_driver(Task *task, Words argv, FrontEnd *front_end, Outcome *outcome)
+{
+    Memo memo = memo_for(task, argv, NULL);
+    if (memo_replay(task, &memo, outcome))
+        return true;
+    front_end->change = memo.change;
+    Facts *facts = memo_new_facts(task);
+    Invocation invocation = {
+        .activity = "ask clang's driver", .forkable = !front_end->through_script, .argv = argv};
+    if (!memo_spawn(task, invocation, facts, outcome))
+        return false;
+    memo_record(task, &memo, facts, outcome);
+    return true;
+}
+
+bool front_end_query(Task *task, const Command *command, FrontEnd *front_end)
+{
+    *front_end = (FrontEnd){.source = command->source,
+                            .version = "this compiler",
+                            .through_script = is_script(command->argv->pdata[0])};
+    /* A script may treat some sources otherwise than others. */
+    bool any_source = !front_end->through_script && fits_any_source(command);
     GPtrArray *argv = arena_list(task->arena), *hidden = arena_list(task->arena);
     FOR_EACH (const char, word, command->argv)
         words_add(argv, hide(task, hidden, word, any_source));
@@ -224,20 +195,11 @@ bool front_end_query(Task *task, const Command *command, Facts *facts, FrontEnd 
     words_add(argv, "-###");
 
     Outcome outcome;
-    Memo memo = memo_for(task, words_of(argv), NULL);
-    if (memo_replay(task, &memo, &outcome))
-        facts_add_stored(facts, memo.facts, false);
-    else if (memo_spawn(task,
-                        (Invocation){.activity = "ask clang's driver",
-                                     .forkable = true,
-                                     .argv = words_of(argv)},
-                        facts, &outcome))
-        memo_record(task, &memo, facts, &outcome);
-    else
+    if (!ask_driver(task, words_of(argv), front_end, &outcome))
         return false;
-    *front_end = (FrontEnd){.source = command->source};
     GPtrArray *words = read_answer(task, outcome.err.data, front_end);
     return words && take_apart(task, hidden, words, front_end) &&
+           (any_source || g_str_equal(words->pdata[words->len - 1], command->source)) &&
            g_strcmp0(front_end->output, command->output) == 0 &&
            g_strcmp0(front_end->depfile, command->depfile) == 0;
 }

@@ -43,13 +43,17 @@ static bool is_tricky(const Scanner *scanner)
     return next == scanner->end || *next == '\n' || *next == '\r';
 }
 
+/* Clang never reads a comment that a preamble stands for, so it must be one that no warning is
+ * about: valid UTF-8, with no trigraph, joined line or further opening in it. */
 static bool skip_comment(Scanner *scanner, bool block)
 {
+    const char *start = scanner->at;
+    if (starts(scanner, "<"))
+        return false;
     while (scanner->at < scanner->end) {
         if (block ? take(scanner, "*/") : starts(scanner, "\n") || starts(scanner, "\r\n"))
-            return true;
-        /* Within a block, joined lines matter only between the star and the slash. */
-        if (is_tricky(scanner) && (!block || *scanner->at != '\\' || scanner->at[-1] == '*'))
+            return g_utf8_validate(start, scanner->at - start, NULL);
+        if (is_tricky(scanner) || (block && starts(scanner, "/*")))
             return false;
         if (!take_newline(scanner))
             scanner->at++;
@@ -101,6 +105,19 @@ static bool read_line(Scanner *scanner, GString *text)
     return true;
 }
 
+/* Whether a condition has a name that no `defined` comes before. */
+static bool expands_macros(Arena *arena, const char *condition)
+{
+    const char *before = "";
+    FOR_EACH (const char, word, words_split(arena, condition, " \t()!&|")) {
+        if (!g_str_equal(word, "defined") && !g_str_equal(before, "defined") &&
+            word[strspn(word, G_CSET_DIGITS)])
+            return true;
+        before = word;
+    }
+    return false;
+}
+
 /* Gives false for a directive that a preamble cannot hold. */
 static bool interpret(Arena *arena, char *line, Directive *directive, int *depth)
 {
@@ -115,13 +132,15 @@ static bool interpret(Arena *arena, char *line, Directive *directive, int *depth
         return false;
     if (words_contain(WORDS("define", "undef"), keyword))
         return true;
-    /* These would have other values in the preamble's file. */
-    if (strstr(rest, "__LINE__") || strstr(rest, "FILE_"))
-        return false;
-    if (g_str_equal(keyword, "include"))
+    if (g_str_equal(keyword, "include")) {
         directive->header =
             *rest == '<' ? arena_copy_length(arena, rest + 1, strcspn(rest + 1, ">")) : "";
-    else if (words_contain(WORDS("if", "ifdef", "ifndef"), keyword))
+        /* A macro in place of the name may stand for __FILE__. */
+        return *rest == '<' || *rest == '"';
+    }
+    directive->depends_on_place =
+        words_contain(WORDS("if", "elif"), keyword) && expands_macros(arena, rest);
+    if (words_contain(WORDS("if", "ifdef", "ifndef"), keyword))
         ++*depth;
     else if (g_str_equal(keyword, "endif"))
         return --*depth >= 0;
@@ -138,14 +157,22 @@ GPtrArray *includes_scan(Arena *arena, Span source)
     guint usable = 0;
     int depth = 0;
     bool included = false;
-    while (directives->len < DIRECTIVE_LIMIT && read_line(&scanner, g_string_truncate(text, 0))) {
+    unsigned layer_line = 0;
+    while (directives->len < DIRECTIVE_LIMIT) {
+        unsigned first_line = scanner.line;
+        if (!read_line(&scanner, g_string_truncate(text, 0)))
+            break;
         if (!text->len)
             continue;
         Directive *directive = ARENA_NEW(arena, Directive);
         *directive =
             (Directive){.line = scanner.line - 1, .end = (size_t)(scanner.at - source.data)};
-        if (!interpret(arena, text->str, directive, &depth))
+        /* A layer has each directive on one line, which would change a __LINE__ in it. */
+        if (!interpret(arena, text->str, directive, &depth) ||
+            (directive->depends_on_place && directive->line != first_line))
             break;
+        layer_line = directive->depends_on_place ? directive->line : layer_line + 1;
+        directive->layer_line = layer_line;
         g_ptr_array_add(directives, directive);
         included |= directive->header != NULL;
         if (included && !depth) {

@@ -4,10 +4,18 @@
 
 #include "support/files.h"
 
+/* The extension of the files in which layers have their directives. */
+#define LAYER_FILE_MARK ".gantry-preamble"
+
 typedef struct {
     const char *text;   /* on one line and without comments, so that equal ones look equal */
-    const char *header; /* for #include <NAME>, the name; for any other #include, "" */
+    const char *header; /* for #include <NAME>, the name; for #include "NAME", "" */
     unsigned line;
+    /* A condition with a macro in it may come down to __LINE__ or to __has_include("NAME"). */
+    bool depends_on_place;
+    /* Its line in a layer's file: the one after the last directive's, so that comments between them
+     * do not count, or `line` if that matters. */
+    unsigned layer_line;
     size_t end; /* the offset of the line after it */
     /* A preamble may end here: no #if is open, and something was included since the last end. */
     bool ends_preamble;

@@ -1,22 +1,25 @@
+/* A layer is made in three steps, any of which may refuse it: its preprocessed text is surveyed,
+ * it is precompiled, and it is compared with a plain parse. A refusal is stored like a layer, so
+ * that the next compile does not try again. */
 #include "cache/layer.h"
 
-#include "cache/order_check.h"
+#include "cache/loaded.h"
+#include "cache/spelling.h"
 #include "formats/depfile.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
-enum { FIELD_FACTS, FIELD_PATH, FIELD_WHY_NOT, FIELD_DEPFILE, FIELD_RESPELLED, FIELD_COUNT };
-
-/* State of the preprocessor or the parser that a precompiled header does not keep. Where there is a
- * second text, it undoes the first. */
-static const char *const unkept[][2] = {
-    {"__BASE_FILE__", NULL},
-    {"redefine_extname", NULL},
-    {"clang section", NULL},
-    {"push_macro", "pop_macro"},
-    {"visibility push", "visibility pop"},
-    {"omp begin", "omp end"},
-    {"omp requires", NULL},
+enum {
+    FIELD_FACTS,
+    FIELD_PATH,
+    FIELD_WHY_NOT,
+    FIELD_DEPFILE,
+    FIELD_SPELLINGS,
+    FIELD_USER_NAMES,
+    FIELD_OTHER_SIDE_NAMES,
+    FIELD_USER_FUNCTIONS,
+    FIELD_COUNT
 };
 
 const Layer *layer_find(Task *task, Digest key, bool *stale)
@@ -32,7 +35,10 @@ const Layer *layer_find(Task *task, Digest key, bool *stale)
                      fields[FIELD_WHY_NOT].data,
                      fields[FIELD_FACTS],
                      fields[FIELD_DEPFILE].data,
-                     fields[FIELD_RESPELLED].data,
+                     fields[FIELD_SPELLINGS].data,
+                     fields[FIELD_USER_NAMES],
+                     fields[FIELD_OTHER_SIDE_NAMES],
+                     fields[FIELD_USER_FUNCTIONS],
                      .shared = true};
     Span rest = layer->facts;
     for (const Record *record; (record = record_next(&rest));)
@@ -41,49 +47,12 @@ const Layer *layer_find(Task *task, Digest key, bool *stale)
     return layer;
 }
 
-static unsigned occurrences(Span text, const char *needle)
+void layer_add_options(Task *task, const Layer *layer, size_t skipped, GPtrArray *argv)
 {
-    unsigned count = 0;
-    for (const char *at = text.data;
-         needle && (at = memmem(at, text.size - (size_t)(at - text.data), needle, strlen(needle)));
-         at++)
-        count++;
-    return count;
-}
-
-/* The compiler's and the system's headers are made to be precompiled. */
-static const char *find_unkept_state(Task *task, const LayerRecipe *recipe, const char *path)
-{
-    Span text;
-    if (words_have_prefix_of(recipe->system_folders, path) ||
-        !file_map(task->arena, path, &text, NULL))
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(unkept); i++)
-        if (occurrences(text, unkept[i][0]) > occurrences(text, unkept[i][1]))
-            return arena_format(task->arena, "%s uses %s", path, unkept[i][0]);
-    return NULL;
-}
-
-/* Clang stores headers' paths as absolute ones. */
-static void inspect_headers(Task *task, const LayerRecipe *recipe, Facts *facts, Layer *layer)
-{
-    g_autoptr(GString) respelled = g_string_new(recipe->below ? recipe->below->respelled : "");
-    bool relative = false;
-    FOR_EACH (const Record, record, facts->records) {
-        if (record->kind != RECORD_READ)
-            continue;
-        layer->why_not = layer->why_not ?: find_unkept_state(task, recipe, record->name);
-        const char *absolute = path_absolute(task->arena, task->workshop->folder, record->name);
-        if (g_str_equal(absolute, record->name))
-            continue;
-        if (strpbrk(absolute, "\n="))
-            layer->why_not = "a header's path has a '=' or a newline";
-        g_string_append_printf(respelled, "%s\n%s\n", absolute, record->name);
-        relative |= !g_path_is_absolute(record->name);
-    }
-    if (relative)
-        facts_observe(facts, RECORD_FOLDER, "the working folder");
-    layer->respelled = arena_copy(task->arena, respelled->str);
+    WORDS_ADD(argv, "-include-pch", layer->path);
+    if (skipped)
+        words_add(argv, arena_format(task->arena, "-preamble-bytes=%zu,1", skipped));
+    spelling_add_options(task->arena, layer->spellings, argv);
 }
 
 const char *layer_complete_depfile(Task *task, const Layer *below, const char *source,
@@ -98,58 +67,93 @@ const char *layer_complete_depfile(Task *task, const Layer *below, const char *s
     words_add_all(files, words_of(listed));
     GPtrArray *real = arena_list(task->arena);
     FOR_EACH (const char, file, depfile_unique(task->arena, files))
-        if (!strstr(file, LAYER_FILE_MARK))
+        if (!g_str_has_suffix(file, LAYER_FILE_MARK))
             words_add(real, file);
     return depfile_format(task->arena, "pass", words_of(real), false);
 }
 
-void layer_add_main_file(Task *task, const LayerRecipe *recipe, const char *text,
-                         const char *purpose, GPtrArray *argv)
+const char *layer_file_name(Task *task, const LayerRecipe *recipe, const char *file)
 {
-    /* It must seem to stand beside the source, so that quoted headers are found and spelled as from
-     * there. */
-    const char *source = recipe->front_end->source, *name = text;
-    if (!recipe->system_only) {
-        name = arena_format(task->arena, "%s%s.%s", path_before_base(task->arena, source), purpose,
-                            path_extension(text));
-        WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, text));
-    }
-    WORDS_ADD(argv, "-x", recipe->front_end->language, name);
+    if (recipe->fits_any_folder)
+        return file;
+    /* Beside the source, so that quoted headers are found and spelled as from there. The key keeps
+     * the files of one chain apart. */
+    return arena_format(task->arena, "%s%.8s.%s",
+                        path_before_base(task->arena, recipe->front_end->source),
+                        digest_text(task->arena, recipe->key), path_extension(file));
 }
 
-static Words make_command(Task *task, const LayerRecipe *recipe, const char *text,
-                          const char *depfile, const char *output)
+LayerRun layer_run(Task *task, const LayerRecipe *recipe, const char *activity, GPtrArray *argv,
+                   const char *file, Facts *facts, Outcome *outcome)
+{
+    const char *name = layer_file_name(task, recipe, file);
+    if (name != file)
+        WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, file));
+    WORDS_ADD(argv, "-x", recipe->front_end->language, name);
+    Invocation invocation = {.activity = activity, .forkable = true, .argv = words_of(argv)};
+    if (memo_spawn(task, invocation, facts, outcome))
+        return LAYER_RUN_PASSED;
+    bool rejected = WIFEXITED(outcome->status) && span_contains(outcome->err, "error: ") &&
+                    !span_contains(outcome->err, "output file") &&
+                    !span_contains(outcome->err, "IO failure") &&
+                    !span_contains(outcome->err, "precompiled file") &&
+                    !span_contains(outcome->err, LLVM_CRASH_REPORT);
+    return rejected ? LAYER_RUN_REJECTED : LAYER_RUN_INTERRUPTED;
+}
+
+static const char *write_directives(Task *task, const char *text)
+{
+    const char *file = task_temporary(task, &LAYER_FILE_MARK[1]);
+    return file_write(file, span_of(text), NULL) ? file : NULL;
+}
+
+static GPtrArray *start_command(Task *task, const LayerRecipe *recipe)
 {
     GPtrArray *argv = arena_list(task->arena);
     words_add_all(argv, recipe->options);
-    WORDS_ADD(argv, "-emit-pch", "-fno-pch-timestamp", "-dependency-file", depfile, "-MT", "pass",
-              "-o", output);
-    /* Instantiating saves most of what is left of parsing, but in a project's headers it would
-     * change the order of kernels that inline functions launch. A project's layer has to contain
-     * its main file, which is not really there. */
-    words_add(argv,
-              recipe->system_only ? "-fpch-instantiate-templates" : "-fmodules-embed-all-files");
-    if (recipe->below)
-        WORDS_ADD(argv, "-include-pch", recipe->below->path);
-    layer_add_main_file(task, recipe, text, "layer", argv);
-    return words_of(argv);
+    return argv;
 }
 
-/* A device has no initialisers to run, and the system's headers define no kernels. */
-static bool needs_order_check(const LayerRecipe *recipe, const Facts *facts)
+/* Only a compile without the preamble shows the headers' own diagnostics as they should be. */
+static void refuse_if_not_silent(const Outcome *outcome, Layer *layer)
 {
-    bool needed = *recipe->text && !words_contain(recipe->options, "-fcuda-is-device");
-    FOR_EACH (const Record, record, facts->records)
-        needed |= record->kind == RECORD_READ &&
-                  !words_have_prefix_of(recipe->system_folders, record->name);
-    return needed;
+    if (outcome->err.size)
+        layer->why_not = "clang gives diagnostics there";
 }
 
-bool layer_is_rejected(const Outcome *outcome)
+LayerRun layer_preprocess(Task *task, const LayerRecipe *recipe, const char *mode, Facts *facts,
+                          Outcome *outcome, const char **name)
 {
-    return WIFEXITED(outcome->status) && span_contains(outcome->err, " generated") &&
-           !span_contains(outcome->err, "output file") &&
-           !span_contains(outcome->err, "precompiled file");
+    const char *file = write_directives(task, recipe->whole_text);
+    if (!file)
+        return LAYER_RUN_INTERRUPTED;
+    if (name)
+        *name = layer_file_name(task, recipe, file);
+    GPtrArray *argv = start_command(task, recipe);
+    WORDS_ADD(argv, "-E", mode, "-w");
+    return layer_run(task, recipe, "preprocess a preamble", argv, file, facts, outcome);
+}
+
+static bool take_survey(Task *task, const LayerRecipe *recipe, Facts *facts, Layer *layer,
+                        Survey *survey)
+{
+    const char *name;
+    Outcome outcome;
+    if (layer_preprocess(task, recipe, "-dD", facts, &outcome, &name) == LAYER_RUN_INTERRUPTED)
+        return false;
+    *survey = survey_read(task->arena, recipe->front_end, outcome.out, name);
+    const char *spellings =
+        spelling_list(task->arena, task->workshop->folder, words_of(survey->paths));
+    FOR_EACH (const char, path, survey->paths)
+        if (!g_path_is_absolute(path))
+            facts_observe(facts, RECORD_FOLDER, "the working folder");
+    layer->spellings = spellings ?: "";
+    layer->user_names = survey->user_names;
+    layer->other_side_names = survey->other_side_names;
+    layer->why_not = spellings ? survey->objection : "a header's path has a '=' or a line break";
+    refuse_if_not_silent(&outcome, layer);
+    layer->why_not = layer->why_not ?: facts->doubt;
+    return true;
 }
 
 /* Moves a file into the cache, where the layer's facts keep an eye on it. */
@@ -161,53 +165,77 @@ static bool share(Task *task, const LayerRecipe *recipe, Facts *facts, const cha
     return adopted;
 }
 
+static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *survey, Facts *facts,
+                       Layer *layer)
+{
+    const char *file = write_directives(task, recipe->text), *depfile = task_temporary(task, "d");
+    const char *divider = write_directives(task, LOADED_DIVIDER_DEFINITION);
+    if (!file || !divider)
+        return false;
+    layer->shared &= !recipe->fits_any_folder || share(task, recipe, facts, &file);
+    layer->path = task_temporary(task, "pch");
+    GPtrArray *argv = start_command(task, recipe);
+    WORDS_ADD(argv, "-emit-pch", "-fno-pch-timestamp", "-dependency-file", depfile, "-MT", "pass",
+              "-o", layer->path);
+    /* Instantiating saves most of what is left of parsing. But a template of the user's must wait
+     * for the end of the source, which may declare further overloads for it. */
+    if (!survey->has_user_headers)
+        words_add(argv, "-fpch-instantiate-templates");
+    /* The file is not really beside the source, so the layer has to contain it. */
+    if (!recipe->fits_any_folder)
+        words_add(argv, "-fmodules-embed-all-files");
+    if (recipe->below) {
+        layer_add_options(task, recipe->below, 0, argv);
+    } else {
+        /* After "clang -cc1", so that it comes before the headers that the options include. */
+        layer->shared &= share(task, recipe, facts, &divider);
+        g_ptr_array_insert(argv, 2, (void *)divider);
+        g_ptr_array_insert(argv, 2, "-include");
+    }
+    Outcome outcome;
+    if (layer_run(task, recipe, "build a preamble", argv, file, facts, &outcome) ==
+        LAYER_RUN_INTERRUPTED)
+        return false;
+    refuse_if_not_silent(&outcome, layer);
+    layer->depfile = layer_complete_depfile(task, recipe->below, NULL, depfile);
+    return true;
+}
+
 static void publish(Task *task, const LayerRecipe *recipe, Facts *facts, Layer *layer)
 {
-    layer->shared = layer->shared && !facts->doubt &&
-                    (!layer->path || share(task, recipe, facts, &layer->path));
+    if (recipe->below)
+        facts_add_stored(facts, recipe->below->facts, true);
+    facts_add_sameness(facts);
+    layer->why_not = layer->why_not ?: facts->doubt;
+    if (layer->why_not && layer->path)
+        unlink(g_steal_pointer(&layer->path));
+    layer->shared &=
+        !facts->files_in_flux && (!layer->path || share(task, recipe, facts, &layer->path));
     layer->facts = facts_serialize(facts);
-    Span fields[FIELD_COUNT] = {layer->facts, span_of(layer->path ?: ""),
-                                span_of(layer->why_not ?: ""), span_of(layer->depfile),
-                                span_of(layer->respelled)};
+    Span fields[FIELD_COUNT] = {layer->facts,
+                                span_of(layer->path ?: ""),
+                                span_of(layer->why_not ?: ""),
+                                span_of(layer->depfile),
+                                span_of(layer->spellings),
+                                layer->user_names,
+                                layer->other_side_names,
+                                layer->user_functions};
     if (layer->shared)
         cache_store(task->workshop->cache, task->arena, recipe->key, fields, FIELD_COUNT);
 }
 
 const Layer *layer_build(Task *task, const LayerRecipe *recipe)
 {
-    const char *text = task_temporary(
-        task, arena_format(task->arena, "%s%u", &LAYER_FILE_MARK[1], recipe->first_directive));
-    const char *depfile = task_temporary(task, "d"), *output = task_temporary(task, "pch");
     Facts *facts = memo_new_facts(task);
-    if (!file_write(text, span_of(recipe->text), NULL))
-        return NULL;
-    bool shareable = (!recipe->below || recipe->below->shared) &&
-                     (!recipe->system_only || share(task, recipe, facts, &text));
-    Invocation invocation = {.activity = "build a preamble",
-                             .forkable = true,
-                             .argv = make_command(task, recipe, text, depfile, output)};
-    Outcome outcome;
-    if ((!memo_spawn(task, invocation, facts, &outcome) && !layer_is_rejected(&outcome)) ||
-        !outcome.trace.data)
-        return NULL;
-
     Layer *layer = ARENA_NEW(task->arena, Layer);
-    layer->shared = shareable;
-    /* Only a compile without the preamble shows its warnings as they should be. */
-    layer->why_not = outcome.err.size || outcome.out.size ? "they give diagnostics" : NULL;
-    inspect_headers(task, recipe, facts, layer);
-    layer->why_not = layer->why_not ?: facts->doubt;
-    OrderVerdict order = !layer->why_not && needs_order_check(recipe, facts)
-                             ? order_check(task, recipe, text, output)
-                             : ORDER_KEPT;
-    if (order == ORDER_UNKNOWN)
+    *layer = (Layer){.depfile = "",
+                     .user_functions = span_of(""),
+                     .shared = !recipe->below || recipe->below->shared};
+    Survey survey;
+    if (!take_survey(task, recipe, facts, layer, &survey) ||
+        (!layer->why_not && !precompile(task, recipe, &survey, facts, layer)) ||
+        (!layer->why_not && !layer_check(task, recipe, &survey, facts, layer)))
         return NULL;
-    if (order == ORDER_CHANGED)
-        layer->why_not = "clang would not emit their definitions as it does from source";
-    layer->path = layer->why_not ? NULL : output;
-    layer->depfile = layer_complete_depfile(task, recipe->below, NULL, depfile);
-    if (recipe->below)
-        facts_add_stored(facts, recipe->below->facts, true);
     publish(task, recipe, facts, layer);
     return layer;
 }

@@ -1,5 +1,7 @@
 #include "cache/memo.h"
 
+#include "cache/verify.h"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,6 +41,10 @@ Memo memo_for(Task *task, Words argv, Words further)
 {
     Memo memo = {.key = digest_span(span_of(GANTRY_VERSION)), .outputs = arena_list(task->arena)};
     memo.key = digest_add(memo.key, task->workshop->folder);
+    /* The driver's own search for the program is in no trace. */
+    if (!strchr(*argv, '/'))
+        memo.key =
+            digest_add(memo.key, arena_take(task->arena, g_find_program_in_path(*argv)) ?: "");
     for (; further && *further; further++)
         add_word(task, &memo, *further);
     for (; *argv; argv++)
@@ -69,9 +75,11 @@ bool memo_replay(Task *task, Memo *memo, Outcome *outcome)
     return true;
 }
 
-void memo_record(Task *task, const Memo *memo, const Facts *facts, const Outcome *outcome)
+void memo_record(Task *task, const Memo *memo, Facts *facts, const Outcome *outcome)
 {
     Cache *cache = task->workshop->cache;
+    if (cache->folder)
+        facts_add_sameness(facts);
     if (facts->doubt || !cache->folder)
         return;
     size_t count;
@@ -150,6 +158,11 @@ bool memo_run_command(Task *task, const Invocation *invocation, Outcome *outcome
     Memo memo = memo_for(task, words_of(words), invocation->environment);
     bool hit = memo_replay(task, &memo, outcome);
     memo_explain(task, &memo, hit);
+    if (hit && task->workshop->verifies) {
+        Snapshot stored = verify_start(task, words_of(memo.outputs), outcome);
+        task_spawn(task, invocation, outcome);
+        return verify_finish(task, &stored, NULL, outcome);
+    }
     if (hit || !task->workshop->cache->folder)
         return hit || task_spawn(task, invocation, outcome);
     Facts *facts = memo_new_facts(task);

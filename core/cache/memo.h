@@ -17,7 +17,7 @@ typedef struct {
 Memo memo_for(Task *task, Words argv, Words further);
 bool memo_replay(Task *task, Memo *memo, Outcome *outcome);
 /* Stores nothing if the facts are in doubt. */
-void memo_record(Task *task, const Memo *memo, const Facts *facts, const Outcome *outcome);
+void memo_record(Task *task, const Memo *memo, Facts *facts, const Outcome *outcome);
 
 Facts *memo_new_facts(Task *task);
 /* Runs a program, and adds what it depended on to `facts`. */

@@ -9,17 +9,17 @@ typedef struct {
     const Layer *layer;
     GPtrArray *directives;
     Span skipped; /* the start of the source that it stands for */
-    bool system_only;
-    Digest blame;
+    Digest options_key;
+    Digest source_key;
 } Preamble;
 
 /* Finds the best one, or builds one if that is likely to pay. May give NULL. `source_changed` says
  * that the last compile is out of date because of the source itself, and not a header. */
 const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed);
-/* The same without the project's headers; NULL if it has none. */
+/* The part that holds only the toolchain's headers. NULL if that is all of it, or nothing. */
 const Preamble *preamble_shorten(Task *task, const Preamble *preamble);
-/* The source failed with it and compiled with less, so later compiles start with less. */
-void preamble_blame(Task *task, const Preamble *preamble);
+/* The source gave another result with less of it, so its later compiles start with less. */
+void preamble_avoid(Task *task, const Preamble *preamble);
 void preamble_add_words(Task *task, const Preamble *preamble, GPtrArray *argv);
 /* Makes a compile's messages and depfile what they would be without the preamble, and adds its
  * facts. Gives false if that cannot be done. */

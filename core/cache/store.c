@@ -57,7 +57,7 @@ Cache *cache_open(Arena *arena, GError **error)
         root = arena_format(arena, "%s/gantry", g_get_user_cache_dir());
     cache->root = arena_take(arena, g_canonicalize_filename(root, NULL));
     cache->witness = witness_new(arena);
-    if (words_contain(WORDS("0", "off", "no", "false"), g_getenv("GANTRY_CACHE") ?: ""))
+    if (!switch_is_on("GANTRY_CACHE", true))
         cache->why_off = "GANTRY_CACHE says so";
     else
         find_folder(cache, arena);

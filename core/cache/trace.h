@@ -12,16 +12,21 @@
 #define TRACE_CAPACITY ((uint64_t)256 << 20)
 
 typedef enum {
-    RECORD_LOOKUP,   /* whether a path exists, and as what */
-    RECORD_READ,     /* a file's contents */
-    RECORD_PROGRAM,  /* an executable or a library, known by its Identity alone */
-    RECORD_LISTING,  /* the names in a folder */
-    RECORD_REALPATH, /* where a path's links lead */
-    RECORD_VARIABLE, /* one of the environment */
-    RECORD_FOLDER,   /* the working folder; the driver adds it */
-    RECORD_STORED,   /* a file in the cache; the driver adds it */
+    RECORD_LOOKUP,      /* whether a path exists, and as what */
+    RECORD_READ,        /* a file's contents */
+    RECORD_PROGRAM,     /* an executable or a library, known by its Identity alone */
+    RECORD_LISTING,     /* the names in a folder */
+    RECORD_REALPATH,    /* where a path's links lead */
+    RECORD_VARIABLE,    /* one of the environment */
+    RECORD_ENVIRONMENT, /* all variables, for a program that reads them without getenv */
+    RECORD_FOLDER,      /* the working folder; the driver adds it */
+    RECORD_SAME_FILES,  /* which of some paths, one a line, are one file; the driver adds it */
+    RECORD_STORED,      /* a file in the cache; the driver adds it */
     /* Only in logs: */
     RECORD_WRITE,
+    RECORD_ATTACHED,     /* the tracer was loaded into a program */
+    RECORD_START,        /* a program is about to be started */
+    RECORD_START_FAILED, /* and it was not */
     RECORD_UNREPEATABLE, /* the name says what the program did */
 } RecordKind;
 

@@ -8,6 +8,8 @@
 
 /* Evicting a little more than needed keeps the next walk some way off. */
 #define KEEP_PERCENT 85
+#define HEX_DIGITS "0123456789abcdef"
+#define SHORTEST_HASH 31 /* an entry's first digit names its folder */
 
 typedef struct {
     uint64_t hits;
@@ -21,25 +23,39 @@ typedef struct {
     uint64_t size;
 } StoredFile;
 
+/* Only a file whose name starts with a hash is Gantry's. */
+static void add_files(Arena *arena, const char *folder, GPtrArray *files, uint64_t *total)
+{
+    GPtrArray *names = file_list(arena, folder) ?: arena_list(arena);
+    FOR_EACH (const char, name, names) {
+        struct stat status;
+        StoredFile *file = ARENA_NEW(arena, StoredFile);
+        file->path = arena_format(arena, "%s/%s", folder, name);
+        if (strspn(name, HEX_DIGITS) < SHORTEST_HASH || lstat(file->path, &status) != 0)
+            continue;
+        file->used = MAX(nanoseconds(status.st_atim), nanoseconds(status.st_mtim));
+        file->size = MAX((uint64_t)status.st_size, CACHE_BLOCK);
+        *total += file->size;
+        g_ptr_array_add(files, file);
+    }
+}
+
 static GPtrArray *list_files(const Cache *cache, Arena *arena, uint64_t *total)
 {
     GPtrArray *files = arena_list(arena);
     *total = 0;
-    for (const char *digit = "0123456789abcdef"; *digit; digit++) {
-        const char *folder = arena_format(arena, "%s/%c", cache->folder, *digit);
-        GPtrArray *names = file_list(arena, folder) ?: arena_list(arena);
-        FOR_EACH (const char, name, names) {
-            struct stat status;
-            StoredFile *file = ARENA_NEW(arena, StoredFile);
-            file->path = arena_format(arena, "%s/%s", folder, name);
-            if (lstat(file->path, &status) != 0)
-                continue;
-            file->used = MAX(nanoseconds(status.st_atim), nanoseconds(status.st_mtim));
-            file->size = MAX((uint64_t)status.st_size, CACHE_BLOCK);
-            *total += file->size;
-            g_ptr_array_add(files, file);
-        }
-    }
+    for (const char *digit = HEX_DIGITS; *digit; digit++)
+        add_files(arena, arena_format(arena, "%s/%c", cache->folder, *digit), files, total);
+    return files;
+}
+
+/* Programs keep there what a device's driver made of their kernels, and bound its size themselves.
+ */
+static GPtrArray *list_pipelines(const Cache *cache, Arena *arena, uint64_t *total)
+{
+    GPtrArray *files = arena_list(arena);
+    *total = 0;
+    add_files(arena, arena_format(arena, "%s/pipelines", cache->root), files, total);
     return files;
 }
 
@@ -117,11 +133,16 @@ void cache_format_statistics(const Cache *cache, GString *text)
                            "hits       %" G_GUINT64_FORMAT "\nmisses     %" G_GUINT64_FORMAT "\n",
                            (double)ledger.bytes / 1e6, (double)cache->size_limit / 1e6, files->len,
                            preambles, (guint64)ledger.hits, (guint64)ledger.misses);
+    list_pipelines(cache, arena, &ledger.bytes);
+    g_string_append_printf(text, "pipelines  %.1f MB\n", (double)ledger.bytes / 1e6);
 }
 
 void cache_clear(const Cache *cache)
 {
+    g_autoptr(Arena) arena = arena_new();
     Ledger ledger;
+    FOR_EACH (const StoredFile, file, list_pipelines(cache, arena, &ledger.bytes))
+        unlink(file->path);
     if (!cache->folder)
         return;
     int descriptor = open_ledger(cache, O_RDWR | O_CREAT, &ledger);

@@ -51,7 +51,7 @@ GArray *elf_sections(Arena *arena, Span file)
         return sections;
 
     for (uint64_t i = 1; i < count && read_section_header(file, &elf, i, &header); i++) {
-        ElfSection section = {.header_offset = elf.e_shoff + i * sizeof header};
+        ElfSection section = {.header_offset = elf.e_shoff + i * sizeof header, .index = i};
         if (header.sh_type != SHT_NOBITS && header.sh_name < names.size &&
             span_slice(file, header.sh_offset, header.sh_size, &section.contents)) {
             section.name = names.data + header.sh_name;
@@ -61,27 +61,77 @@ GArray *elf_sections(Arena *arena, Span file)
     return sections;
 }
 
+static const ElfSection *find_section(const GArray *sections, const char *name)
+{
+    for (guint i = 0; i < sections->len; i++)
+        if (g_str_equal(g_array_index(sections, ElfSection, i).name, name))
+            return &g_array_index(sections, ElfSection, i);
+    return NULL;
+}
+
+GArray *elf_symbols(Arena *arena, Span file)
+{
+    GArray *symbols = arena_own(arena, g_array_new(FALSE, FALSE, sizeof(ElfSymbol)),
+                                (GDestroyNotify)g_array_unref);
+    const GArray *sections = elf_sections(arena, file);
+    const ElfSection *table = find_section(sections, ".symtab");
+    const ElfSection *names = find_section(sections, ".strtab");
+    if (!table || !names || !names->contents.size || names->contents.data[names->contents.size - 1])
+        return symbols;
+    for (size_t i = 0; i < table->contents.size / sizeof(Elf64_Sym); i++) {
+        const char *place = table->contents.data + i * sizeof(Elf64_Sym);
+        Elf64_Sym entry;
+        memcpy(&entry, place, sizeof entry);
+        ElfSymbol symbol = {
+            entry.st_name < names->contents.size ? names->contents.data + entry.st_name : "",
+            ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+            {place + sizeof entry.st_name, sizeof entry - sizeof entry.st_name}};
+        g_array_append_val(symbols, symbol);
+    }
+    return symbols;
+}
+
+/* `copy` is a copy of `object` that can be written. */
+static void resize_variables(Span object, const GArray *sections, uint64_t section, uint64_t size,
+                             char *copy)
+{
+    const ElfSection *table = find_section(sections, ".symtab");
+    const ElfSection *large_indices = find_section(sections, ".symtab_shndx");
+    for (size_t i = 0; table && i < table->contents.size / sizeof(Elf64_Sym); i++) {
+        char *place = copy + (table->contents.data - object.data) + i * sizeof(Elf64_Sym);
+        Elf64_Sym symbol;
+        memcpy(&symbol, place, sizeof symbol);
+        Elf64_Word index = symbol.st_shndx;
+        Span entry;
+        if (index == SHN_XINDEX && large_indices &&
+            span_slice(large_indices->contents, i * sizeof index, sizeof index, &entry))
+            memcpy(&index, entry.data, sizeof index);
+        if (index == section && ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) {
+            symbol.st_size = size;
+            memcpy(place, &symbol, sizeof symbol);
+        }
+    }
+}
+
 /* The contents go to the end of the file, so nothing else moves. */
 Span elf_fill_section(Arena *arena, Span object, const char *name, Span contents)
 {
     GArray *sections = elf_sections(arena, object);
-    for (guint i = 0; i < sections->len; i++) {
-        const ElfSection *section = &g_array_index(sections, ElfSection, i);
-        if (!g_str_equal(section->name, name))
-            continue;
-        Elf64_Shdr header;
-        memcpy(&header, object.data + section->header_offset, sizeof header);
-        size_t alignment = CLAMP(header.sh_addralign, 1, 65536);
-        header.sh_offset = align_up(object.size, alignment);
-        header.sh_size = contents.size;
+    const ElfSection *section = find_section(sections, name);
+    if (!section || section->contents.size)
+        return (Span){NULL, 0};
+    Elf64_Shdr header;
+    memcpy(&header, object.data + section->header_offset, sizeof header);
+    size_t alignment = CLAMP(header.sh_addralign, 1, 65536);
+    header.sh_offset = align_up(object.size, alignment);
+    header.sh_size = contents.size;
 
-        char *filled = arena_take(arena, g_malloc0(header.sh_offset + contents.size));
-        memcpy(filled, object.data, object.size);
-        memcpy(filled + section->header_offset, &header, sizeof header);
-        memcpy(filled + header.sh_offset, contents.data, contents.size);
-        return (Span){filled, header.sh_offset + contents.size};
-    }
-    return object;
+    char *filled = arena_take(arena, g_malloc0(header.sh_offset + contents.size));
+    memcpy(filled, object.data, object.size);
+    memcpy(filled + section->header_offset, &header, sizeof header);
+    memcpy(filled + header.sh_offset, contents.data, contents.size);
+    resize_variables(object, sections, section->index, contents.size, filled);
+    return (Span){filled, header.sh_offset + contents.size};
 }
 
 /* New copies of the names and of the headers follow the new contents. */

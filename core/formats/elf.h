@@ -8,13 +8,23 @@ typedef struct {
     const char *name;
     Span contents;
     size_t header_offset;
+    uint64_t index;
 } ElfSection;
 
 /* An array of ElfSection; empty for any other kind of file, or a damaged one. */
 GArray *elf_sections(Arena *arena, Span file);
 
-/* The object with other contents in the section `name`. An object that has no such section comes
- * back as it is. */
+typedef struct {
+    const char *name;
+    bool is_local;
+    Span description; /* its entry in the table, without the name's offset */
+} ElfSymbol;
+
+/* An array of ElfSymbol, in the order of the table. */
+GArray *elf_symbols(Arena *arena, Span file);
+
+/* The object with contents in the empty section `name`, whose variables get that size. `data` is
+ * NULL if it has no such section. */
 Span elf_fill_section(Arena *arena, Span object, const char *name, Span contents);
 /* The object, which must have sections, with further ones that linkers leave out. */
 Span elf_add_sections(Arena *arena, Span object, const ElfSection *added, size_t count);

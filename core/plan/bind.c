@@ -189,9 +189,12 @@ static void build(const Step *step, Job *job, const File *output)
     planner->job = NULL;
 }
 
+static const char empty_fat_binary[] = "/dev/null";
+
 /* The host's compile needs the fat binary only as the contents of one section. Filling that in
  * afterwards lets the compile run beside the devices', and stay cached when they change. It works
- * as long as nothing else in the object depends on the fat binary's size. */
+ * as long as nothing else in the object depends on the fat binary's size. Some options that break
+ * this are known here. For all others the embedding fails, and the source is compiled again. */
 static bool can_embed_later(const Step *step)
 {
     const Planner *planner = step->node->target->planner;
@@ -205,6 +208,25 @@ static bool can_embed_later(const Step *step)
                       "-fembed-bitcode=", "--target=", "-m32", "-mx32");
 }
 
+/* The first compile has already given the warnings and the depfile. */
+static const Command *compile_again(Planner *planner, const Command *first, const char *fat_binary,
+                                    const char *object, const char *output)
+{
+    Command *again = ARENA_NEW(planner->arena, Command);
+    *again = (Command){.argv = arena_list(planner->arena),
+                       .environment = first->environment,
+                       .reads_stdin = first->reads_stdin};
+    for (Words word = words_of(first->argv); *word; word++) {
+        if (g_str_equal(*word, object))
+            WORDS_ADD(again->argv, output, "-w");
+        else if (g_strcmp0(*word, first->depfile) == 0)
+            words_add(again->argv, planner_temporary(planner, "pass", "d"));
+        else
+            words_add(again->argv, *word == empty_fat_binary ? fat_binary : *word);
+    }
+    return again;
+}
+
 static File *bind_with_late_embedding(Step *step, bool root)
 {
     Planner *planner = step->node->target->planner;
@@ -212,19 +234,25 @@ static File *bind_with_late_embedding(Step *step, bool root)
     Step compile = *step;
     compile.inputs = arena_list(planner->arena);
     g_ptr_array_add(compile.inputs, step->inputs->pdata[0]);
-    g_ptr_array_add(compile.inputs,
-                    file_new(step->node, step->node->target, GANTRY_TYPE_FAT_BINARY, "/dev/null"));
+    g_ptr_array_add(compile.inputs, file_new(step->node, step->node->target, GANTRY_TYPE_FAT_BINARY,
+                                             empty_fat_binary));
     Job *job = planner_add_job(planner, job_label(step));
     File *object = place_output(step, job, false);
     build(&compile, job, object);
+    Command *first = job->commands->pdata[0];
+    first->embeds_later = true;
 
     job = planner_add_job(planner,
                           arena_format(planner->arena, "embed %s", step->node->source->path));
     File *output = place_output(step, job, root);
     job_needs(job, object);
     job_needs(job, fat_binary);
-    WORDS_ADD(planner_add_builtin(planner, "embed")->argv, planner->model->fat_binary_section,
-              object->as.path, fat_binary->as.path, output->as.path);
+    Command *embed = planner_add_builtin(planner, "embed");
+    WORDS_ADD(embed->argv, planner->model->fat_binary_section, object->as.path, fat_binary->as.path,
+              output->as.path);
+    embed->fallback =
+        compile_again(planner, first, fat_binary->as.path, object->as.path, output->as.path);
+    job->output_is_optional = true;
     return output;
 }
 

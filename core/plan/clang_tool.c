@@ -255,6 +255,7 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
         dependencies_request(planner, source, command);
     add_input(command, input);
 
+    planner->job->output_is_optional = true;
     planner->job->cacheable &= !command->reads_stdin && !request->launcher->len;
     if (input->as.type == GANTRY_TYPE_SOURCE && request->last_phase > GANTRY_PHASE_PREPROCESS &&
         !command->reads_stdin && !request->launcher->len && !request->save_temps &&

@@ -7,7 +7,7 @@
 /* A command whose first argument starts with this is served by the driver itself. */
 #define BUILTIN_PREFIX "--builtin="
 
-typedef struct {
+typedef struct Command {
     GPtrArray *argv;
     GPtrArray *environment;  /* NAME=VALUE */
     const char *stdout_path; /* NULL shows it to the user */
@@ -20,6 +20,9 @@ typedef struct {
     const char *output;
     const char *depfile;
     bool depends_on_inodes; /* of the files that it reads */
+    bool embeds_later;      /* it has an empty fat binary, which a later job replaces */
+    /* Runs in place of a built-in step that fails. Plans do not show it. */
+    const struct Command *fallback;
 } Command;
 
 typedef struct Job {
@@ -31,6 +34,7 @@ typedef struct Job {
     const char *output;
     /* Where `output` goes once it is whole, "-" being standard output. NULL leaves it there. */
     const char *destination;
+    bool output_is_optional; /* as for clang, which some options tell to write nothing */
     bool cacheable;
     bool keep_output; /* otherwise one outside the scratch folder goes when the run ends */
     unsigned index;

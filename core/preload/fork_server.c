@@ -4,8 +4,6 @@
 #include "preload/fork_protocol.h"
 #include "preload/preload.h"
 
-#include "cache/trace.h"
-
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>

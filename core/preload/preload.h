@@ -2,7 +2,10 @@
 #ifndef GANTRY_PRELOAD_PRELOAD_H
 #define GANTRY_PRELOAD_PRELOAD_H
 
+#include "cache/trace.h"
+
 #include <dlfcn.h>
+#include <stdbool.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -15,7 +18,20 @@
         real;                                                                                      \
     })
 
+/* Defines a function of libc's that logs one record and then does its work. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define WRAP_NOTING(Result, name, kind, subject, parameters, arguments)                            \
+    EXPORT Result name parameters                                                                  \
+    {                                                                                              \
+        tracer_append(kind, subject, NULL);                                                        \
+        return REAL(name) arguments;                                                               \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* Starts logging, if TRACE_VARIABLE names a log. */
 void tracer_attach(void);
+/* `status` may be NULL. */
+void tracer_append(RecordKind kind, const char *name, const struct stat *status);
+void tracer_note_lookup(int folder, const char *path);
 
 #endif

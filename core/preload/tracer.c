@@ -9,11 +9,10 @@
 
 #include "preload/preload.h"
 
-#include "cache/trace.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -22,19 +21,21 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 /* A preloaded library has nowhere else to keep state. */
 static uint64_t *log_start;
+static bool is_interpreter;
 
 static int status_of(int folder, const char *path, struct stat *status, int flags)
 {
     return REAL(fstatat)(folder, path, status, flags);
 }
 
-static void append(RecordKind kind, const char *name, const struct stat *status)
+void tracer_append(RecordKind kind, const char *name, const struct stat *status)
 {
     if (!log_start || !name)
         return;
@@ -59,16 +60,17 @@ static bool is_traceable(int folder, const char *path)
         return false;
     if (folder == AT_FDCWD || *path == '/')
         return true;
-    append(RECORD_UNREPEATABLE, "it used a path relative to an open folder", NULL);
+    tracer_append(RECORD_UNREPEATABLE, "it used a path relative to an open folder", NULL);
     return false;
 }
 
-static void note_lookup(int folder, const char *path)
+void tracer_note_lookup(int folder, const char *path)
 {
     int saved = errno;
     struct stat status;
     if (is_traceable(folder, path))
-        append(RECORD_LOOKUP, path, status_of(AT_FDCWD, path, &status, 0) == 0 ? &status : NULL);
+        tracer_append(RECORD_LOOKUP, path,
+                      status_of(AT_FDCWD, path, &status, 0) == 0 ? &status : NULL);
     errno = saved;
 }
 
@@ -81,7 +83,7 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
     const char *path =
         *library->dlpi_name ? library->dlpi_name : (const char *)getauxval(AT_EXECFN);
     if (path && status_of(AT_FDCWD, path, &status, 0) == 0)
-        append(RECORD_PROGRAM, path, &status);
+        tracer_append(RECORD_PROGRAM, path, &status);
     return 0;
 }
 
@@ -103,21 +105,46 @@ static int note_open(int folder, const char *path, int flags, int descriptor)
         return descriptor;
     if ((flags & O_ACCMODE) != O_RDONLY) {
         /* What a wrapper script appends to is a log, not a result. */
-        if (!(flags & O_APPEND))
-            append(RECORD_WRITE, path, NULL);
+        if (!(flags & O_APPEND && is_interpreter))
+            tracer_append(RECORD_WRITE, path, NULL);
         /* By the time that there is output, the compiler's plugins are loaded. */
         dl_iterate_phdr(note_library, NULL);
     } else if (descriptor < 0 && (saved == ENOENT || saved == ENOTDIR)) {
-        append(RECORD_LOOKUP, path, NULL);
+        tracer_append(RECORD_LOOKUP, path, NULL);
     } else if (descriptor < 0 || status_of(descriptor, "", &status, AT_EMPTY_PATH) != 0) {
-        append(RECORD_UNREPEATABLE, "it could not open a file", NULL);
+        tracer_append(RECORD_UNREPEATABLE, "it could not open a file", NULL);
     } else {
         if (changed_just_now(&status))
             status.st_ctim = (struct timespec){0};
-        append(S_ISDIR(status.st_mode) ? RECORD_LOOKUP : RECORD_READ, path, &status);
+        tracer_append(S_ISDIR(status.st_mode) ? RECORD_LOOKUP : RECORD_READ, path, &status);
     }
     errno = saved;
     return descriptor;
+}
+
+/* A script is started by its own name, and runs as its interpreter. */
+static void note_interpreter(void)
+{
+    char path[PATH_MAX] = "";
+    struct stat named, running;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    is_interpreter = status_of(AT_FDCWD, (const char *)getauxval(AT_EXECFN), &named, 0) != 0 ||
+                     status_of(AT_FDCWD, "/proc/self/exe", &running, 0) != 0 ||
+                     named.st_ino != running.st_ino;
+    if (is_interpreter && REAL(readlink)("/proc/self/exe", path, sizeof path - 1) > 0 &&
+        status_of(AT_FDCWD, path, &running, 0) == 0)
+        tracer_append(RECORD_PROGRAM, path, &running);
+}
+
+/* Shells and interpreters copy the whole environment when they start. A program that refers to
+ * `environ` has that variable in its own image. LLVM's programs use it only to pass it on. */
+static bool reads_all_variables(void)
+{
+    Dl_info holder, program;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return is_interpreter ||
+           (dladdr((void *)&environ, &holder) && dladdr((void *)getauxval(AT_PHDR), &program) &&
+            holder.dli_fbase == program.dli_fbase && !dlsym(RTLD_DEFAULT, "LLVMContextCreate"));
 }
 
 __attribute__((constructor)) void tracer_attach(void)
@@ -129,10 +156,14 @@ __attribute__((constructor)) void tracer_attach(void)
     void *log = mmap(NULL, TRACE_CAPACITY, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
     log_start = log == MAP_FAILED ? NULL : log;
+    tracer_append(RECORD_ATTACHED, "", NULL);
     dl_iterate_phdr(note_library, NULL);
+    note_interpreter();
+    if (reads_all_variables())
+        tracer_append(RECORD_ENVIRONMENT, "the environment", NULL);
     /* The dynamic loader read these before we were there. */
-    append(RECORD_VARIABLE, "LD_LIBRARY_PATH", NULL);
-    append(RECORD_VARIABLE, "LD_PRELOAD", NULL);
+    tracer_append(RECORD_VARIABLE, "LD_LIBRARY_PATH", NULL);
+    tracer_append(RECORD_VARIABLE, "LD_PRELOAD", NULL);
 }
 
 /* libc's headers name the parameters differently. */
@@ -174,7 +205,7 @@ WRAP_OPENS(open64, openat64, fopen64)
 #define WRAP_LOOKUP(name, folder, parameters, arguments)                                           \
     EXPORT int name parameters                                                                     \
     {                                                                                              \
-        note_lookup(folder, path);                                                                 \
+        tracer_note_lookup(folder, path);                                                          \
         return REAL(name) arguments;                                                               \
     }
 
@@ -204,14 +235,27 @@ WRAP_STATS(stat, lstat, fstatat, __xstat, __lxstat)
 WRAP_STATS(stat64, lstat64, fstatat64, __xstat64, __lxstat64)
 WRAP_LOOKUP(access, AT_FDCWD, (const char *path, int mode), (path, mode))
 WRAP_LOOKUP(faccessat, at, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
+WRAP_LOOKUP(eaccess, AT_FDCWD, (const char *path, int mode), (path, mode))
+WRAP_LOOKUP(statx, at, (int at, const char *path, int flags, unsigned mask, struct statx *out),
+            (at, path, flags, mask, out))
 
-#define WRAP_NOTING(Result, name, kind, subject, parameters, arguments)                            \
-    EXPORT Result name parameters                                                                  \
-    {                                                                                              \
-        append(kind, subject, NULL);                                                               \
-        return REAL(name) arguments;                                                               \
-    }
+/* The ways to make a file without opening it. */
+WRAP_NOTING(int, creat, RECORD_WRITE, path, (const char *path, mode_t mode), (path, mode))
+WRAP_NOTING(int, rename, RECORD_WRITE, to, (const char *from, const char *to), (from, to))
+WRAP_NOTING(int, renameat, RECORD_WRITE, to, (int a, const char *from, int b, const char *to),
+            (a, from, b, to))
+WRAP_NOTING(int, renameat2, RECORD_WRITE, to,
+            (int a, const char *from, int b, const char *to, unsigned flags),
+            (a, from, b, to, flags))
+WRAP_NOTING(int, link, RECORD_WRITE, to, (const char *from, const char *to), (from, to))
+WRAP_NOTING(int, linkat, RECORD_WRITE, to,
+            (int a, const char *from, int b, const char *to, int flags), (a, from, b, to, flags))
+WRAP_NOTING(int, symlink, RECORD_WRITE, to, (const char *from, const char *to), (from, to))
+WRAP_NOTING(int, symlinkat, RECORD_WRITE, to, (const char *from, int b, const char *to),
+            (from, b, to))
 
+WRAP_NOTING(int, connect, RECORD_UNREPEATABLE, "it talks to a server",
+            (int socket, __CONST_SOCKADDR_ARG address, socklen_t size), (socket, address, size))
 WRAP_NOTING(DIR *, opendir, RECORD_LISTING, path, (const char *path), (path))
 WRAP_NOTING(char *, realpath, RECORD_REALPATH, path, (const char *path, char *out), (path, out))
 WRAP_NOTING(ssize_t, readlink, RECORD_REALPATH, path, (const char *path, char *out, size_t size),
@@ -220,11 +264,13 @@ WRAP_NOTING(int, chdir, RECORD_UNREPEATABLE, "it changed its folder", (const cha
 /* __DATE__, __TIME__ and __TIMESTAMP__ come through here. */
 WRAP_NOTING(struct tm *, localtime, RECORD_UNREPEATABLE, "it uses the date or time",
             (const time_t *time), (time))
+WRAP_NOTING(struct tm *, localtime_r, RECORD_UNREPEATABLE, "it uses the date or time",
+            (const time_t *time, struct tm *out), (time, out))
 
 /* dlsym may call this, so it cannot use dlsym. */
 EXPORT char *getenv(const char *name)
 {
-    append(RECORD_VARIABLE, name, NULL);
+    tracer_append(RECORD_VARIABLE, name, NULL);
     size_t length = strlen(name);
     for (char **pair = environ; pair && *pair; pair++)
         if (strncmp(*pair, name, length) == 0 && (*pair)[length] == '=')

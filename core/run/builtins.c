@@ -61,9 +61,14 @@ static bool embed(Arena *arena, Words words, GError **error)
         !file_read(arena, words[2], &contents, error))
         return false;
     if (!elf_sections(arena, object)->len)
-        return fail(error,
-                    "cannot embed device code: the host's compile gave no 64-bit ELF object");
-    return file_write(words[3], elf_fill_section(arena, object, words[0], contents), error);
+        return fail(error, "the host's object cannot take device code afterwards");
+    Span filled = elf_fill_section(arena, object, words[0], contents);
+    /* A source with no kernel and no device variable registers no fat binary, and has no place for
+     * one. */
+    if (!filled.data && (span_contains(object, "RegisterFatBinary") ||
+                         span_contains(object, "RegisterLinkedBinary")))
+        return fail(error, "the host's object has no empty section %s", words[0]);
+    return file_write(words[3], filled.data ? filled : object, error);
 }
 
 static void define_symbols(GString *text, const GPtrArray *undefined, const char *prefix)

@@ -5,6 +5,7 @@
 #include "run/builtins.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 static bool show_error(Task *task, const char *message)
 {
@@ -39,12 +40,29 @@ static void explain_failure(Task *task, const Command *command, const Outcome *o
     g_string_append(task->err, line->str);
 }
 
+/* Options such as -Xclang -ast-dump and -Wl,--version make a tool print in place of its work. The
+ * user gets what clang would give then. Any other tool that leaves no output has failed. */
+static bool check_output(Task *task)
+{
+    const Job *job = task->job;
+    if (!job->output || job->output_is_optional || task->out->len ||
+        g_file_test(job->output, G_FILE_TEST_EXISTS))
+        return true;
+    const Command *last = job->commands->pdata[job->commands->len - 1];
+    return show_error(task, arena_format(task->arena, "%s: '%s' ended without writing its output",
+                                         job->label, (const char *)last->argv->pdata[0]));
+}
+
 static bool run_command(Task *task, const Command *command)
 {
     if (command->builtin) {
         g_autoptr(GError) error = NULL;
-        return builtin_run(task->arena, words_of(command->argv) + 1, &error) ||
-               show_error(task, error->message);
+        if (builtin_run(task->arena, words_of(command->argv) + 1, &error))
+            return true;
+        if (!command->fallback)
+            return show_error(task, error->message);
+        task_note(task, "compiled again, since %s", error->message);
+        command = command->fallback;
     }
     Invocation invocation = {
         .activity = "run",
@@ -68,7 +86,6 @@ static bool deliver(Task *task)
 {
     const Job *job = task->job;
     g_autoptr(GError) error = NULL;
-    /* Some options make clang print something in place of compiling. */
     if (!job->destination || !g_file_test(job->output, G_FILE_TEST_EXISTS))
         return true;
     if (!g_str_equal(job->destination, "-"))
@@ -90,6 +107,10 @@ bool task_execute(Task *task, bool verbose)
         return false;
     if (in_place)
         janitor_watch(janitor, job->output);
+    /* What an earlier build left there must not pass for this job's output. */
+    if (in_place && job->keep_output && job->commands->len && !job->output_is_optional &&
+        g_file_test(job->output, G_FILE_TEST_IS_REGULAR))
+        unlink(job->output);
     FOR_EACH (const Command, command, job->commands) {
         if (verbose)
             job_format(task->err, job, command);
@@ -98,5 +119,5 @@ bool task_execute(Task *task, bool verbose)
     }
     if (in_place && job->keep_output)
         janitor_spare(janitor, job->output);
-    return !task_is_cancelled(task) && deliver(task);
+    return !task_is_cancelled(task) && check_output(task) && deliver(task);
 }

@@ -205,7 +205,22 @@ static void free_entries(Runner *runner)
     }
 }
 
-static void run_jobs(Runner *runner)
+/* GLib gives a pool even where it could not start the threads, and jobs would wait in it for ever.
+ */
+static bool start_threads(Runner *runner, GError **error)
+{
+    g_autoptr(GError) shortage = NULL;
+    unsigned threads = THREADS_PER_SLOT * slots_ceiling(runner->workshop.slots);
+    runner->pool =
+        g_thread_pool_new(work, runner, (int)MIN(threads, runner->count), TRUE, &shortage);
+    if (shortage)
+        return fail(error, "%s; raise the limit on processes (ulimit -u), or lower GANTRY_JOBS",
+                    shortage->message);
+    g_thread_pool_set_sort_function(runner->pool, earlier_first, NULL);
+    return true;
+}
+
+static bool run_jobs(Runner *runner, GError **error)
 {
     /* A signal that the caller ignores, as under nohup, stays ignored. */
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -220,21 +235,20 @@ static void run_jobs(Runner *runner)
     runner->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     runner->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     runner->finished = g_async_queue_new();
-    unsigned threads = THREADS_PER_SLOT * slots_ceiling(runner->workshop.slots);
-    runner->pool = g_thread_pool_new(work, runner, (int)MIN(threads, runner->count), TRUE, NULL);
-    g_thread_pool_set_sort_function(runner->pool, earlier_first, NULL);
-
-    for (unsigned i = 0; i < runner->count; i++)
+    bool started = start_threads(runner, error);
+    for (unsigned i = 0; started && i < runner->count; i++)
         start_if_ready(runner, &runner->entries[i]);
     wait_for_jobs(runner);
 
-    g_thread_pool_free(runner->pool, FALSE, TRUE);
+    if (runner->pool)
+        g_thread_pool_free(runner->pool, FALSE, TRUE);
     forks_finish(&runner->workshop.forks);
     g_async_queue_unref(runner->finished);
     close(runner->wake);
     close(runner->signals);
     janitor_finish(&runner->workshop.janitor, runner->stopped != 0);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }
 
 /* Every pass needs the same text, and it can be read only once. */
@@ -293,7 +307,8 @@ bool runner_run(const Plan *plan, const RunOptions *options, int *ending_signal,
                      .slots = slots_new(arena, options->jobs),
                      .tracer = preloadable(arena, options->tracer),
                      .cache = cache_open(arena, error),
-                     .colour = options->colour},
+                     .colour = options->colour,
+                     .verifies = switch_is_on("GANTRY_VERIFY", false)},
         .count = plan->jobs->len,
         .stop_at = plan->jobs->len,
         .start = g_get_monotonic_time(),
@@ -312,9 +327,10 @@ bool runner_run(const Plan *plan, const RunOptions *options, int *ending_signal,
         return false;
     }
     make_entries(&runner, plan);
-    run_jobs(&runner);
+    bool ran = run_jobs(&runner, error);
     *ending_signal = runner.signal;
-    bool succeeded = !runner.signal && report(&runner, error) && runner.stop_at == runner.count;
+    bool succeeded =
+        ran && !runner.signal && report(&runner, error) && runner.stop_at == runner.count;
     free_entries(&runner);
     return succeeded;
 }

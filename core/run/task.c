@@ -216,8 +216,7 @@ static Span collect(Task *task, int descriptor)
     return text;
 }
 
-/* Its name means nothing to the user, and would be another run's on a cache hit. */
-static Span without_scratch_folder(Task *task, Span text)
+Span task_without_scratch_folder(Task *task, Span text)
 {
     GString *shorter = g_string_new_len(text.data, (gssize)text.size);
     g_string_replace(shorter, arena_format(task->arena, "%s/", task->workshop->scratch), "", 0);
@@ -270,8 +269,8 @@ bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
 
     outcome->out = collect(task, capture.out);
     outcome->err = collect(task, capture.err);
-    if (task->job->cacheable)
-        outcome->err = without_scratch_folder(task, outcome->err);
+    if (task->job->cacheable || invocation->traced)
+        outcome->err = task_without_scratch_folder(task, outcome->err);
     outcome->trace = collect_trace(task, capture.trace);
     if (cause) {
         g_autoptr(GString) text = g_string_new(NULL);

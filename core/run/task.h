@@ -25,6 +25,7 @@ typedef struct {
     Forks forks;
     GMutex children; /* guards each task's `child` */
     bool colour;
+    bool verifies; /* GANTRY_VERIFY */
 } Workshop;
 
 /* One program that a task ran, for --explain and --trace. */
@@ -82,6 +83,8 @@ bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome);
 void task_show(Task *task, const Outcome *outcome);
 void task_note(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *task_temporary(Task *task, const char *extension);
+/* The folder's name means nothing to the user, and would be another run's on a cache hit. */
+Span task_without_scratch_folder(Task *task, Span text);
 bool task_is_cancelled(const Task *task);
 /* From any thread: sends `signal` to the task's program, and lets it start no other. */
 void task_cancel(Task *task, int signal);

@@ -49,6 +49,12 @@ bool words_contain(Words words, const char *word)
     return g_strv_contains(words, word);
 }
 
+bool switch_is_on(const char *variable, bool by_default)
+{
+    const char *text = g_getenv(variable);
+    return text && *text ? !words_contain(WORDS("0", "off", "no", "false"), text) : by_default;
+}
+
 bool words_have_prefix_of(Words words, const char *text)
 {
     for (; *words; words++)

@@ -67,7 +67,9 @@ def empty_cache() -> None:
 def rebuild(name: str, rounds: int, *peers: str) -> dict[str, float]:
     source = Source(Path(), name)
     actions = rivals([*FOUR, "-c", name, "-o", "out.o"], *peers)
-    actions["Gantry"]()
+    for _ in range(2):
+        actions["Gantry"]()
+        source.edit()
     return race(actions, rounds, source.edit)
 
 
@@ -93,6 +95,17 @@ def cold() -> None:
     Source(Path(), "typical.hip")
     actions = rivals([*FOUR, "-c", "typical.hip", "-o", "out.o"], "clang", "parallel clang")
     report("One file, empty cache", "1.5x clang", race(actions, 3, empty_cache))
+
+
+def first_edit() -> None:
+    source = Source(Path(), "typical.hip")
+    actions = rivals([*FOUR, "-c", "typical.hip", "-o", "out.o"], "clang", "parallel clang")
+
+    def build_once_and_edit() -> None:
+        empty_cache()
+        actions["Gantry"]()
+        source.edit()
+    report("Its first edit, which builds the preambles", "", race(actions, 3, build_once_and_edit))
 
 
 def unchanged() -> None:
@@ -153,7 +166,7 @@ def planning() -> None:
                   "linear, under 100 MB")
 
 
-ROWS: list[Callable[[], None]] = [kernel_edit, host_edit, project, cold, unchanged,
+ROWS: list[Callable[[], None]] = [kernel_edit, host_edit, project, cold, first_edit, unchanged,
                                   relocatable_project, relocatable, plain, planning]
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ mkdir -p "$1"
 cd "$1"
 limit=$2
 shift 2
-[ $# -gt 0 ] || set -- arguments manifest target-id depfile includes diagnostics entry bundle
+[ $# -gt 0 ] || set -- arguments manifest target-id depfile includes diagnostics entry bundle bitcode
 
 build() {
     local libraries
@@ -23,12 +23,13 @@ build() {
 
 seed() {
     local compile=(gantry -nogpulib -nogpuinc -Wall -c seed.hip)
-    mkdir -p arguments manifest target-id depfile includes diagnostics entry bundle
+    mkdir -p arguments manifest target-id depfile includes diagnostics entry bundle bitcode
     printf '%s\n' '/* a */' "#define A \\" ' 1 // b' '#if A' '#include <stddef.h>' '#endif' \
         '__attribute__((device)) int one = 1; void f() { int unused; }' | tee includes/seed >seed.hip
     GANTRY_CACHE_DIR=cache "${compile[@]}" -MD -MF depfile/seed -o bundle/object 2>diagnostics/seed
     GANTRY_CACHE_DIR=cache "${compile[@]}" -w -fgpu-rdc -o bundle/a-member-with-a-long-name
     GANTRY_CACHE_DIR=cache "${compile[@]}" -w --offload-device-only -o bundle/fat-binary
+    GANTRY_CACHE_DIR=cache "${compile[@]}" -w --offload-host-only -emit-llvm -o bitcode/seed
     llvm-ar rc bundle/library bundle/a-member-with-a-long-name
     for file in cache/entries/?/*.[0-3]; do
         head -c 4096 "$file" >"entry/${file##*/}"

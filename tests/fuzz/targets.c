@@ -5,6 +5,7 @@
 #include "cache/facts.h"
 #include "cache/includes.h"
 #include "formats/archive.h"
+#include "formats/bitcode.h"
 #include "formats/bundle.h"
 #include "formats/depfile.h"
 #include "formats/elf.h"
@@ -104,11 +105,20 @@ static void fuzz_entry(Arena *arena, Span input)
     g_assert_cmpuint(facts_serialize(facts).size, <=, input.size);
 }
 
+static void fuzz_bitcode(Arena *arena, Span input)
+{
+    Bitcode bitcode;
+    if (bitcode_read(arena, input, &bitcode))
+        FOR_EACH (const BitcodeSymbol, symbol, bitcode.symbols)
+            g_assert_nonnull(symbol->name);
+}
+
 static void fuzz_object(Arena *arena, Span input)
 {
     GPtrArray *entries = bundle_entries(arena, input);
     FOR_EACH (const BundleEntry, entry, entries)
         bundle_id_arch(entry->id);
+    elf_symbols(arena, input);
     elf_fill_section(arena, input, ".hip_fatbin", span_of("contents"));
     BundleEntry host = {"host", input};
     g_ptr_array_set_size(entries, MIN((gint)entries->len, 4));
@@ -135,6 +145,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"target-id", fuzz_target_id}, {"depfile", fuzz_depfile},
         {"includes", fuzz_includes},   {"diagnostics", fuzz_diagnostics},
         {"entry", fuzz_entry},         {"bundle", fuzz_bundle},
+        {"bitcode", fuzz_bitcode},
     };
     g_autoptr(Arena) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {

@@ -20,8 +20,11 @@ static void test_leading_directives(void)
         {"/* *\\\n/ int x; /* */\n#include <a>\n", ""},
         {"// old\rint x;\n#include <a>\n", ""},
         {"#define R R\"(\n#include <a>\n", ""},
-        {"#if __LINE__ > 1\n#include <a>\n#endif\n", ""},
+        {"#if A && \\\n __LINE__\n#include <a>\n#endif\n", ""},
         {"#include __FILE__\n", ""},
+        /* Clang warns about these comments. */
+        {"/* a/*b */\n#include <a>\n", ""},
+        {"// \xff\n#include <a>\n", ""},
         {"#endif\n#include <a>\n", ""},
         {"#include <a>", ""},
     };
@@ -42,10 +45,23 @@ static void test_places(void)
     g_assert_cmpuint(directive->line, ==, 3);
     g_assert_cmpstr(source + directive->end, ==, "rest");
     g_assert_cmpstr(directive->header, ==, "a");
+    g_assert_cmpuint(directive->layer_line, ==, 1);
+}
+
+static void test_conditions_that_depend_on_place(void)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const char *source = "\n#if defined(A) && !defined B || 0\n\n#elif C\n\n#include <a>\n#endif\n";
+    const Directive *const *directives = (void *)includes_scan(arena, span_of(source))->pdata;
+    g_assert_false(directives[0]->depends_on_place);
+    g_assert_true(directives[1]->depends_on_place);
+    g_assert_cmpuint(directives[1]->layer_line, ==, 4);
+    g_assert_cmpuint(directives[2]->layer_line, ==, 5);
 }
 
 void add_include_tests(void)
 {
     g_test_add_func("/includes/leading-directives", test_leading_directives);
     g_test_add_func("/includes/places", test_places);
+    g_test_add_func("/includes/conditions", test_conditions_that_depend_on_place);
 }

@@ -8,6 +8,8 @@
 
 /* Offsets within an object have 32 bits, and no device comes near this. */
 enum { MAX_OBJECT_SIZE = 1 << 30 };
+/* About the stack that an AMD GPU gives a thread. lavapipe takes minutes to compile much more. */
+enum { MAX_PRIVATE_KIB = 128 };
 
 static const SpvStorageClass resource_storage[] = {
     [VULKAN_STORAGE_BUFFER] = SpvStorageClassStorageBuffer,
@@ -77,9 +79,14 @@ static bool create_object(Memory *memory, Variable *group)
         Variable *variable = group->members->pdata[i];
         if (!variable->is_dynamic)
             place_static(program, object, variable);
+        if (object->storage == SpvStorageClassFunction && object->size > MAX_PRIVATE_KIB * 1024)
+            return diagnose(program->diagnostics, variable->value,
+                            "a variable takes over %d KiB of each thread's own memory; make it "
+                            "smaller, or pass a buffer",
+                            MAX_PRIVATE_KIB);
         if (object->size > MAX_OBJECT_SIZE)
             return diagnose(program->diagnostics, variable->value,
-                            "the variable takes over 1 GiB of a thread's or a workgroup's memory");
+                            "the variable takes over 1 GiB of memory");
     }
     for (unsigned i = 0; i < group->members->len; i++)
         if (((Variable *)group->members->pdata[i])->is_dynamic)

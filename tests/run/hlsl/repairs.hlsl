@@ -14,7 +14,7 @@ void put(int value) { Out[count++] = value; }
 #define SQUARE(x) ((x) * (x))
 template <typename T> T square(T x) { return SQUARE(x); }
 template <typename T> T zero() { return (T)0; }
-template <typename T> int2 pair(T a, T b) { return int2(a, b); }
+template <int N> int2 pair(int second) { return int2(N, second); }
 template <typename T> struct Holder {
   T value;
   int corner() { return value[1].y; }
@@ -27,7 +27,7 @@ void try_templates() {
   put(square(In[2]));
   put(square(holder.value)[1][0]);
   put(zero<float2x2>()[1][1] + zero<int3>().z - holder.corner());
-  put(pair(In[0], In[1]).y);
+  put(pair<1>(In[1]).y);
   int lengths[true + true + true];
   put(sizeof lengths / 4);
   put(mad(holder.value, holder.value, (int2x2)wide)[1][0] - 8);
@@ -54,6 +54,7 @@ void try_variables() {
   swap(numbers, flags);
   put(numbers[0]);
   put(numbers[1]);
+  flags[In[0]] &= true;
   put(flags.y);
   put(flags.z && all(int2x2(1, 2, 3, 4) > 0) && !any(int2x2(1, 2, 3, 4) > In[3]));
 }
@@ -98,7 +99,8 @@ void try_side_effects() {
   int2x2 m = int2x2(i++, 3, 4, 5);
   put(i);
   m[--i - 2].yx += int2(0, 1);
-  put(m._m00);
+  double front = m;
+  put(front);
   put((m * m)[1].x / 4 + m[0][0] - 2);
   int4 v = int4(1, 2, 3, 4);
   v.wzyx[i--] += 7;

@@ -34,6 +34,7 @@ executable(
   'source/repair.c',
   'source/shapes.c',
   'source/swizzles.c',
+  'source/templates.c',
   'source/tree.c',
   c_args: codegen_args,
   dependencies: [glib, libclang, llvm.partial_dependency(compile_args: true)],

@@ -194,6 +194,9 @@ def try_assignments(case: Case) -> None:
         other, value = case.operand(related_type(own))
         if own.columns and value.type.columns and bool(value.type.rows) != bool(own.rows):
             raise Undefined
+        # Clang refuses to assign a vector of one lane to a matrix's row.
+        if whole.type.rows and value.type == Type(value.type.lane, 0, 1):
+            raise Undefined
         values.cast(value, own.of(value.type.lane))
         after = values.cast(values.binary(token, before, value) if token else value, own)
         case.check(f"{part} {token}= {other}", after)

@@ -237,6 +237,10 @@ template <int... Lanes, typename P> swizzle<P, Lanes...> lanes(P place, int row)
   return result;
 }
 
+// Makes an item of a list depend on a template's parameter.
+template <typename, typename T> constexpr T later(T x) { return x; }
+template <long, typename T> constexpr T later(T x) { return x; }
+
 // The assignment of a struct that has a base.
 template <typename P> pointee<P> overwrite(P target, pointee<P> value) {
   __builtin_memcpy(target, __builtin_addressof(value), __datasizeof(pointee<P>));

@@ -70,8 +70,12 @@ template <typename T, typename Lane> using __with = typename __shape<T>::templat
 template <typename T> struct __floating { using type = float; };
 template <> struct __floating<half> { using type = half; };
 template <> struct __floating<double> { using type = double; };
-template <typename A, typename B = A, typename C = A>
-using __common = decltype(__value<A>() + __value<B>() + __value<C>());
+// Bools are computed on as ints, which clang forgets.
+template <typename T> struct __promoted { using type = T; };
+template <> struct __promoted<bool> { using type = int; };
+template <typename A, typename B = A, typename C = A,
+          typename Sum = decltype(__value<A>() + __value<B>() + __value<C>())>
+using __common = __with<Sum, typename __promoted<__lane<Sum> >::type>;
 template <typename A, typename B = A, typename C = A>
 using __floats = __with<__common<A, B, C>, typename __floating<__lane<__common<A, B, C> > >::type>;
 template <typename A> using __same = A;
@@ -268,6 +272,34 @@ template <typename A, typename B, bool has_scalar = __is_arithmetic(A) || __is_a
 struct __scaled {};
 template <typename A, typename B> struct __scaled<A, B, true> { using type = __common<A, B>; };
 template <typename A, typename B> typename __scaled<A, B>::type mul(A a, B b) { return a * b; }
+
+// The functions that work lane by lane take a matrix row by row, if it is their first argument.
+template <int R, typename T, int C> vector<T, C> __row(matrix<T, R, C> m, int r) { return m[r]; }
+template <int R, typename T, typename = decltype(+__value<T>())> T __row(T x, int) { return x; }
+#define __BY_ROWS(name, parameters, arguments, ...) \
+  template <typename T, int R, int C __VA_OPT__(,) __VA_ARGS__> \
+  auto name parameters -> __with<matrix<T, R, C>, __lane<decltype(name arguments(0))> > { \
+    __with<matrix<T, R, C>, __lane<decltype(name arguments(0))> > result; \
+    for (int r = 0; r < R; r++) \
+      result[r] = name arguments(r); \
+    return result; \
+  }
+#define __ONE_ROW(r) (__row<R>(a, r))
+#define __TWO_ROWS(r) (__row<R>(a, r), __row<R>(b, r))
+#define __THREE_ROWS(r) (__row<R>(a, r), __row<R>(b, r), __row<R>(c, r))
+#define __ROWS_1(name) __BY_ROWS(name, (matrix<T, R, C> a), __ONE_ROW)
+#define __ROWS_2(name) __BY_ROWS(name, (matrix<T, R, C> a, B b), __TWO_ROWS, typename B)
+#define __ROWS_3(name) \
+  __BY_ROWS(name, (matrix<T, R, C> a, B b, D c), __THREE_ROWS, typename B, typename D)
+__ROWS_1(abs) __ROWS_1(acos) __ROWS_1(asfloat) __ROWS_1(asin) __ROWS_1(asint) __ROWS_1(asuint)
+__ROWS_1(atan) __ROWS_1(ceil) __ROWS_1(cos) __ROWS_1(cosh) __ROWS_1(degrees) __ROWS_1(exp)
+__ROWS_1(exp2) __ROWS_1(floor) __ROWS_1(frac) __ROWS_1(isfinite) __ROWS_1(isinf) __ROWS_1(isnan)
+__ROWS_1(log) __ROWS_1(log10) __ROWS_1(log2) __ROWS_1(radians) __ROWS_1(rcp) __ROWS_1(round)
+__ROWS_1(rsqrt) __ROWS_1(saturate) __ROWS_1(sign) __ROWS_1(sin) __ROWS_1(sinh) __ROWS_1(sqrt)
+__ROWS_1(tan) __ROWS_1(tanh) __ROWS_1(trunc)
+__ROWS_2(and) __ROWS_2(atan2) __ROWS_2(fmod) __ROWS_2(ldexp) __ROWS_2(max) __ROWS_2(min)
+__ROWS_2(or) __ROWS_2(pow) __ROWS_2(step)
+__ROWS_3(clamp) __ROWS_3(fma) __ROWS_3(lerp) __ROWS_3(mad) __ROWS_3(select) __ROWS_3(smoothstep)
 
 // Barriers.
 inline void GroupMemoryBarrier() {

@@ -86,9 +86,22 @@ static GPtrArray *paths_of(const GArray *numbers, unsigned count)
     return paths;
 }
 
+/* When clang takes a matrix for a scalar by itself, the last step has a type that makes no sense.
+ */
+static Shape result_of(const Node *cast, const Node *operand)
+{
+    Shape from = shape_of(operand->type);
+    if (cast->kind != CXCursor_UnexposedExpr || from.kind != SHAPE_MATRIX ||
+        cast->type.kind < CXType_Bool || cast->type.kind > CXType_LastBuiltin ||
+        cast->type.kind == CXType_Dependent)
+        return shape_of(cast->type);
+    Shape before = shape_of(node_child(cast, 0)->type);
+    return (Shape){SHAPE_SCALAR, before.lane, 1, 1};
+}
+
 static bool is_miscompiled(const Node *cast, const Node *operand)
 {
-    Shape to = shape_of(cast->type), from = shape_of(operand->type);
+    Shape to = result_of(cast, operand), from = shape_of(operand->type);
     bool is_implicit = cast->kind == CXCursor_UnexposedExpr;
     if ((!shape_holds_matrix(cast) && !shape_holds_matrix(operand)) || to.kind == SHAPE_OTHER ||
         clang_equalTypes(clang_getUnqualifiedType(cast->type),
@@ -140,7 +153,7 @@ static void repair_flattening(Source *source, const Node *cast, const Node *oper
 
 static void repair_cast(Source *source, const Node *cast, const Node *operand)
 {
-    Shape to = shape_of(cast->type);
+    Shape to = result_of(cast, operand);
     if (!is_miscompiled(cast, operand))
         return;
     if (!to.lane || !shape_of(operand->type).lane) {
@@ -213,6 +226,9 @@ void repair_conversion(Source *source, const Node *node)
         if (shape_holds_matrix(node) && (source->is_row_major || holds_bools(node)))
             reorder_list(source, node);
         repair_items(source, node, &previous);
+    } else if (is_explicit_cast(node) && parent->kind == CXCursor_CompoundStmt &&
+               shape_of(node->type).kind == SHAPE_STRUCT) {
+        source_refuse(source, node->start, "clang crashes on a struct that is cast and not used");
     } else if (is_explicit_cast(node) && node->children->len) {
         repair_cast(source, node, node_written(node_child(node, node->children->len - 1)));
     } else if (node->kind == CXCursor_UnexposedExpr && node_written(node) != node &&

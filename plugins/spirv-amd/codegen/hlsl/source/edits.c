@@ -19,6 +19,13 @@ typedef struct {
     const Edit *edit;
 } Change;
 
+char *text_take_string(CXString string)
+{
+    char *copy = g_strdup(clang_getCString(string) ?: "");
+    clang_disposeString(string);
+    return copy;
+}
+
 unsigned text_next_token(const Source *source, unsigned offset)
 {
     const char *text = source->text->str;

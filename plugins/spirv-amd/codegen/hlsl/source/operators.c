@@ -46,7 +46,8 @@ typedef struct {
     const char *function;
     unsigned offset, length; /* Of its token. */
     bool is_compound;
-    Shape left, right; /* Before any conversion. A unary operator has the one operand twice. */
+    bool has_subscript; /* On the left. */
+    Shape left, right;  /* Before any conversion. A unary operator has the one operand twice. */
 } Use;
 
 /* Goes by the text, since an operator that clang refused has no kind in the tree. */
@@ -74,6 +75,7 @@ static bool read_use(const Source *source, const Node *node, Use *use)
                  offset,
                  length + is_compound,
                  is_compound,
+                 node_bare(first)->kind == CXCursor_ArraySubscriptExpr,
                  shape_of(node_written(first)->type),
                  shape_of(node_written(second ?: first)->type)};
     return offset < node->end;
@@ -112,6 +114,9 @@ static bool is_miscompiled(const Use *use)
                (left.kind == SHAPE_MATRIX || (left.columns > 1 && right.kind != SHAPE_SCALAR));
     /* `*` is the product of linear algebra, and a scalar takes the type of the matrix's lanes. */
     if (left.kind == SHAPE_MATRIX || right.kind == SHAPE_MATRIX)
+        return true;
+    /* A lane of a bool vector is read as an integer, and then used as a bool. */
+    if (use->is_compound && use->has_subscript && left.lane == LANE_BOOL)
         return true;
     /* Bools are computed on as integers of one bit. */
     if (family == SHIFT && (left.lane == LANE_BOOL || right.lane == LANE_BOOL))

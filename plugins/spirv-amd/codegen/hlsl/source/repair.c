@@ -59,6 +59,7 @@ static void repair_access(Source *source, const Node *node)
     repair_swizzle(source, node);
     repair_bool_matrix(source, node);
     repair_constant_copy(source, node);
+    repair_list_in_template(source, node);
 }
 
 /* Each kind of repair changes the types that the next kind goes by, so it waits for a new parse.

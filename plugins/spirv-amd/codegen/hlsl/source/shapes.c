@@ -33,16 +33,9 @@ char *shape_name(Shape shape)
                                       : g_strdup(lane);
 }
 
-static char *take_string(CXString string)
-{
-    char *copy = g_strdup(clang_getCString(string) ?: "");
-    clang_disposeString(string);
-    return copy;
-}
-
 static char *spelling_of(CXType type)
 {
-    return take_string(clang_getTypeSpelling(clang_getUnqualifiedType(type)));
+    return text_take_string(clang_getTypeSpelling(clang_getUnqualifiedType(type)));
 }
 
 static Shape scalar_named(const char *name, size_t length)
@@ -96,7 +89,7 @@ Shape shape_of(CXType type)
 
 bool shape_is_in_constant_memory(CXType type)
 {
-    g_autofree char *name = take_string(clang_getTypeSpelling(type));
+    g_autofree char *name = text_take_string(clang_getTypeSpelling(type));
     return strstr(name, "hlsl_constant") || strstr(name, "hlsl_push_constant");
 }
 
@@ -172,7 +165,7 @@ static bool add_struct_numbers(GArray *numbers, CXType type, const char *path)
         CXCursor part = g_array_index(parts, CXCursor, i);
         CXType part_type = clang_getCanonicalType(clang_getCursorType(part));
         bool is_base = part.kind == CXCursor_CXXBaseSpecifier;
-        g_autofree char *name = take_string(
+        g_autofree char *name = text_take_string(
             clang_getCursorSpelling(is_base ? clang_getTypeDeclaration(part_type) : part));
         /* A base's member is named with its struct, in case the derived one hides it. */
         g_autofree char *inner = g_strconcat(path, g_str_has_suffix(path, "::") ? "" : ".", name,

@@ -120,6 +120,8 @@ static inline const Node *node_child(const Node *node, unsigned index)
 }
 
 /* edits.c */
+/* A copy of the string, which is disposed of. */
+char *text_take_string(CXString string);
 /* The offset of the first token at or after `offset`. */
 unsigned text_next_token(const Source *source, unsigned offset);
 /* The edits, which end in one without text, are one change to the expression. A template's text
@@ -131,13 +133,14 @@ bool edits_apply(Source *source);
 void edits_free_site(void *site);
 void source_refuse(Source *source, unsigned offset, const char *message);
 
-/* The rules: operators.c, swizzles.c and conversions.c. */
+/* The rules: operators.c, swizzles.c, templates.c and conversions.c. */
 void repair_operator(Source *source, const Node *node);
 /* Whether the node is an operator that writes to its first operand. */
 bool operator_writes(const Source *source, const Node *node);
 void repair_swizzle(Source *source, const Node *node);
 void repair_bool_matrix(Source *source, const Node *node);
 void repair_constant_copy(Source *source, const Node *node);
+void repair_list_in_template(Source *source, const Node *node);
 void repair_conversion(Source *source, const Node *node);
 
 /* inheritance.c. The rule needs the stand-ins; adding them returns false if no struct has a base.

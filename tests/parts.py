@@ -19,6 +19,7 @@ NEEDS = {
     "run/hip/": "host-elf amdgpu spirv-amd vulkan-runtime",
     "run/hlsl/": "host-elf spirv-amd vulkan-launcher",
     "run/kernel/": "host-elf spirv-amd",
+    "run/kernel/error-lines.test": "host-elf amdgpu spirv-amd vulkan-runtime",
     "run/kernel/toolchain.hip": "host-elf amdgpu spirv-amd",
     "run/loose/": "host-elf spirv-amd vulkan-launcher",
     "run/vulkan/": "host-elf spirv-amd vulkan-launcher",

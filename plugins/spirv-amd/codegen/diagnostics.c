@@ -116,6 +116,21 @@ bool diagnose_type(Diagnostics *diagnostics, LLVMTypeRef type, const char *probl
     return diagnose(diagnostics, NULL, "the type '%.*s' %s", MAX_QUOTED_LENGTH, name, problem);
 }
 
+void diagnose_unreadable(Diagnostics *diagnostics, const char *module, const char *line)
+{
+    g_autoptr(GArray) places = places_in_text(module, line);
+    if (diagnostics->error || !places->len)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_position(text, (Place *)places->data, "error");
+    g_string_append(text,
+                    strstr(line, "ptrtoint half")
+                        ? "clang cannot pass a 16-bit float to printf; cast it to float"
+                        : "clang makes invalid code of this expression; write it another way");
+    append_source_line(text, (Place *)places->data);
+    diagnostics->error = g_error_new_literal(CODEGEN_ERROR, CODEGEN_ERROR_LOCATED, text->str);
+}
+
 void diagnostics_drop_lines(Diagnostics *diagnostics, LLVMModuleRef module)
 {
     if (diagnostics->keeps_lines)

@@ -26,7 +26,11 @@ typedef struct {
 bool diagnose(Diagnostics *diagnostics, LLVMValueRef where, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 /* Reports "the type 'TYPE' PROBLEM" at `current`. Returns false. */
-bool diagnose_type(Diagnostics *diagnostics, LLVMTypeRef type, const char *problem);
+bool diagnose_type(Diagnostics *diagnostics, LLVMTypeRef type,
+                   const char *problem); /* Reports a line of clang's IR that does not parse, if the
+                                            module's text tells its source line. */
+void diagnose_unreadable(Diagnostics *diagnostics, const char *module, const char *line);
+
 /* Strips debug information that the user did not ask for, so that it cannot change the output. */
 void diagnostics_drop_lines(Diagnostics *diagnostics, LLVMModuleRef module);
 

@@ -242,12 +242,22 @@ static void locate_error(const Options *options, LLVMMemoryBufferRef file, GErro
 {
     Generated again = generate_from(options, file, &(Diagnostics){.keeps_lines = true});
     if (g_error_matches(again.error, CODEGEN_ERROR, CODEGEN_ERROR_LOCATED)) {
-        g_error_free(*error);
+        g_clear_error(error);
         *error = g_steal_pointer(&again.error);
     }
     g_clear_error(&again.error);
     g_clear_pointer(&again.module, g_bytes_unref);
     g_clear_pointer(&again.reflection, g_bytes_unref);
+}
+
+GError *generate_explain(const Options *options)
+{
+    GError *error = NULL;
+    LLVMMemoryBufferRef file = options->recompile ? recompile(options->recompile) : NULL;
+    if (file)
+        locate_error(options, file, &error);
+    g_clear_pointer(&file, LLVMDisposeMemoryBuffer);
+    return error;
 }
 
 Generated generate(const Options *options)

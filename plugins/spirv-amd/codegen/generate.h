@@ -11,5 +11,7 @@ typedef struct {
 } Generated;
 
 Generated generate(const Options *options);
+/* For when LLVM has stopped on the input: what is wrong, at its line; NULL if that is not known. */
+GError *generate_explain(const Options *options);
 
 #endif

@@ -21,9 +21,17 @@ typedef struct {
     Generated generated;
 } Job;
 
+/* LLVM passes its handler no data. */
+static _Thread_local const Options *unexplained;
+
 static void stop_on_fatal_error(const char *reason)
 {
-    fprintf(stderr, "gantry-spirv: error: LLVM cannot process the input: %s\n", reason);
+    const Options *options = g_steal_pointer(&unexplained);
+    g_autoptr(GError) error = options ? generate_explain(options) : NULL;
+    if (error)
+        fprintf(stderr, "%s\n", error->message);
+    else
+        fprintf(stderr, "gantry-spirv: error: LLVM cannot process the input: %s\n", reason);
     _exit(EXIT_FAILURE);
 }
 
@@ -48,6 +56,7 @@ static void *run_job(void *data)
     LLVMInstallFatalErrorHandler(stop_on_fatal_error);
 
     Job *job = data;
+    unexplained = job->options;
     job->generated = generate(job->options);
     sigaltstack(&previous, NULL);
     return NULL;

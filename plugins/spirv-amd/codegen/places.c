@@ -124,10 +124,50 @@ static void add_inlined_calls(GArray *places, LLVMValueRef instruction)
                   LLVMDILocationGetColumn(at));
 }
 
-GArray *places_of(LLVMValueRef value)
+static GArray *new_places(void)
 {
     GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
     g_array_set_clear_func(places, clear_place);
+    return places;
+}
+
+/* What follows `field` in a line, or NULL. */
+static const char *field_of(const char *line, const char *field)
+{
+    const char *found = line ? g_strstr_len(line, strcspn(line, "\n"), field) : NULL;
+    return found ? found + strlen(field) : NULL;
+}
+
+static unsigned number_of(const char *line, const char *field)
+{
+    return g_ascii_strtoull(field_of(line, field) ?: "", NULL, 10);
+}
+
+/* The line that defines the node which a field refers to, or NULL. */
+static const char *node_of(const char *module, const char *line, const char *field)
+{
+    g_autofree char *start = g_strdup_printf("\n!%u = ", number_of(line, field));
+    const char *found = field_of(line, field) ? strstr(module, start) : NULL;
+    return found ? found + 1 : NULL;
+}
+
+GArray *places_in_text(const char *module, const char *line)
+{
+    GArray *places = new_places();
+    const char *location = node_of(module, line, "!dbg !");
+    const char *file = node_of(module, node_of(module, location, "scope: !"), "file: !");
+    const char *name = field_of(file, "filename: \""), *folder = field_of(file, "directory: \"");
+    if (name && folder && number_of(location, "line: ")) {
+        Place place = {join_path(folder, strcspn(folder, "\""), name, strcspn(name, "\"")),
+                       number_of(location, "line: "), number_of(location, "column: ")};
+        g_array_append_val(places, place);
+    }
+    return places;
+}
+
+GArray *places_of(LLVMValueRef value)
+{
+    GArray *places = new_places();
     LLVMValueRef owner = place_owner(value);
     LLVMValueRef instruction = LLVMIsAInstruction(value) ? nearest_with_line(value) : NULL;
     LLVMMetadataRef subprogram = LLVMIsAFunction(owner) ? LLVMGetSubprogram(owner) : NULL;

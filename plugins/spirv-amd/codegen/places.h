@@ -16,6 +16,8 @@ typedef struct {
 /* An array of Place: that of an instruction, argument, function or global variable, and then that
  * of each call on a way to it from a kernel. Empty if the IR does not say. */
 GArray *places_of(LLVMValueRef value);
+/* The same for a line of IR that does not parse, in the text of its module. */
+GArray *places_in_text(const char *module, const char *line);
 /* Whether it is in a header of the compiler, the C++ library, ROCm or Gantry. */
 bool place_is_in_system_header(const Place *place);
 /* The function or global variable that a value is, or is part of. */

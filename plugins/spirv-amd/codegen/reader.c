@@ -68,13 +68,22 @@ static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
         diagnostics_drop_lines(reader->diagnostics, module);
 }
 
+/* The message's second line quotes the IR. */
+static void report_unreadable(Reader *reader, char *message)
+{
+    const char *line = strchr(message, '\n');
+    if (line && !reader->diagnostics->source_is_ir && !reader_is_bitcode(reader))
+        diagnose_unreadable(reader->diagnostics, LLVMGetBufferStart(reader->file), line + 1);
+    report(reader, "not LLVM IR, or damaged", message);
+}
+
 static LLVMModuleRef parse_whole(Reader *reader)
 {
     LLVMModuleRef module = NULL;
     char *message = NULL;
     LLVMMemoryBufferRef buffer = contents(reader);
     if (LLVMParseIRInContext2(reader->context, buffer, &module, &message))
-        report(reader, "not LLVM IR, or damaged", message);
+        report_unreadable(reader, message);
     else if (!verify(reader, module))
         g_clear_pointer(&module, LLVMDisposeModule);
     else

@@ -1,9 +1,9 @@
 // The prelude's functions, on values that the compiler cannot know. Floats are rounded to 1/100.
 // RUN: %vulkan-script expect.py %s %t
 
-// LAUNCH: In=f32:0.5,2,3,4 Floats=0*32 Integers=0*25 --print=Floats --print=Integers
+// LAUNCH: In=f32:0.5,2,3,4 Floats=0*32 Integers=0*27 --print=Floats --print=Integers
 // EXPECT: Floats = 48 88 165 158 141 800 50 250 100 250 16 1 0 500 60 -100 200 200 2865 100 46 1600 33 1100 1600 4000 -200 5 400 325 -50 900
-// EXPECT: Integers = 2 3 2 3 -1 805306368 -1 12 10 1056964608 14336 2 1 0 1 160 -10 13 1 1 3 5 7 1 2
+// EXPECT: Integers = 2 3 2 3 -1 805306368 -1 12 10 1056964608 14336 2 1 0 1 160 -10 13 1 1 3 5 7 1 2 1 9
 StructuredBuffer<float4> In;
 RWStructuredBuffer<int> Floats, Integers;
 
@@ -33,7 +33,7 @@ RWStructuredBuffer<int> Floats, Integers;
       dot4add_i8packed(0xff01, twelve << 8, 2), select(v > 1, twelve + 1, 0).y,
       isnan(asfloat(0x7fc00000 + twelve)), asdouble(0, 0x40000000) == v.y,
       abs(-m)[0][2], clamp(m, 2, 5)[1][2], select(m > 1, m + m, 7)[0][0], and(m > 1, m < 3)[0][1],
-      dot(v.zw > 1, true.xx)};
-  for (int j = 0; j < 25; j++)
+      dot(v.zw > 1, true.xx), float1(v.w) % float1(v.z), round(pow(float1(v.z), 2))};
+  for (int j = 0; j < 27; j++)
     Integers[j] = integers[j];
 }

@@ -72,7 +72,7 @@ static bool find_target(Call *call, const char *name, bool is_unsigned, LLVMType
     char kind = ir_float_width(key) ? 'f' : is_unsigned ? 'u' : 'i';
     unsigned width = ir_float_width(key) + ir_int_width(key);
     target->function = find_function(call, name, ir_lanes(key), kind, width);
-    target->whole = target->function && ir_is_vector(key);
+    target->whole = target->function && ir_lanes(key) > 1;
     if (!target->function && !(target->function = find_function(call, name, 1, kind, width)))
         return false;
     target->type = LLVMGlobalGetValueType(target->function);

@@ -184,7 +184,8 @@ def try_assignments(case: Case) -> None:
     if token == "step" and own.lane != "bool":
         sign, is_prefix = random.choice("+-"), random.random() < 0.5
         after = values.binary(sign, before, Value(Type(own.lane), [1]))
-        case.check(sign * 2 + part if is_prefix else part + sign * 2, after if is_prefix else before)
+        text, value = (sign * 2 + part, after) if is_prefix else (part + sign * 2, before)
+        case.check(text, value)
     elif token == "out" and (not whole.type.rows or not own.columns or "." not in part[8:]):
         function, (other, value) = case.shader.name(), case.operand(own)
         case.declarations += f"void {function}(inout {own} a, {own} b) {{ a += b; }} "

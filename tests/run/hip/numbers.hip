@@ -144,6 +144,13 @@ __global__ void named_roundings(float *x)
     x[2] = __frcp_rn(x[2]);
 }
 
+// The host's own optimiser gets these wrong.
+__global__ void overflow_halves(const int *x, float *results)
+{
+    results[0] = (_Float16)((unsigned)*x << 28);
+    results[1] = (_Float16)(float)(*x << 28);
+}
+
 __global__ void saturate(const float *x, int *results)
 {
     results[threadIdx.x] = __float2int_rn(x[threadIdx.x]);
@@ -172,4 +179,9 @@ int main()
     FINISH();
     for (int i = 0; i < 6; i++)
         EXPECT_EQUAL(results[i], saturated[i]);
+
+    results[0] = 3;
+    overflow_halves<<<1, 1>>>(results, x);
+    FINISH();
+    EXPECT(x[0] == INFINITY && x[1] == INFINITY);
 }

@@ -53,6 +53,24 @@ void vulkan_emit_float_modes(VulkanProgram *program, SpvId function)
     internals->float_widths = 0;
 }
 
+/* LLVM 22 takes an integer of few significant bits to convert to a half exactly, however large it
+ * is, and then drops the conversion if another follows. A fence keeps the two apart. */
+void vulkan_fence_halves(VulkanProgram *program, LLVMValueRef function)
+{
+    g_autoptr(GPtrArray) instructions = ir_instructions(function);
+    for (unsigned i = 0; i < instructions->len; i++) {
+        LLVMValueRef cast = instructions->pdata[i];
+        if (!LLVMIsACastInst(cast) || LLVMIsABitCastInst(cast) ||
+            LLVMGetTypeKind(ir_scalar(LLVMTypeOf(cast))) != LLVMHalfTypeKind)
+            continue;
+        ir_build_before(program, LLVMGetNextInstruction(cast));
+        LLVMValueRef fence =
+            ir_build_intrinsic(program->builder, "llvm.arithmetic.fence", &cast, 1);
+        LLVMReplaceAllUsesWith(cast, fence);
+        LLVMSetOperand(fence, 0, cast);
+    }
+}
+
 static bool only_contracts(LLVMValueRef value)
 {
     return (LLVMGetFastMathFlags(value) & (LLVMFastMathAllowReassoc | LLVMFastMathAllowContract)) ==

@@ -206,6 +206,7 @@ bool vulkan_optimize(VulkanProgram *program)
         if (vulkan_is_kernel(function)) {
             vulkan_clamp_subscripts(program, function);
             vulkan_separate_loops(program, function);
+            vulkan_fence_halves(program, function);
         }
     }
     if (!program->optimize && !vulkan_has_calls(program, true))

@@ -164,6 +164,7 @@ void vulkan_emit_texel_access(VulkanProgram *program, LLVMValueRef call,
                               const VulkanAccess *access);
 
 /* floats.c */
+void vulkan_fence_halves(VulkanProgram *program, LLVMValueRef function);
 void vulkan_emit_float_modes(VulkanProgram *program, SpvId function);
 /* Emits float arithmetic that may not be rearranged. Returns false for anything else. */
 bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction);

@@ -99,6 +99,12 @@ template <typename T, typename From> __host__ __device__ T to(From x)
         constexpr Wide limit = (Wide)(1ul << (std::numeric_limits<T>::digits - 1)) * 2;
         return (Wide)x > (std::is_signed_v<T> ? -limit : -1) && (Wide)x < limit ? (T)x : 1;
     }
+#ifndef __HIP_DEVICE_COMPILE__
+    if constexpr (std::is_same_v<T, f16>) { // Or LLVM 22 may forget that a half overflows.
+        volatile T half = x;
+        return half;
+    }
+#endif
     return (T)x;
 }
 

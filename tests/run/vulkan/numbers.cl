@@ -50,3 +50,11 @@ kernel void huge_divisor(global float *data, global int *is_close) {
 kernel void remainders(global int4 *data) {
     data[0] %= data[1];
 }
+
+// At -O0 these comparisons reach the driver as they are written.
+// LAUNCH: --entry=widened_comparisons --size=4 -9,-1,0,9 --print=0
+// EXPECT: 0 = 1 101 110 110
+kernel void widened_comparisons(global int *data) {
+    long wide = data[get_local_id(0)];
+    data[get_local_id(0)] = (wide < 0) + 10 * (wide >= 0) + 100 * (wide > -5);
+}

@@ -138,6 +138,15 @@ static bool passes_constants_on(const VulkanProgram *program, LLVMValueRef instr
            (LLVMGetFastMathFlags(instruction) & fast) != fast;
 }
 
+/* Keeps the driver from seeing where an operand comes from. */
+static void hide_integer(Hider *hider, LLVMValueRef instruction, unsigned index)
+{
+    LLVMValueRef operand = LLVMGetOperand(instruction, index);
+    LLVMValueRef zero = hide(hider, LLVMConstNull(LLVMTypeOf(operand)));
+    ir_build_before(hider->program, instruction);
+    LLVMSetOperand(instruction, index, build(hider->program->builder, operand, LLVMXor, zero));
+}
+
 static void hide_operands(Hider *hider, LLVMValueRef instruction)
 {
     VulkanProgram *program = hider->program;
@@ -148,12 +157,15 @@ static void hide_operands(Hider *hider, LLVMValueRef instruction)
             LLVMSetOperand(instruction, i, hide(hider, operand));
     }
     if ((LLVMIsASIToFPInst(instruction) || LLVMIsAUIToFPInst(instruction)) &&
-        ir_int_width(ir_operand_type(instruction, 0)) > 1) {
-        LLVMValueRef zero = hide(hider, LLVMConstNull(ir_operand_type(instruction, 0)));
-        ir_build_before(program, instruction);
-        LLVMSetOperand(instruction, 0,
-                       build(program->builder, LLVMGetOperand(instruction, 0), LLVMXor, zero));
-    }
+        ir_int_width(ir_operand_type(instruction, 0)) > 1)
+        hide_integer(hider, instruction, 0);
+    /* The same driver miscompiles a signed comparison of a constant with an int made long. */
+    bool compares_longs = LLVMIsAICmpInst(instruction) &&
+                          LLVMGetICmpPredicate(instruction) >= LLVMIntSGT &&
+                          ir_int_width(ir_operand_type(instruction, 0)) == 64;
+    for (unsigned i = 0; compares_longs && i < 2; i++)
+        if (!LLVMIsConstant(LLVMGetOperand(instruction, i)))
+            hide_integer(hider, instruction, i);
 }
 
 bool vulkan_hide_zeros(VulkanProgram *program)

@@ -1,43 +1,61 @@
+if not vulkan_loader.found()
+  subdir_done()
+endif
+
+# The device layer needs no HIP headers, so the tests' launcher can use it where they are missing.
+vulkan_device = declare_dependency(
+  link_with: static_library(
+    'vulkan-device',
+    'device/block.c',
+    'device/device.c',
+    'device/features.c',
+    'device/pipeline.c',
+    'device/pipeline_cache.c',
+    'device/pool.c',
+    build_by_default: false,
+    gnu_symbol_visibility: 'hidden',
+    dependencies: [glib, xxhash, vulkan_loader],
+  ),
+  include_directories: '.',
+  dependencies: [glib, xxhash, vulkan_loader],
+)
+
 if not parts['vulkan-runtime']
   subdir_done()
 endif
 
 runtime_sources = files(
-  'backlog.c',
-  'block.c',
-  'capture.c',
-  'channel.c',
-  'copy.c',
-  'device.c',
-  'error_names.c',
-  'event.c',
-  'function.c',
-  'graph.c',
-  'heap.c',
-  'image.c',
-  'launch.c',
-  'loader_lock.c',
-  'memory.c',
-  'module.c',
-  'operation.c',
-  'pipeline.c',
-  'pipeline_cache.c',
-  'pool.c',
-  'process.c',
-  'properties.c',
-  'queue.c',
-  'runtime.c',
-  'shader.c',
-  'stream.c',
-  'transfer.c',
-  'warps.c',
+  'hip/backlog.c',
+  'hip/capture.c',
+  'hip/channel.c',
+  'hip/copy.c',
+  'hip/error_names.c',
+  'hip/event.c',
+  'hip/function.c',
+  'hip/graph.c',
+  'hip/heap.c',
+  'hip/image.c',
+  'hip/launch.c',
+  'hip/loader_lock.c',
+  'hip/memory.c',
+  'hip/module.c',
+  'hip/operation.c',
+  'hip/pipeline.c',
+  'hip/process.c',
+  'hip/properties.c',
+  'hip/queue.c',
+  'hip/runtime.c',
+  'hip/shader.c',
+  'hip/stream.c',
+  'hip/transfer.c',
+  'hip/warps.c',
 )
 
 # The library takes its types from the HIP headers that programs are compiled against.
 runtime_dependency = declare_dependency(
   compile_args: ['-D__HIP_PLATFORM_AMD__'],
-  include_directories: '.',
-  dependencies: [glib, xxhash, vulkan_loader, cc.find_library('dl', required: false)],
+  include_directories: 'hip',
+  dependencies: [vulkan_device, cc.find_library('dl', required: false)],
 )
 
 runtime_library = shared_library(

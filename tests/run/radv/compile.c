@@ -135,7 +135,7 @@ static hipError_t compile_module(VkDevice device, const char *path, const char *
 static hipError_t compile_files(char **paths)
 {
     g_autoptr(Runtime) runtime = runtime_lock();
-    RETURN_IF_FAILED(device_open(&runtime->device));
+    RETURN_IF_FAILED(runtime_open_device(runtime));
     RETURN_IF_FAILED(pipeline_create_layout(runtime));
     for (; *paths; paths++) {
         g_autofree char *bytes = NULL;

@@ -2,7 +2,7 @@
 #ifndef GANTRY_CODEGEN_HIP_PRIVATE_H
 #define GANTRY_CODEGEN_HIP_PRIVATE_H
 
-#include "../../runtime/abi.h"
+#include "../../common/abi.h"
 #include "builtins/library.h"
 #include "hip.h"
 #include "vulkan/cfg.h"

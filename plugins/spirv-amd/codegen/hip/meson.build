@@ -3,6 +3,6 @@ codegen_sources += files('aliases.c', 'divergence.c', 'hazards.c', 'lockstep.c',
 codegen_sources += custom_target(
   input: ['library/arithmetic.cl', 'library/host.cl', 'library/rounds.cl', 'library/sync.cl', 'library/threads.cl'],
   output: 'hip-library.o',
-  depend_files: ['library/library.h', 'library/state.h', '../../runtime/abi.h'],
+  depend_files: ['library/library.h', 'library/state.h', '../../common/abi.h'],
   command: [bitcode_library, 'hip_library', '@OUTPUT@', '@INPUT@'],
 )

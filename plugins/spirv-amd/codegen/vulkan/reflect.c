@@ -1,5 +1,6 @@
 /* What --reflect writes: all that a host needs to launch each kernel. docs/vulkan.md describes it.
  * Features and properties are read off the capabilities that the module ended up with. */
+#include "../../common/capabilities.h"
 #include "stages.h"
 
 #include <inttypes.h>
@@ -9,37 +10,11 @@ typedef struct {
     const char *name;
 } Requirement;
 
-static const Requirement features[] = {
-    {SpvCapabilityPhysicalStorageBufferAddresses, "bufferDeviceAddress"},
-    {SpvCapabilityVulkanMemoryModel, "vulkanMemoryModel"},
-    {SpvCapabilityVulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"},
-    {SpvCapabilityInt8, "shaderInt8"},
-    {SpvCapabilityInt16, "shaderInt16"},
-    {SpvCapabilityInt64, "shaderInt64"},
-    {SpvCapabilityFloat16, "shaderFloat16"},
-    {SpvCapabilityFloat64, "shaderFloat64"},
-    {SpvCapabilityStorageBuffer8BitAccess, "storageBuffer8BitAccess"},
-    {SpvCapabilityStorageBuffer16BitAccess, "storageBuffer16BitAccess"},
-    {SpvCapabilityUniformAndStorageBuffer8BitAccess, "uniformAndStorageBuffer8BitAccess"},
-    {SpvCapabilityUniformAndStorageBuffer16BitAccess, "uniformAndStorageBuffer16BitAccess"},
-    {SpvCapabilityStoragePushConstant8, "storagePushConstant8"},
-    {SpvCapabilityStoragePushConstant16, "storagePushConstant16"},
-    {SpvCapabilityStorageImageExtendedFormats, "shaderStorageImageExtendedFormats"},
-    {SpvCapabilityStorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat"},
-    {SpvCapabilityStorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat"},
-    {SpvCapabilityShaderClockKHR, "shaderSubgroupClock"},
-};
-
+#define FEATURE(capability, group, name) {SpvCapability##capability, #name},
+#define SUBGROUP_OPERATION(capability, bit) {SpvCapability##capability, #bit},
+static const Requirement features[] = {CAPABILITY_FEATURES(FEATURE)};
 static const Requirement subgroup_operations[] = {
-    {SpvCapabilityGroupNonUniform, "VK_SUBGROUP_FEATURE_BASIC_BIT"},
-    {SpvCapabilityGroupNonUniformVote, "VK_SUBGROUP_FEATURE_VOTE_BIT"},
-    {SpvCapabilityGroupNonUniformArithmetic, "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"},
-    {SpvCapabilityGroupNonUniformBallot, "VK_SUBGROUP_FEATURE_BALLOT_BIT"},
-    {SpvCapabilityGroupNonUniformShuffle, "VK_SUBGROUP_FEATURE_SHUFFLE_BIT"},
-    {SpvCapabilityGroupNonUniformShuffleRelative, "VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT"},
-    {SpvCapabilityGroupNonUniformClustered, "VK_SUBGROUP_FEATURE_CLUSTERED_BIT"},
-    {SpvCapabilityGroupNonUniformQuad, "VK_SUBGROUP_FEATURE_QUAD_BIT"},
-};
+    CAPABILITY_SUBGROUP_OPERATIONS(SUBGROUP_OPERATION)};
 
 static const char *const argument_kinds[] = {
     [VULKAN_ARGUMENT_VALUE] = "value",

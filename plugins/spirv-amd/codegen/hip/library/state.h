@@ -2,7 +2,7 @@
  * compiles as C and as OpenCL C. */
 #pragma once
 
-#include "../../../runtime/abi.h"
+#include "../../../common/abi.h"
 
 /* Set in the number of the block that a thread wants, while its warp is parked. */
 #define HIP_PARKED 0x80000000u

@@ -36,8 +36,8 @@ static hipError_t cut_range(Runtime *runtime, size_t size, size_t count, MemoryK
 {
     Heap *heap = &runtime->heap;
     Range range;
-    RETURN_IF_FAILED(pool_take(&heap->pool, &runtime->device, size * count + 2 * MARGIN,
-                               kind != MEMORY_DEVICE, &range));
+    REQUIRE_SUCCESS(pool_take, &heap->pool, &runtime->device, size * count + 2 * MARGIN,
+                    kind != MEMORY_DEVICE, &range);
     uint64_t address = range.block->address;
     size_t first = align_up(address + range.offset + MARGIN, ALIGNMENT) - address;
     if (size <= LARGEST_SMALL)

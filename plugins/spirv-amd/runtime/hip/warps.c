@@ -21,8 +21,7 @@ static bool has_subgroups_of(const Device *device, uint32_t size)
 
 static bool needs_watching(const Device *device)
 {
-    return device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU &&
-           g_strcmp0(g_getenv("GANTRY_VULKAN_WATCHDOG"), "0") != 0;
+    return device_is_cpu(device) && g_strcmp0(g_getenv("GANTRY_VULKAN_WATCHDOG"), "0") != 0;
 }
 
 WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block)
@@ -44,7 +43,7 @@ WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block)
     plan.loop_alone = is_native && device_reconverges(device);
     /* lavapipe takes a subgroup's barrier for the workgroup's, so warps that pass different numbers
      * of them fall out of step. It needs none, since a subgroup is one vector there. */
-    plan.only_fence = plan.loop_alone && device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+    plan.only_fence = plan.loop_alone && device_is_lavapipe(device);
     if (!is_native && (kernel->flags & HIP_KERNEL_SHUFFLES))
         plan.exchange_bytes = align_up(threads, HIP_WARP_SIZE) * sizeof(uint32_t);
     return plan;

@@ -15,12 +15,9 @@
 #define EMIT(words, opcode, ...)                                                                   \
     emit(words, opcode, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}))
 
-/* A set of float widths is the sum of their bits. */
-enum { ALL_WIDTHS = 16 | 32 | 64 };
-
 /* What one walk over the code finds. */
 typedef struct {
-    unsigned float_widths;
+    unsigned float_widths; /* as a sum, such as 32 | 64 */
     uint32_t word_type;
     uint32_t long_type;
     GHashTable *shared_longs; /* pointers to 64-bit integers in shared memory, and their types */
@@ -40,6 +37,9 @@ static const char *survey_instruction(Survey *survey, const Device *device, cons
     SpvOp opcode = *at & SpvOpCodeMask;
     switch (opcode) {
     case SpvOpCapability:
+        if (operands[0] == SpvCapabilityInt64Atomics &&
+            !device->features.v12.shaderBufferInt64Atomics)
+            return "shaderBufferInt64Atomics";
         return device_missing_feature(device, operands[0]);
     case SpvOpExecutionMode:
         return device_missing_float_control(device, operands[1], operands[2]);
@@ -82,19 +82,6 @@ static void emit(GArray *words, SpvOp opcode, const void *operands, size_t bytes
     memcpy(&g_array_index(words, uint32_t, start + 1), operands, bytes);
 }
 
-/* The widths that must all have the same mode as this one. */
-static unsigned tied_widths(const Device *device, unsigned width)
-{
-    switch (device->v12.denormBehaviorIndependence) {
-    case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL:
-        return width;
-    case VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY:
-        return width == 32 ? 32 : 16 | 64;
-    default:
-        return ALL_WIDTHS;
-    }
-}
-
 /* Flushing is only ever allowed, so widths that are tied keep denormals unless all may flush. */
 static uint32_t denormal_mode(const Device *device, const Kernel *kernel, unsigned widths)
 {
@@ -124,7 +111,8 @@ static void choose_modes(Modes *chosen, const Device *device, const Module *modu
     if (device_reconverges(device))
         EMIT(chosen->modes, SpvOpExecutionMode, entry_point[2], MODE_MAXIMALLY_RECONVERGES);
     for (unsigned width = 16; width <= 64; width *= 2) {
-        uint32_t mode = denormal_mode(device, kernel, tied_widths(device, width) & float_widths);
+        uint32_t mode =
+            denormal_mode(device, kernel, device_tied_float_widths(device, width) & float_widths);
         if (!(float_widths & width) || mode == NO_MODE)
             continue;
         EMIT(chosen->modes, SpvOpExecutionMode, entry_point[2], mode, width);

@@ -1,14 +1,16 @@
 /* The driver's pipeline cache of each module, kept on disk under a name made from the code and the
  * driver. A cache that cannot be read or written costs only time, so failures pass in silence. */
-#include "runtime.h"
+#include "device.h"
 
 #include <glib/gstdio.h>
 #include <utime.h>
 #include <xxhash.h>
 
-/* Past this, the files that were used longest ago go, until a tenth is free. */
+/* When the folder grows past this size, the files that were used longest ago are removed until a
+ * tenth of it is free. */
 #define MOST_FOLDER_BYTES ((uint64_t)256 << 20)
-#define LEAST_FILE_BYTES ((uint64_t)32 << 10) /* counted for each, so that they stay few */
+/* A smaller file counts as this size, which also limits the number of files. */
+#define LEAST_FILE_BYTES ((uint64_t)32 << 10)
 
 typedef struct {
     char *path;
@@ -43,19 +45,19 @@ static gsize verified_size(const char *contents, gsize size)
     return hash == XXH3_64bits(contents, size) ? size : 0;
 }
 
-hipError_t pipeline_cache_open(const Device *device, Module *module)
+bool pipeline_cache_open(const Device *device, PipelineCache *cache, GBytes *code, GError **error)
 {
-    g_free(module->cache_path);
-    module->cache_path = cache_path(device, module->code);
+    g_free(cache->path);
+    cache->path = cache_path(device, code);
     g_autofree char *saved = NULL;
     gsize size = 0;
-    if (module->cache_path && g_file_get_contents(module->cache_path, &saved, &size, NULL))
-        g_utime(module->cache_path, NULL);
-    module->saved_cache_size = verified_size(saved, size);
+    if (cache->path && g_file_get_contents(cache->path, &saved, &size, NULL))
+        g_utime(cache->path, NULL);
+    cache->saved_size = verified_size(saved, size);
     VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
-                                      .initialDataSize = module->saved_cache_size,
+                                      .initialDataSize = cache->saved_size,
                                       .pInitialData = saved};
-    return runtime_check_vulkan(vkCreatePipelineCache(device->handle, &info, NULL, &module->cache));
+    return TRY_VULKAN(vkCreatePipelineCache, device->handle, &info, NULL, &cache->handle);
 }
 
 static int compare_last_use(const void *left, const void *right)
@@ -89,22 +91,22 @@ static void trim(const char *folder)
 }
 
 /* A cache only grows, so one of the same size holds nothing new. */
-void pipeline_cache_save(const Device *device, Module *module)
+void pipeline_cache_save(const Device *device, PipelineCache *cache)
 {
     size_t size;
-    if (!module->cache || !module->cache_path ||
-        vkGetPipelineCacheData(device->handle, module->cache, &size, NULL) != VK_SUCCESS ||
-        size == module->saved_cache_size)
+    if (!cache->handle || !cache->path ||
+        vkGetPipelineCacheData(device->handle, cache->handle, &size, NULL) != VK_SUCCESS ||
+        size == cache->saved_size)
         return;
-    module->saved_cache_size = size;
+    cache->saved_size = size;
     g_autofree char *contents = g_malloc(size + sizeof(XXH64_hash_t));
-    if (vkGetPipelineCacheData(device->handle, module->cache, &size, contents) != VK_SUCCESS)
+    if (vkGetPipelineCacheData(device->handle, cache->handle, &size, contents) != VK_SUCCESS)
         return;
     XXH64_hash_t hash = XXH3_64bits(contents, size);
     memcpy(contents + size, &hash, sizeof hash);
-    g_autofree char *folder = g_path_get_dirname(module->cache_path);
+    g_autofree char *folder = g_path_get_dirname(cache->path);
     g_mkdir_with_parents(folder, 0700);
-    g_file_set_contents_full(module->cache_path, contents, (gssize)(size + sizeof hash),
+    g_file_set_contents_full(cache->path, contents, (gssize)(size + sizeof hash),
                              G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
                              0600, NULL);
     trim(folder);

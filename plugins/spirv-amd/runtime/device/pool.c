@@ -1,7 +1,7 @@
-/* Ranges of memory for the heap. Drivers may allow as few as 4,096 memory objects, so all but large
- * ranges are cut from shared blocks, by first fit. The system has no such limit, so on a device
- * that shares the host's addresses each range is a block. */
-#include "runtime.h"
+/* Ranges of memory for an allocator. Drivers may allow as few as 4,096 memory objects, so all but
+ * large ranges are cut from shared blocks, by first fit. The system has no such limit, so on a
+ * device that shares the host's addresses each range is a block. */
+#include "device.h"
 
 #define PAGE_BYTES ((size_t)64 << 10)
 #define SHARED_PAGES 1024
@@ -32,18 +32,20 @@ static bool take_pages(SharedBlock *shared, size_t count, size_t *offset)
     return false;
 }
 
-hipError_t pool_take(Pool *pool, const Device *device, size_t size, bool host_visible, Range *range)
+bool pool_take(Pool *pool, const Device *device, size_t size, bool host_visible, Range *range,
+               GError **error)
 {
     *range = (Range){.size = size};
     if (device->shares_addresses || size > LARGEST_SHARED)
-        return block_new(device, size, host_visible, &range->block);
+        return block_new(device, size, host_visible, &range->block, error);
     GQueue *blocks = &pool->shared[host_visible];
     GList *link = blocks->head;
     while (link && !take_pages(link->data, pages_for(size), &range->offset))
         link = link->next;
     if (!link) {
         Block *block;
-        RETURN_IF_FAILED(block_new(device, SHARED_PAGES * PAGE_BYTES, host_visible, &block));
+        if (!block_new(device, SHARED_PAGES * PAGE_BYTES, host_visible, &block, error))
+            return false;
         SharedBlock *shared = g_new(SharedBlock, 1);
         *shared = (SharedBlock){block, .free_pages = SHARED_PAGES};
         take_pages(shared, pages_for(size), &range->offset);
@@ -52,7 +54,7 @@ hipError_t pool_take(Pool *pool, const Device *device, size_t size, bool host_vi
     }
     range->block = ((SharedBlock *)link->data)->block;
     range->link = link;
-    return hipSuccess;
+    return true;
 }
 
 void pool_give_back(Pool *pool, const Device *device, Range range)

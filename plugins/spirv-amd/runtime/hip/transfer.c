@@ -137,8 +137,8 @@ static hipError_t copy_through_queue(Runtime *runtime, const Side *to, const Sid
         return queue_rows(transfer, to, from, extent);
     transfer->staging = g_steal_pointer(&runtime->staging);
     if (!transfer->staging)
-        RETURN_IF_FAILED(
-            block_new_buffer(&runtime->device, STAGING_BYTES, true, &transfer->staging));
+        REQUIRE_SUCCESS(block_new_buffer, &runtime->device, STAGING_BYTES, true,
+                        &transfer->staging);
     hipError_t code = queue_rows(transfer, to, from, extent);
     if (runtime->staging)
         block_free(&runtime->device, runtime->staging);

@@ -362,8 +362,8 @@ hipError_t queue_finish(Queue *queue)
 /* Arguments too large for push constants go in one uniform buffer, at a dynamic offset. */
 static hipError_t create_argument_buffer(Runtime *runtime, Queue *queue)
 {
-    RETURN_IF_FAILED(block_new_buffer(&runtime->device, KERNEL_QUARK_OFFSET + sizeof(GQuark), true,
-                                      &queue->arguments));
+    REQUIRE_SUCCESS(block_new_buffer, &runtime->device, KERNEL_QUARK_OFFSET + sizeof(GQuark), true,
+                    &queue->arguments);
     *(GQuark *)(queue->arguments->mapped + KERNEL_QUARK_OFFSET) = queue->last_kernel = 0;
     VkDescriptorPoolCreateInfo pool_info = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,

@@ -82,7 +82,7 @@ static bool uses_device(const Runtime *runtime, const Module *module)
 
 void module_leave_device(Runtime *runtime, Module *module)
 {
-    pipeline_cache_save(&runtime->device, module);
+    pipeline_cache_save(&runtime->device, &module->cache);
     pipeline_release_all(&runtime->device, module);
     module_drop_data(runtime, module);
     for (guint i = 0; i < module->managed->len; i++) {
@@ -130,7 +130,7 @@ static void module_free(Runtime *runtime, Module *module)
     g_hash_table_unref(module->kernels);
     g_clear_pointer(&module->manifest, g_variant_unref);
     g_bytes_unref(module->code);
-    g_free(module->cache_path);
+    g_free(module->cache.path);
     g_free(module);
 }
 
@@ -323,7 +323,7 @@ void __hipUnregisterFatBinary(Module *module)
         return;
     if (uses_device(runtime, module) && !runtime->exiting) {
         runtime_settle(runtime);
-        pipeline_cache_save(&runtime->device, module);
+        pipeline_cache_save(&runtime->device, &module->cache);
     }
     module->is_unregistered = true;
 }

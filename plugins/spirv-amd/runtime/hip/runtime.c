@@ -78,11 +78,24 @@ void runtime_settle(Runtime *runtime)
     last_error = earlier;
 }
 
-static hipError_t open_everything(Runtime *runtime, hipError_t (*open)(Device *))
+hipError_t runtime_open_device(Runtime *runtime)
+{
+    static const char *const names[] = {"shaderInt64", NULL};
+    static const DeviceNeeds needs = {VK_API_VERSION_1_3, names, .enables_all_features = true};
+    if (runtime->device.handle) {
+        REQUIRE_SUCCESS(device_reopen, &runtime->device);
+    } else {
+        device_create_instance(&runtime->device, &needs, false);
+        REQUIRE_SUCCESS(device_open, &runtime->device);
+    }
+    return hipSuccess;
+}
+
+static hipError_t open_everything(Runtime *runtime)
 {
     char own_name[PROCESS_THREAD_NAME_SIZE];
     process_enter_driver(own_name);
-    hipError_t code = open(&runtime->device);
+    hipError_t code = runtime_open_device(runtime);
     process_leave_driver(own_name);
     RETURN_IF_FAILED(code);
     RETURN_IF_FAILED(pipeline_create_layout(runtime));
@@ -94,7 +107,7 @@ hipError_t runtime_start(Runtime *runtime)
 {
     if (!runtime->started) {
         runtime->started = true;
-        runtime->start_error = open_everything(runtime, device_open);
+        runtime->start_error = open_everything(runtime);
         if (runtime->start_error == hipSuccess)
             process_attach(runtime);
     }
@@ -144,6 +157,15 @@ hipError_t runtime_check_vulkan(VkResult result)
     }
 }
 
+hipError_t runtime_report(const GError *error)
+{
+    if (error->domain == VULKAN_ERROR)
+        return runtime_check_vulkan(error->code);
+    return runtime_explain(error->code == DEVICE_ERROR_NO_DEVICE ? hipErrorNoDevice
+                                                                 : hipErrorOutOfMemory,
+                           "%s", error->message);
+}
+
 hipError_t hipPeekAtLastError(void)
 {
     return last_error;
@@ -173,7 +195,7 @@ static hipError_t replace_device(Runtime *runtime)
     heap_release(runtime, g_steal_pointer(&runtime->channel));
     heap_close(runtime);
     pipeline_destroy_layout(runtime);
-    RETURN_IF_FAILED(open_everything(runtime, device_reopen));
+    RETURN_IF_FAILED(open_everything(runtime));
     for (guint i = 0; i < runtime->modules->len; i++)
         RETURN_IF_FAILED(module_restore_managed(runtime, runtime->modules->pdata[i]));
     return hipSuccess;

@@ -40,10 +40,11 @@ void pipeline_destroy_layout(Runtime *runtime)
 
 static hipError_t open_shader(Runtime *runtime, const Kernel *kernel)
 {
-    if (!kernel->module->shader)
+    Module *module = kernel->module;
+    if (!module->shader)
         RETURN_IF_FAILED(shader_create(&runtime->device, kernel));
-    if (!kernel->module->cache)
-        RETURN_IF_FAILED(pipeline_cache_open(&runtime->device, kernel->module));
+    if (!module->cache.handle)
+        REQUIRE_SUCCESS(pipeline_cache_open, &runtime->device, &module->cache, module->code);
     return hipSuccess;
 }
 
@@ -58,9 +59,9 @@ void pipeline_release_all(const Device *device, Module *module)
         g_hash_table_remove_all(kernel->pipelines);
     }
     vkDestroyShaderModule(device->handle, module->shader, NULL);
-    vkDestroyPipelineCache(device->handle, module->cache, NULL);
+    vkDestroyPipelineCache(device->handle, module->cache.handle, NULL);
     module->shader = VK_NULL_HANDLE;
-    module->cache = VK_NULL_HANDLE;
+    module->cache.handle = VK_NULL_HANDLE;
 }
 
 static uint32_t shuffle_bytes(const Device *device, const Kernel *kernel, dim3 block)
@@ -95,16 +96,13 @@ static hipError_t size_dynamic_shared(const Device *device, const Kernel *kernel
 }
 
 /* Needs no lock. */
-static VkResult create_pipeline(const Runtime *runtime, const Kernel *kernel, dim3 block,
-                                uint32_t dynamic_shared, VkPipeline *pipeline)
+static VkResult specialize_pipeline(const Runtime *runtime, const Kernel *kernel, dim3 block,
+                                    uint32_t dynamic_shared, VkPipeline *pipeline)
 {
     const Device *device = &runtime->device;
     const Module *module = kernel->module;
     WarpPlan warps = warps_plan(device, kernel, block);
-    const struct {
-        uint32_t id;
-        uint32_t value;
-    } constants[] = {
+    const Constant constants[] = {
         {0, warps.workgroup.x},
         {1, warps.workgroup.y},
         {2, warps.workgroup.z},
@@ -119,33 +117,16 @@ static VkResult create_pipeline(const Runtime *runtime, const Kernel *kernel, di
         {HIP_CONSTANT_WARPS_ONLY_FENCE, warps.only_fence},
         {HIP_CONSTANT_WATCH_WAITING, warps.is_watched},
         {HIP_CONSTANT_CHECK_LOOPS, device_may_cut_loops(device)},
-        {HIP_CONSTANT_GUARD_IDLE_LOADS, device->v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE},
+        {HIP_CONSTANT_GUARD_IDLE_LOADS, device_is_lavapipe(device)},
     };
-    VkSpecializationMapEntry entries[G_N_ELEMENTS(constants)];
-    for (size_t i = 0; i < G_N_ELEMENTS(constants); i++)
-        entries[i] = (VkSpecializationMapEntry){
-            constants[i].id, (char *)&constants[i].value - (char *)constants, sizeof(uint32_t)};
-    VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup_size = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-        .requiredSubgroupSize = warps.size};
-    VkComputePipelineCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage =
-            {
-                .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .pNext = warps.is_native ? &subgroup_size : NULL,
-                .flags = warps.is_native
-                             ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
-                             : 0,
-                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                .module = module->shader,
-                .pName = kernel->name,
-                .pSpecializationInfo = &(VkSpecializationInfo){G_N_ELEMENTS(entries), entries,
-                                                               sizeof constants, constants},
-            },
-        .layout = runtime->pipeline_layout,
-    };
-    return vkCreateComputePipelines(device->handle, module->cache, 1, &info, NULL, pipeline);
+    PipelineSource source = {.shader = module->shader,
+                             .entry_point = kernel->name,
+                             .layout = runtime->pipeline_layout,
+                             .cache = module->cache.handle,
+                             .constants = constants,
+                             .constant_count = G_N_ELEMENTS(constants),
+                             .subgroup_size = warps.is_native ? warps.size : 0};
+    return pipeline_create(device, &source, pipeline);
 }
 
 hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pipeline)
@@ -164,7 +145,7 @@ hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pi
     LoaderLock released = device_is_cpu(&runtime->device) ? loader_lock_release() : (LoaderLock){0};
     VkPipeline handle;
     VkResult result =
-        create_pipeline(runtime, kernel, pipeline->block, pipeline->dynamic_shared, &handle);
+        specialize_pipeline(runtime, kernel, pipeline->block, pipeline->dynamic_shared, &handle);
     loader_lock_restore(&released);
     runtime_lock();
     REQUIRE_VULKAN(result);

@@ -1,4 +1,4 @@
-/* The HIP API on Vulkan: what the library's files share.
+/* The HIP API, built on the Vulkan device layer in ../device: what this folder's files share.
  *
  * There is one device and one in-order queue, which serves every stream. HIP's calls carry no
  * context, so the state is a singleton behind one lock; RUNTIME_ENTER takes it for a scope. A
@@ -6,13 +6,11 @@
  * No thread keeps the lock while it waits, so any function that may wait lets others in. */
 #pragma once
 
-#include "abi.h"
+#include "../../common/abi.h"
+#include "../device/device.h"
 
-#include <glib.h>
 #include <hip/hip_runtime_api.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <vulkan/vulkan.h>
 
 #define RUNTIME_EXPORT __attribute__((visibility("default")))
 
@@ -35,64 +33,17 @@
 #define REQUIRE_DEVICE(ordinal) REQUIRE((ordinal) == 0, hipErrorInvalidDevice)
 #define REQUIRE_VULKAN(call) RETURN_IF_FAILED(runtime_check_vulkan(call))
 
+/* Calls a function of the device layer, and turns the GError that it may set into HIP's error. */
+#define REQUIRE_SUCCESS(function, ...)                                                             \
+    do {                                                                                           \
+        g_autoptr(GError) device_error = NULL;                                                     \
+        if (!function(__VA_ARGS__, &device_error))                                                 \
+            return runtime_report(device_error);                                                   \
+    } while (0)
+
 #define RUNTIME_ENTER(name)                                                                        \
     g_autoptr(Runtime)(name) = runtime_lock();                                                     \
     RETURN_IF_FAILED(runtime_start(name))
-
-/* VK_KHR_shader_maximal_reconvergence is newer than the oldest headers that Gantry builds with. */
-typedef struct {
-    VkStructureType type;
-    void *next;
-    VkBool32 shaderMaximalReconvergence;
-} ReconvergenceFeatures;
-
-typedef struct {
-    VkPhysicalDeviceFeatures2 core;
-    VkPhysicalDeviceVulkan11Features v11;
-    VkPhysicalDeviceVulkan12Features v12;
-    VkPhysicalDeviceVulkan13Features v13;
-    VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
-    VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_float2;
-    VkPhysicalDeviceShaderClockFeaturesKHR clock;
-    ReconvergenceFeatures reconvergence;
-} DeviceFeatures;
-
-typedef struct {
-    VkInstance instance;
-    VkPhysicalDevice physical;
-    VkDevice handle;
-    uint32_t queue_family;
-    uint32_t timestamp_bits;
-    VkPhysicalDeviceProperties properties;
-    VkPhysicalDeviceVulkan11Properties v11;
-    VkPhysicalDeviceVulkan12Properties v12;
-    VkPhysicalDeviceVulkan13Properties v13;
-    VkPhysicalDeviceMemoryProperties memory;
-    DeviceFeatures features;
-    /* The device is the CPU, and a device address is a host pointer. */
-    bool shares_addresses;
-} Device;
-
-/* Memory from the driver, or from the system if the device shares the host's addresses. */
-typedef struct {
-    VkBuffer buffer;
-    VkDeviceMemory memory;
-    uint64_t address;
-    char *mapped;
-    size_t size;
-} Block;
-
-/* A block, or a part of a shared one. */
-typedef struct {
-    Block *block;
-    size_t offset;
-    size_t size;
-    GList *link; /* of the shared block */
-} Range;
-
-typedef struct {
-    GQueue shared[2]; /* by host visibility */
-} Pool;
 
 typedef enum {
     MEMORY_DEVICE,
@@ -161,9 +112,7 @@ struct ihipModule_t {
     GPtrArray *managed; /* its __managed__ variables */
     bool is_unregistered;
     VkShaderModule shader;
-    VkPipelineCache cache;
-    char *cache_path;
-    size_t saved_cache_size;
+    PipelineCache cache;
 };
 
 typedef struct {
@@ -269,11 +218,6 @@ typedef struct {
     hipFuncCache_t cache_config;
 } Runtime;
 
-static inline uint64_t align_up(uint64_t value, uint64_t alignment)
-{
-    return (value + alignment - 1) / alignment * alignment;
-}
-
 /* runtime.c */
 /* For code that holds the lock already. */
 Runtime *runtime_get(void);
@@ -281,6 +225,8 @@ Runtime *runtime_lock(void);
 void runtime_unlock(Runtime *runtime);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_unlock)
 hipError_t runtime_start(Runtime *runtime);
+/* The part of runtime_start that opens the device. An open device is replaced by a new one. */
+hipError_t runtime_open_device(Runtime *runtime);
 /* Waits for a signal, or for a short while. */
 void runtime_await(Runtime *runtime, GCond *condition);
 bool runtime_is_idle(Runtime *runtime);
@@ -293,6 +239,8 @@ hipError_t runtime_fail(hipError_t code);
 /* The same, and prints the reason the first time that this code has one. */
 hipError_t runtime_explain(hipError_t code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 hipError_t runtime_check_vulkan(VkResult result);
+/* Explains an error of the device layer, and returns the code that HIP has for it. */
+hipError_t runtime_report(const GError *error);
 
 /* loader_lock.c */
 typedef struct {
@@ -318,36 +266,10 @@ bool process_is_exiting_thread(void);
 /* False once exit() may have destroyed the driver's compiler. */
 bool process_can_compile(const Runtime *runtime);
 
-/* device.c */
-hipError_t device_open(Device *device);
-/* Replaces the logical device, whose objects must all be destroyed. */
-hipError_t device_reopen(Device *device);
-bool device_is_cpu(const Device *device);
-/* The Vulkan feature that a SPIR-V capability needs and the device lacks, or NULL. */
-const char *device_missing_feature(const Device *device, uint32_t capability);
-/* The same for a SPIR-V execution mode. */
-const char *device_missing_float_control(const Device *device, uint32_t mode, uint32_t width);
-/* Whether pipelines run with maximal reconvergence. */
-bool device_reconverges(const Device *device);
-bool device_may_cut_loops(const Device *device);
-size_t device_memory_size(const Device *device);
-size_t device_largest_buffer(const Device *device);
-
 /* properties.c */
 hipDeviceProp_t properties_describe(const Device *device);
 /* The most blocks that a multiprocessor runs at once, however small they are. */
 unsigned properties_blocks_per_unit(const Device *device);
-
-/* block.c */
-hipError_t block_new_buffer(const Device *device, size_t size, bool host_visible, Block **result);
-hipError_t block_new(const Device *device, size_t size, bool host_visible, Block **result);
-void block_free(const Device *device, Block *block);
-bool block_host_has_page(const void *pointer);
-
-/* pool.c */
-hipError_t pool_take(Pool *pool, const Device *device, size_t size, bool host_visible,
-                     Range *range);
-void pool_give_back(Pool *pool, const Device *device, Range range);
 
 /* heap.c */
 void heap_init(Heap *heap);
@@ -481,10 +403,6 @@ hipError_t pipeline_get(Runtime *runtime, Kernel *kernel, dim3 block, size_t dyn
 hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pipeline);
 uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 block);
 void pipeline_release_all(const Device *device, Module *module);
-
-/* pipeline_cache.c */
-hipError_t pipeline_cache_open(const Device *device, Module *module);
-void pipeline_cache_save(const Device *device, Module *module);
 
 /* warps.c */
 typedef struct {

@@ -83,7 +83,7 @@ static void finish_at_exit(void)
     destructors_may_run = true;
     runtime_settle(runtime);
     for (guint i = 0; i < runtime->modules->len; i++)
-        pipeline_cache_save(&runtime->device, runtime->modules->pdata[i]);
+        pipeline_cache_save(&runtime->device, &((Module *)runtime->modules->pdata[i])->cache);
 }
 
 bool process_is_exiting_thread(void)

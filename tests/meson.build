@@ -25,6 +25,7 @@ if parts['spirv-amd']
   jansson = dependency('jansson', required: tests)
   if jansson.found() and vulkan_loader.found()
     features += 'vulkan-launcher'
+    subdir('launcher')
     foreach suite : ['loose', 'builtins', 'vulkan', 'hlsl', 'hip', 'radv']
       subdir('run' / suite)
     endforeach

@@ -26,7 +26,7 @@ judge_run() {
     sort logs/output >work/output
     echo "== $1 ended with status $status" | cat - logs/errors >>"$log"
     if [ $status != 0 ]; then
-        grep -q ', which .* lacks\|^no NVIDIA driver' logs/errors && echo unsupported || echo FAIL
+        grep -q ', which .*lacks\|^no NVIDIA driver' logs/errors && echo unsupported || echo FAIL
         return
     fi
     for expected in "$1"/expected-*; do

@@ -1,4 +1,4 @@
-// The example host program: each kind of value, and its errors.
+// The tests' launcher: each kind of value, and its errors.
 // RUN: %vulkan-cl -cl-kernel-arg-info %s -o %t.bc
 // RUN: %vulkan-spirv %t.bc -o %t.spv --reflect=%t.json
 // RUN: %each-lavapipe %launch %t.spv %t.json \
@@ -22,6 +22,8 @@
 // RUN: not %launch %t.spv %t.json --entry=large 1.5 0 2>>%t.errors
 // RUN: not %launch %t.spv %t.json --entry=kinds 0 1000000 '' out=0 2>>%t.errors
 // RUN: not %launch %t.json %t.json 2>>%t.errors
+// RUN: sed 's/"features": \[/&"shaderUnheardOf", /' %t.json >%t.unknown.json
+// RUN: not %launch %t.spv %t.unknown.json 2>>%t.errors
 // RUN: FileCheck %s --input-file=%t.errors --check-prefix=ERROR
 // ERROR: error: the module has no entry point 'none'
 // ERROR-NEXT: error: large needs a value for pointer 1 'out'
@@ -30,6 +32,12 @@
 // ERROR-NEXT: error: '1.5' is no number of type i32
 // ERROR-NEXT: error: the launch needs 1000000 bytes of workgroup memory
 // ERROR-NEXT: error: {{.*}} is not a SPIR-V module
+// ERROR-NEXT: error: no usable Vulkan device; device 0 is '{{.*}}', which lacks shaderUnheardOf
+
+// A module for Vulkan 1.2 runs on an instance of that version.
+// RUN: gantry --target=spirv-unknown-vulkan1.2-compute -cl-std=CL2.0 %s -o %t.spv --reflect=%t.json
+// RUN: %each-lavapipe %launch %t.spv %t.json --entry=large 1..40 0 --print=1 | FileCheck %s --check-prefix=OLDER
+// OLDER: 1 = 45{{$}}
 
 global int total = 5;
 global int *global where = &total;

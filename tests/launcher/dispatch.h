@@ -1,8 +1,7 @@
 /* One dispatch in Vulkan's own terms, with nothing left of the reflection. */
-#ifndef VULKAN_LAUNCH_DISPATCH_H
-#define VULKAN_LAUNCH_DISPATCH_H
+#pragma once
 
-#include "device.h"
+#include "host.h"
 
 typedef struct {
     uint32_t set;
@@ -12,11 +11,6 @@ typedef struct {
     VkDescriptorType type;
     Buffer *buffer;
 } Descriptor;
-
-typedef struct {
-    uint32_t id;
-    uint32_t value;
-} Constant;
 
 typedef struct {
     VkShaderModule module;
@@ -30,6 +24,4 @@ typedef struct {
 } Dispatch;
 
 /* Builds the pipeline, runs it, and waits until the host can read what it wrote. */
-gboolean dispatch_run(Device *device, Dispatch *dispatch, GError **error);
-
-#endif
+gboolean dispatch_run(const Device *device, Dispatch *dispatch, GError **error);

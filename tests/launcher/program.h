@@ -1,11 +1,10 @@
 /* A SPIR-V module with its reflection, loaded on a device, and launches of its entry points. */
-#ifndef VULKAN_LAUNCH_PROGRAM_H
-#define VULKAN_LAUNCH_PROGRAM_H
+#pragma once
 
-#include "device.h"
+#include "host.h"
 
 typedef struct {
-    Device device;
+    Host host;
     json_t *reflection;
     VkShaderModule module;
     Buffer *data; /* The program-scope variables. They keep their values between launches. */
@@ -41,5 +40,3 @@ gboolean program_launch(Program *program, Launch *launch, GError **error);
 /* Members of a reflection's objects; 0 and "" where they are absent. */
 size_t number_at(json_t *object, const char *key);
 const char *text_at(json_t *object, const char *key);
-
-#endif

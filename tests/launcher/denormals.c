@@ -20,23 +20,13 @@ static gboolean lists_property(json_t *reflection, const char *pattern, unsigned
 /* The sum of 64 and the widths that the device ties to it, or 0 if the mode cannot be set. */
 static unsigned choose_widths(const Device *device, json_t *reflection)
 {
-    VkPhysicalDeviceFloatControlsProperties floats = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
-    VkPhysicalDeviceProperties2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                       .pNext = &floats};
-    vkGetPhysicalDeviceProperties2(device->physical, &all);
-    unsigned offered = floats.shaderDenormPreserveFloat16 * 16 +
-                       floats.shaderDenormPreserveFloat32 * 32 +
-                       floats.shaderDenormPreserveFloat64 * 64;
-    unsigned widths = 64;
-    if (floats.denormBehaviorIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL)
-        widths |= 16;
-    if (floats.denormBehaviorIndependence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE)
-        widths |= 32;
+    unsigned widths = device_tied_float_widths(device, 64);
     for (unsigned width = 16; width <= 64; width *= 2)
-        if ((widths & width) && lists_property(reflection, "shaderDenorm*", width))
+        if ((widths & width) &&
+            (lists_property(reflection, "shaderDenorm*", width) ||
+             device_missing_float_control(device, SpvExecutionModeDenormPreserve, width)))
             return 0;
-    return !(widths & ~offered) && lists_property(reflection, "shaderRounding*", 64) ? widths : 0;
+    return lists_property(reflection, "shaderRounding*", 64) ? widths : 0;
 }
 
 void denormals_keep(GArray *words, const Device *device, json_t *reflection)

@@ -70,14 +70,14 @@ static void size_workgroup_memory(Binder *binder, json_t *item, const GByteArray
 
 static Buffer *upload(Binder *binder, GByteArray *value, size_t least_size, GError **error)
 {
-    Buffer *buffer = buffer_new(&binder->program->device, MAX(value->len, least_size), error);
+    Buffer *buffer = buffer_new(&binder->program->host.device, MAX(value->len, least_size), error);
     if (!buffer)
         return NULL;
     g_ptr_array_add(binder->buffers, buffer);
     if (value->len)
-        memcpy(buffer->bytes, value->data, value->len);
+        memcpy(buffer->block->mapped, value->data, value->len);
     if (g_hash_table_contains(binder->placed, value))
-        g_hash_table_insert(binder->placed, value, buffer->bytes);
+        g_hash_table_insert(binder->placed, value, buffer->block->mapped);
     return buffer;
 }
 
@@ -95,11 +95,11 @@ static gboolean bind_descriptor(Binder *binder, json_t *item, VkDescriptorType t
                              buffer};
     g_array_append_val(binder->dispatch.descriptors, descriptor);
     VkBufferViewCreateInfo view = {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-                                   .buffer = buffer->handle,
+                                   .buffer = buffer->block->buffer,
                                    .format = number_at(item, "format"),
                                    .range = VK_WHOLE_SIZE};
     return !g_str_has_suffix(text_at(item, "kind"), "texel_buffer") ||
-           TRY(vkCreateBufferView, buffer->device->handle, &view, NULL, &buffer->view);
+           TRY_VULKAN(vkCreateBufferView, buffer->device->handle, &view, NULL, &buffer->view);
 }
 
 static gboolean push(Binder *binder, json_t *item, const GByteArray *value)
@@ -117,7 +117,7 @@ static gboolean place_argument(Binder *binder, json_t *argument, size_t position
     const char *name = text_at(argument, "name");
     gboolean hidden = g_str_equal(kind, "hidden");
     if (hidden && g_str_equal(name, "data") && binder->program->data) {
-        memcpy(slot, &binder->program->data->address, sizeof(VkDeviceAddress));
+        memcpy(slot, &binder->program->data->block->address, sizeof(VkDeviceAddress));
         return TRUE;
     }
     GByteArray *value =
@@ -133,7 +133,7 @@ static gboolean place_argument(Binder *binder, json_t *argument, size_t position
         Buffer *buffer = upload(binder, value, 0, error);
         if (!buffer)
             return FALSE;
-        memcpy(slot, &buffer->address, sizeof buffer->address);
+        memcpy(slot, &buffer->block->address, sizeof buffer->block->address);
     } else if (value->len > number_at(argument, "size")) {
         return FAIL(error, "argument %zu '%s' takes %zu bytes, not %u", position, name,
                     number_at(argument, "size"), value->len);
@@ -198,7 +198,7 @@ static gboolean bind_variables(Binder *binder, GError **error)
         size_t size = number_at(variable, "size");
         if (value->len > size)
             return FAIL(error, "variable '%s' takes %zu bytes, not %u", name, size, value->len);
-        guint8 *bytes = binder->program->data->bytes + number_at(variable, "offset");
+        char *bytes = binder->program->data->block->mapped + number_at(variable, "offset");
         if (value->len)
             memcpy(bytes, value->data, value->len);
         pad(value, size);
@@ -222,24 +222,25 @@ static gboolean bind_workarounds(Binder *binder, GError **error)
 {
     json_t *only_fence = find_constant(binder->program, "subgroup_barrier_is_fence");
     if (only_fence)
-        set_constant(binder, number_at(only_fence, "id"), binder->program->device.is_lavapipe);
+        set_constant(binder, number_at(only_fence, "id"),
+                     device_is_lavapipe(&binder->program->host.device));
 
     json_t *low = find_constant(binder->program, "loop_limit_flag_low");
     json_t *high = find_constant(binder->program, "loop_limit_flag_high");
-    if (!low || !high || !binder->program->device.may_cut_loops)
+    if (!low || !high || !device_may_cut_loops(&binder->program->host.device))
         return TRUE;
-    Buffer *flag = buffer_new(&binder->program->device, sizeof(uint32_t), error);
+    Buffer *flag = buffer_new(&binder->program->host.device, sizeof(uint32_t), error);
     if (!flag)
         return FALSE;
     g_ptr_array_add(binder->buffers, binder->loop_limit_flag = flag);
-    set_constant(binder, number_at(low, "id"), flag->address);
-    set_constant(binder, number_at(high, "id"), flag->address >> 32);
+    set_constant(binder, number_at(low, "id"), flag->block->address);
+    set_constant(binder, number_at(high, "id"), flag->block->address >> 32);
     return TRUE;
 }
 
 static gboolean bind_constants(Binder *binder, GError **error)
 {
-    const VkPhysicalDeviceLimits *limits = &binder->program->device.limits;
+    const VkPhysicalDeviceLimits *limits = &binder->program->host.device.properties.limits;
     uint64_t threads = 1;
     for (uint32_t axis = 0; axis < 3; axis++) {
         json_t *fixed = json_array_get(json_object_get(binder->entry, "workgroup_size"), axis);
@@ -326,9 +327,9 @@ gboolean program_launch(Program *program, Launch *launch, GError **error)
     if (!bind_arguments(&binder, error) || !bind_resources(&binder, error) ||
         !bind_variables(&binder, error) || !bind_constants(&binder, error) ||
         !bind_workarounds(&binder, error) || !check_all_placed(&binder, error) ||
-        !dispatch_run(&program->device, &binder.dispatch, error))
+        !dispatch_run(&program->host.device, &binder.dispatch, error))
         return FALSE;
-    if (binder.loop_limit_flag && binder.loop_limit_flag->bytes[0])
+    if (binder.loop_limit_flag && binder.loop_limit_flag->block->mapped[0])
         return FAIL(
             error,
             "the driver cut the loops of %s short, after 65,535 iterations; use a newer Mesa",

@@ -1,13 +1,10 @@
 /* Bytes to and from lists of numbers such as "1,2,f32:0.5*4". */
-#ifndef VULKAN_LAUNCH_VALUES_H
-#define VULKAN_LAUNCH_VALUES_H
+#pragma once
 
-#include "device.h"
+#include "host.h"
 
 /* Appends what `text` spells to `bytes`. */
 gboolean values_parse(const char *text, GByteArray *bytes, GError **error);
 
 /* Prints one line: the label, then the bytes as numbers of the type. */
 gboolean values_print(const char *label, const char *type, const GByteArray *bytes, GError **error);
-
-#endif

@@ -14,7 +14,7 @@ typedef struct {
     VkCommandPool command_pool;
 } Objects;
 
-static gboolean create_set_layout(Device *device, const GArray *descriptors, uint32_t set,
+static gboolean create_set_layout(const Device *device, const GArray *descriptors, uint32_t set,
                                   VkDescriptorSetLayout *layout, GError **error)
 {
     g_autofree VkDescriptorSetLayoutBinding *bindings =
@@ -28,10 +28,10 @@ static gboolean create_set_layout(Device *device, const GArray *descriptors, uin
                 descriptor->binding, descriptor->type, descriptor->count,
                 VK_SHADER_STAGE_COMPUTE_BIT, NULL};
     }
-    return TRY(vkCreateDescriptorSetLayout, device->handle, &info, NULL, layout);
+    return TRY_VULKAN(vkCreateDescriptorSetLayout, device->handle, &info, NULL, layout);
 }
 
-static gboolean create_sets(Device *device, const GArray *descriptors, Objects *objects,
+static gboolean create_sets(const Device *device, const GArray *descriptors, Objects *objects,
                             GError **error)
 {
     if (descriptors->len == 0)
@@ -39,7 +39,7 @@ static gboolean create_sets(Device *device, const GArray *descriptors, Objects *
     g_autofree VkDescriptorPoolSize *sizes = g_new(VkDescriptorPoolSize, descriptors->len);
     for (guint index = 0; index < descriptors->len; index++) {
         const Descriptor *descriptor = &g_array_index(descriptors, Descriptor, index);
-        if (descriptor->set >= MIN(MOST_SETS, device->limits.maxBoundDescriptorSets))
+        if (descriptor->set >= MIN(MOST_SETS, device->properties.limits.maxBoundDescriptorSets))
             return FAIL(error, "the device cannot bind descriptor set %u", descriptor->set);
         objects->set_count = MAX(objects->set_count, descriptor->set + 1);
         sizes[index] = (VkDescriptorPoolSize){descriptor->type, 1};
@@ -52,13 +52,13 @@ static gboolean create_sets(Device *device, const GArray *descriptors, Objects *
                                        .maxSets = objects->set_count,
                                        .poolSizeCount = descriptors->len,
                                        .pPoolSizes = sizes};
-    if (!TRY(vkCreateDescriptorPool, device->handle, &pool, NULL, &objects->descriptor_pool))
+    if (!TRY_VULKAN(vkCreateDescriptorPool, device->handle, &pool, NULL, &objects->descriptor_pool))
         return FALSE;
     VkDescriptorSetAllocateInfo sets = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                         .descriptorPool = objects->descriptor_pool,
                                         .descriptorSetCount = objects->set_count,
                                         .pSetLayouts = objects->set_layouts};
-    if (!TRY(vkAllocateDescriptorSets, device->handle, &sets, objects->sets))
+    if (!TRY_VULKAN(vkAllocateDescriptorSets, device->handle, &sets, objects->sets))
         return FALSE;
 
     for (guint index = 0; index < descriptors->len; index++) {
@@ -70,7 +70,8 @@ static gboolean create_sets(Device *device, const GArray *descriptors, Objects *
             .dstArrayElement = descriptor->element,
             .descriptorCount = 1,
             .descriptorType = descriptor->type,
-            .pBufferInfo = &(VkDescriptorBufferInfo){descriptor->buffer->handle, 0, VK_WHOLE_SIZE},
+            .pBufferInfo =
+                &(VkDescriptorBufferInfo){descriptor->buffer->block->buffer, 0, VK_WHOLE_SIZE},
             .pTexelBufferView = &descriptor->buffer->view,
         };
         vkUpdateDescriptorSets(device->handle, 1, &write, 0, NULL);
@@ -78,7 +79,7 @@ static gboolean create_sets(Device *device, const GArray *descriptors, Objects *
     return TRUE;
 }
 
-static gboolean create_pipeline(Device *device, const Dispatch *dispatch, Objects *objects,
+static gboolean create_pipeline(const Device *device, const Dispatch *dispatch, Objects *objects,
                                 GError **error)
 {
     VkPipelineLayoutCreateInfo layout = {
@@ -89,28 +90,15 @@ static gboolean create_pipeline(Device *device, const Dispatch *dispatch, Object
         .pPushConstantRanges =
             &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, dispatch->push_constants->len},
     };
-    if (!TRY(vkCreatePipelineLayout, device->handle, &layout, NULL, &objects->layout))
+    if (!TRY_VULKAN(vkCreatePipelineLayout, device->handle, &layout, NULL, &objects->layout))
         return FALSE;
 
-    const GArray *constants = dispatch->constants;
-    g_autofree VkSpecializationMapEntry *map = g_new(VkSpecializationMapEntry, constants->len);
-    for (guint index = 0; index < constants->len; index++)
-        map[index] = (VkSpecializationMapEntry){
-            g_array_index(constants, Constant, index).id,
-            index * sizeof(Constant) + offsetof(Constant, value), sizeof(uint32_t)};
-    VkSpecializationInfo specialization = {constants->len, map, constants->len * sizeof(Constant),
-                                           constants->data};
-    VkComputePipelineCreateInfo pipeline = {
-        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-                  .module = dispatch->module,
-                  .pName = dispatch->entry,
-                  .pSpecializationInfo = &specialization},
-        .layout = objects->layout,
-    };
-    return TRY(vkCreateComputePipelines, device->handle, VK_NULL_HANDLE, 1, &pipeline, NULL,
-               &objects->pipeline);
+    PipelineSource source = {.shader = dispatch->module,
+                             .entry_point = dispatch->entry,
+                             .layout = objects->layout,
+                             .constants = (const Constant *)dispatch->constants->data,
+                             .constant_count = dispatch->constants->len};
+    return TRY_VULKAN(pipeline_create, device, &source, &objects->pipeline);
 }
 
 static void record(VkCommandBuffer commands, const Dispatch *dispatch, const Objects *objects)
@@ -130,11 +118,11 @@ static void record(VkCommandBuffer commands, const Dispatch *dispatch, const Obj
                          0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
-static gboolean submit(Device *device, Dispatch *dispatch, Objects *objects, GError **error)
+static gboolean submit(const Device *device, Dispatch *dispatch, Objects *objects, GError **error)
 {
     VkCommandPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                     .queueFamilyIndex = device->queue_family};
-    if (!TRY(vkCreateCommandPool, device->handle, &pool, NULL, &objects->command_pool))
+    if (!TRY_VULKAN(vkCreateCommandPool, device->handle, &pool, NULL, &objects->command_pool))
         return FALSE;
     VkCommandBuffer commands;
     VkCommandBufferAllocateInfo allocation = {.sType =
@@ -142,20 +130,22 @@ static gboolean submit(Device *device, Dispatch *dispatch, Objects *objects, GEr
                                               .commandPool = objects->command_pool,
                                               .commandBufferCount = 1};
     VkCommandBufferBeginInfo begin = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-    if (!TRY(vkAllocateCommandBuffers, device->handle, &allocation, &commands) ||
-        !TRY(vkBeginCommandBuffer, commands, &begin))
+    if (!TRY_VULKAN(vkAllocateCommandBuffers, device->handle, &allocation, &commands) ||
+        !TRY_VULKAN(vkBeginCommandBuffer, commands, &begin))
         return FALSE;
     record(commands, dispatch, objects);
     VkSubmitInfo work = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                          .commandBufferCount = 1,
                          .pCommandBuffers = &commands};
-    if (!TRY(vkEndCommandBuffer, commands))
+    if (!TRY_VULKAN(vkEndCommandBuffer, commands))
         return FALSE;
+    VkQueue queue;
+    vkGetDeviceQueue(device->handle, device->queue_family, 0, &queue);
     dispatch->seconds = G_MAXDOUBLE;
     for (uint32_t turn = 0; turn < MAX(dispatch->repeats, 1); turn++) {
         gint64 start = g_get_monotonic_time();
-        if (!TRY(vkQueueSubmit, device->queue, 1, &work, VK_NULL_HANDLE) ||
-            !TRY(vkQueueWaitIdle, device->queue))
+        if (!TRY_VULKAN(vkQueueSubmit, queue, 1, &work, VK_NULL_HANDLE) ||
+            !TRY_VULKAN(vkQueueWaitIdle, queue))
             return FALSE;
         double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
         dispatch->seconds = MIN(dispatch->seconds, seconds);
@@ -163,7 +153,7 @@ static gboolean submit(Device *device, Dispatch *dispatch, Objects *objects, GEr
     return TRUE;
 }
 
-gboolean dispatch_run(Device *device, Dispatch *dispatch, GError **error)
+gboolean dispatch_run(const Device *device, Dispatch *dispatch, GError **error)
 {
     Objects objects = {0};
     gboolean ran = create_sets(device, dispatch->descriptors, &objects, error) &&

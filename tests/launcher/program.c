@@ -19,7 +19,7 @@ static gboolean load_data(Program *program, json_t *data, GError **error)
     size_t size = number_at(data, "size");
     if (size == 0)
         return TRUE;
-    if (!(program->data = buffer_new(&program->device, size, error)))
+    if (!(program->data = buffer_new(&program->host.device, size, error)))
         return FALSE;
 
     size_t index;
@@ -29,16 +29,16 @@ static gboolean load_data(Program *program, json_t *data, GError **error)
         g_autofree guchar *initial = g_base64_decode(text_at(item, "initial"), &length);
         if (number_at(item, "offset") + MAX(length, number_at(item, "size")) > size)
             return FAIL(error, "variable '%s' is outside the data segment", text_at(item, "name"));
-        memcpy(program->data->bytes + number_at(item, "offset"), initial, length);
+        memcpy(program->data->block->mapped + number_at(item, "offset"), initial, length);
     }
     json_array_foreach (json_object_get(data, "relocations"), index, item) {
         uint64_t pointer;
         size_t offset = json_integer_value(item);
         if (offset + sizeof pointer > size)
             return FAIL(error, "a relocation is outside the data segment");
-        memcpy(&pointer, program->data->bytes + offset, sizeof pointer);
-        pointer += program->data->address;
-        memcpy(program->data->bytes + offset, &pointer, sizeof pointer);
+        memcpy(&pointer, program->data->block->mapped + offset, sizeof pointer);
+        pointer += program->data->block->address;
+        memcpy(program->data->block->mapped + offset, &pointer, sizeof pointer);
     }
     return TRUE;
 }
@@ -60,15 +60,16 @@ gboolean program_load(Program *program, const char *module_path, const char *ref
         return FALSE;
     if (module.codeSize < sizeof *words || words[0] != spirv_magic)
         return FAIL(error, "%s is not a SPIR-V module", module_path);
-    if (!device_open(&program->device, program->reflection, validate, error))
+    if (!host_open(&program->host, program->reflection, validate, error))
         return FALSE;
 
     g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof *words);
     g_array_append_vals(code, words, module.codeSize / sizeof *words);
-    denormals_keep(code, &program->device, program->reflection);
+    denormals_keep(code, &program->host.device, program->reflection);
     module.pCode = &g_array_index(code, uint32_t, 0);
     module.codeSize = code->len * sizeof *words;
-    return TRY(vkCreateShaderModule, program->device.handle, &module, NULL, &program->module) &&
+    return TRY_VULKAN(vkCreateShaderModule, program->host.device.handle, &module, NULL,
+                      &program->module) &&
            load_data(program, json_object_get(program->reflection, "data"), error);
 }
 
@@ -76,7 +77,7 @@ void program_unload(Program *program)
 {
     g_clear_pointer(&program->data, buffer_free);
     if (program->module)
-        vkDestroyShaderModule(program->device.handle, program->module, NULL);
-    device_close(&program->device);
+        vkDestroyShaderModule(program->host.device.handle, program->module, NULL);
+    host_close(&program->host);
     json_decref(program->reflection);
 }

@@ -46,7 +46,9 @@ void swap(inout int a[3], inout bool3 flags) {
 }
 
 void try_variables() {
-  put(next());
+  static float2x2 twos = 2;
+  double2x2 counts = count;
+  put(next() * twos[1][0] * counts[0][1] / 16);
   next();
   put(next());
   int numbers[3] = {In[0], In[1], In[2]};

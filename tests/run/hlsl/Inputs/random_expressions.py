@@ -186,7 +186,7 @@ def try_assignments(case: Case) -> None:
         after = values.binary(sign, before, Value(Type(own.lane), [1]))
         text, value = (sign * 2 + part, after) if is_prefix else (part + sign * 2, before)
         case.check(text, value)
-    elif token == "out" and (not whole.type.rows or not own.columns or "." not in part[8:]):
+    elif token == "out" and (not whole.type.rows or not own.columns or "." not in part[len(name):]):
         function, (other, value) = case.shader.name(), case.operand(own)
         case.declarations += f"void {function}(inout {own} a, {own} b) {{ a += b; }} "
         case.statements += f"{function}({part}, {other}); "
@@ -285,10 +285,12 @@ def try_initialisers(case: Case) -> None:
     elif form == "z":
         source, value = case.operand(random_type("sssvm" if is_struct else "s"))
         initialiser = f"({text}){source}"
-        numbers = value.numbers * (count if len(value.numbers) == 1 else 1)
+        numbers = value.numbers * (count if len(value.numbers) == 1 and not value.type.rows else 1)
     else:
         items, numbers = random_items(case, count)
-        initialiser = ("{%s}" if is_struct or form == "l" else f"{text}(%s)") % ", ".join(items)
+        # Clang takes a constructor with one argument for a cast.
+        is_list = is_struct or form == "l" or len(items) == 1
+        initialiser = ("{%s}" if is_list else f"{text}(%s)") % ", ".join(items)
     if not count <= len(numbers) <= 60:
         raise Undefined
     name = case.shader.name()

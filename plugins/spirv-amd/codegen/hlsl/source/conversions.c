@@ -111,10 +111,12 @@ static bool is_miscompiled(const Node *cast, const Node *operand)
         return !is_implicit;
     if (to.is_stored)
         return true;
+    /* A scalar is often spread without being converted. It does work for a literal, unless that
+     * initialises a static variable. That case is left alone, so that `T x = 0` suits every T. */
+    bool works = is_implicit && operand->kind == CXCursor_IntegerLiteral &&
+                 clang_Cursor_hasVarDeclGlobalStorage(cast->parent->cursor) != 1;
     if (from.kind == SHAPE_SCALAR)
-        return is_implicit ? cast->parent->kind == CXCursor_VarDecl &&
-                                 clang_Cursor_hasVarDeclGlobalStorage(cast->parent->cursor) == 1
-                           : to.lane != from.lane;
+        return to.lane != from.lane && !works;
     return to.kind != from.kind || to.rows != from.rows || to.columns != from.columns;
 }
 

@@ -13,7 +13,10 @@ void put(int value) { Out[count++] = value; }
 
 #define SQUARE(x) ((x) * (x))
 template <typename T> T square(T x) { return SQUARE(x); }
-template <typename T> T zero() { return (T)0; }
+template <typename T> T zero() {
+  T two = 2;
+  return two - (T)2;
+}
 template <int N> int2 pair(int second) { return int2(N, second); }
 template <typename T> struct Holder {
   T value;
@@ -101,7 +104,7 @@ void try_side_effects() {
   int2x2 m = int2x2(i++, 3, 4, 5);
   put(i);
   m[--i - 2].yx += int2(0, 1);
-  double front = m;
+  half front = m;
   put(front);
   put((m * m)[1].x / 4 + m[0][0] - 2);
   int4 v = int4(1, 2, 3, 4);

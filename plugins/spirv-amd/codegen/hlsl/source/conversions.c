@@ -90,11 +90,10 @@ static GPtrArray *paths_of(const GArray *numbers, unsigned count)
  */
 static Shape result_of(const Node *cast, const Node *operand)
 {
-    Shape from = shape_of(operand->type);
-    if (cast->kind != CXCursor_UnexposedExpr || from.kind != SHAPE_MATRIX ||
-        cast->type.kind < CXType_Bool || cast->type.kind > CXType_LastBuiltin ||
-        cast->type.kind == CXType_Dependent)
-        return shape_of(cast->type);
+    Shape to = shape_of(cast->type);
+    if (cast->kind != CXCursor_UnexposedExpr || shape_of(operand->type).kind != SHAPE_MATRIX ||
+        (to.kind != SHAPE_SCALAR && to.kind != SHAPE_OTHER))
+        return to;
     Shape before = shape_of(node_child(cast, 0)->type);
     return (Shape){SHAPE_SCALAR, before.lane, 1, 1};
 }
@@ -111,12 +110,9 @@ static bool is_miscompiled(const Node *cast, const Node *operand)
         return !is_implicit;
     if (to.is_stored)
         return true;
-    /* A scalar is often spread without being converted. It does work for a literal, unless that
-     * initialises a static variable. That case is left alone, so that `T x = 0` suits every T. */
-    bool works = is_implicit && operand->kind == CXCursor_IntegerLiteral &&
-                 clang_Cursor_hasVarDeclGlobalStorage(cast->parent->cursor) != 1;
+    /* A scalar is spread without being converted. */
     if (from.kind == SHAPE_SCALAR)
-        return to.lane != from.lane && !works;
+        return to.lane != from.lane;
     return to.kind != from.kind || to.rows != from.rows || to.columns != from.columns;
 }
 
@@ -153,6 +149,20 @@ static void repair_flattening(Source *source, const Node *cast, const Node *oper
         edits_add(source, cast, false, EDITS({operand->start, 0, call}, {operand->end, 0, ")"}));
 }
 
+/* A variable's own type suits every instantiation of `T x = 0`. */
+static void make_explicit(Source *source, const Node *cast, Shape to)
+{
+    bool initialises = cast->parent->kind == CXCursor_VarDecl;
+    g_autofree char *name = initialises
+                                ? text_take_string(clang_getCursorSpelling(cast->parent->cursor))
+                                : shape_name(to);
+    g_autofree char *call =
+        g_strdup_printf(initialises ? " __gantry::cast<__gantry::unqualified<decltype(%s)> >("
+                                    : " __gantry::cast<%s >(",
+                        name);
+    edits_add(source, cast, initialises, EDITS({cast->start, 0, call}, {cast->end, 0, ")"}));
+}
+
 static void repair_cast(Source *source, const Node *cast, const Node *operand)
 {
     Shape to = result_of(cast, operand);
@@ -163,9 +173,7 @@ static void repair_cast(Source *source, const Node *cast, const Node *operand)
     } else if (cast->kind != CXCursor_UnexposedExpr) {
         replace_cast(source, cast, operand, true, (const char *[]){" __gantry::cast<", " >(", ")"});
     } else {
-        g_autofree char *type = shape_name(to);
-        g_autofree char *call = g_strdup_printf(" __gantry::cast<%s >(", type);
-        edits_add(source, cast, false, EDITS({cast->start, 0, call}, {cast->end, 0, ")"}));
+        make_explicit(source, cast, to);
     }
 }
 

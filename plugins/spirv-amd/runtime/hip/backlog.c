@@ -16,7 +16,8 @@ static void run_first(Runtime *runtime)
     g_autofree Operation *operation = g_queue_pop_head(&backlog->operations);
     operation->after = MAX(operation->after, backlog->last_batch);
     hipError_t code = operation_run(runtime, operation);
-    /* The call that asked for it has long returned. */
+    /* The HIP call that asked for this work has already returned, so a failure is kept for the next
+     * wait to report. */
     runtime->fault = runtime->fault ?: code;
     if (!operation_is_on_host(operation))
         backlog->last_batch = queue_last_batch(runtime->queue);

@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-/* More than a compiler peels off a loop. */
+/* The number of trips of the loop that tells whether the driver cuts loops short. It is more than a
+ * compiler would peel off, so a real loop remains. */
 #define CANARY_TRIPS 4
 
 typedef struct {
@@ -56,7 +57,8 @@ void channel_reset(Runtime *runtime)
     channel->canary_trips = CANARY_TRIPS;
 }
 
-/* While only the runtime's own threads wait, a kernel may be waiting for the program. */
+/* A wait by the backlog's thread does not count towards a deadlock. The program is still running
+ * then, and a kernel may be waiting for it. */
 void channel_watch(const Runtime *runtime)
 {
     if (device_is_cpu(&runtime->device) && !backlog_is_worker())

@@ -187,8 +187,9 @@ void heap_close(Runtime *runtime)
     g_array_set_size(heap->small_ranges, 0);
 }
 
-/* Programs take all that is free in one allocation, so no more is promised than one can hold. They
- * also measure their use by it, so it falls with each allocation, down to half of that limit. */
+/* The free memory that hipMemGetInfo reports. Some programs allocate all of it at once, so it is no
+ * more than one buffer can hold. Others measure their own use by it, so it falls with each
+ * allocation, down to half of that limit. */
 size_t heap_available(const Runtime *runtime)
 {
     size_t used = runtime->heap.device_bytes;

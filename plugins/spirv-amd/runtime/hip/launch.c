@@ -11,7 +11,8 @@ typedef struct {
     hipStream_t stream;
 } Configuration;
 
-/* `<<< >>>` pushes before the arguments are evaluated, and those may launch kernels too. */
+/* A launch with `<<< >>>` pushes its configuration before its arguments are evaluated. Those may
+ * launch kernels too, so the configurations form a stack. */
 static _Thread_local struct {
     Configuration entries[MAX_NESTED_LAUNCHES];
     unsigned count;
@@ -36,7 +37,8 @@ static hipError_t check_shape(const Device *device, const Kernel *kernel, dim3 g
     return hipSuccess;
 }
 
-/* A struct often carries a host pointer that the kernel never follows. */
+/* Whether the pointer at this offset is an argument by itself, and not a member of a struct. A
+ * struct often carries a host pointer that the kernel never follows. */
 static bool is_whole_argument(const Kernel *kernel, uint32_t offset)
 {
     for (gsize i = 0; i < kernel->argument_count; i++)
@@ -107,7 +109,7 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
     RETURN_IF_FAILED(module_prepare_data(runtime, kernel->module));
     if (kernel->flags & HIP_KERNEL_USES_HEAP)
         RETURN_IF_FAILED(prepare_kernel_heap(runtime));
-    /* Another thread may be launching the same graph. */
+    /* The arguments are copied, since another thread may be launching the same graph. */
     char arguments[HIP_MAX_ARGUMENT_BYTES];
     Dispatch part = *dispatch;
     if (kernel->argument_bytes)

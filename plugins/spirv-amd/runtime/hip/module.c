@@ -11,12 +11,13 @@ typedef struct {
     const char *bundle;
 } FatBinaryWrapper;
 
-/* The host's variable and the device's both hold only the address of its memory. */
+/* A __managed__ variable. The host's symbol and the device's both hold only the address of its
+ * memory. */
 typedef struct {
     const char *name;
     void **host_pointer;
     Allocation *memory;
-    GBytes *value; /* instead, while the device is being replaced */
+    GBytes *value; /* holds the contents while the device is being replaced */
 } ManagedVariable;
 
 typedef struct {
@@ -168,7 +169,8 @@ static hipError_t point_at_managed_variables(Runtime *runtime, const Module *mod
     return hipSuccess;
 }
 
-/* Returns the data as far as it is not zero. */
+/* Returns the first values of the module's variables, without those at the end that start as
+ * zero. */
 static GArray *first_values(const Module *module)
 {
     GArray *bytes = g_array_new(FALSE, TRUE, 1);
@@ -288,7 +290,8 @@ static gboolean is_unregistered(void *address G_GNUC_UNUSED, void *symbol,
     return ((Symbol *)symbol)->module->is_unregistered;
 }
 
-/* The library that is being loaded may lie where an unloaded one did. */
+/* Frees the modules of unloaded libraries. A library that is being loaded may get their addresses,
+ * which would then stand for two symbols. */
 static void sweep_unregistered(Runtime *runtime)
 {
     bool has_swept = false;

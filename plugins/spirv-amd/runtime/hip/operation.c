@@ -71,8 +71,9 @@ static bool must_put_off(Runtime *runtime, const Stream *stream, const Operation
         operation_is_on_host(operation) ||
         (operation->kind == OPERATION_DISPATCH && !operation->dispatch.pipeline->handle &&
          device_is_cpu(&runtime->device));
-    /* The running kernel may be waiting for what the caller does next. But in the backlog, the
-     * work would also wait for other streams' callbacks. */
+    /* Such work goes to the backlog so that the caller need not wait, since the running kernel may
+     * be waiting for what the caller does next. The exception is a backlog with callbacks in it,
+     * where the work would also wait for other streams' callbacks. */
     return waits_for_device && !runtime->backlog.callbacks && !runtime_is_idle(runtime);
 }
 

@@ -2,7 +2,8 @@
  * use. */
 #include "runtime.h"
 
-/* Rounding spares a pipeline for every size that a program asks for. */
+/* The size of dynamic shared memory is rounded up to a multiple of this, so that nearby sizes share
+ * one pipeline. */
 #define DYNAMIC_SHARED_STEP 2048
 #define SMALLEST_ARRAY 16
 
@@ -140,7 +141,8 @@ hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pi
                                "itself, not only its library, with --offload-arch=vulkan",
                                kernel->name);
     process_watch_main_thread();
-    /* Compiling is slow, and lavapipe first waits for the kernel that is running. */
+    /* Other threads get the lock meanwhile, because compiling is slow, and lavapipe first waits for
+     * the kernel that is running. */
     runtime_unlock(runtime);
     LoaderLock released = device_is_cpu(&runtime->device) ? loader_lock_release() : (LoaderLock){0};
     VkPipeline handle;

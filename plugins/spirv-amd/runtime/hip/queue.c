@@ -10,7 +10,8 @@
 #define RING_SIZE 256
 #define CPU_BATCH_COMMANDS 1024
 #define MOST_PENDING_COMMANDS (4 * CPU_BATCH_COMMANDS)
-/* Their output shares one buffer, which can be emptied only while the device is idle. */
+/* The most dispatches that may print before the queue waits for the device. Their output shares one
+ * buffer, which can be emptied only while the device is idle. */
 #define MOST_PRINTING_DISPATCHES 16
 #define BATCH_ARGUMENT_BYTES (4 * HIP_MAX_ARGUMENT_BYTES)
 /* After the arguments, the device writes the quark of each kernel that it begins. */
@@ -405,7 +406,8 @@ hipError_t queue_open(Runtime *runtime)
     return hipSuccess;
 }
 
-/* The queue is broken, so those who wait for it leave, and no others come. */
+/* Only a broken queue is closed. The threads that wait for it soon fail and leave, and no new
+ * thread starts to wait. */
 void queue_close(Queue *queue)
 {
     while (queue->waiters)

@@ -129,7 +129,7 @@ typedef struct {
     char *arguments; /* the hidden ones are filled in each time */
 } Dispatch;
 
-/* A GRcBox. */
+/* The time at which the queue passed a mark. It is reference-counted, as a GRcBox. */
 typedef struct {
     uint64_t batch; /* the queue has passed the mark once this batch is complete */
     uint64_t ticks;
@@ -176,7 +176,7 @@ typedef struct {
 
 typedef struct Capture Capture;
 
-/* Where a stream or an event stands in a capture. */
+/* The point in a capture that a stream or an event has reached. */
 typedef struct {
     Capture *capture;
     GHashTable *last_operations; /* the indices of those that come directly before it */
@@ -219,7 +219,7 @@ typedef struct {
 } Runtime;
 
 /* runtime.c */
-/* For code that holds the lock already. */
+/* Returns the singleton to code that already holds its lock. */
 Runtime *runtime_get(void);
 Runtime *runtime_lock(void);
 void runtime_unlock(Runtime *runtime);
@@ -232,11 +232,12 @@ void runtime_await(Runtime *runtime, GCond *condition);
 bool runtime_is_idle(Runtime *runtime);
 /* Waits for the work of every stream, and fails if a kernel has. */
 hipError_t runtime_finish(Runtime *runtime);
-/* The same before exit or dlclose, which a callback that never returns must not hold up. */
+/* Waits like runtime_finish before exit or dlclose, but gives up on a callback that does not
+ * return. */
 void runtime_settle(Runtime *runtime);
 /* Sets the thread's last error, and returns it. */
 hipError_t runtime_fail(hipError_t code);
-/* The same, and prints the reason the first time that this code has one. */
+/* Like runtime_fail, and also prints the reason, once for each error code. */
 hipError_t runtime_explain(hipError_t code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 hipError_t runtime_check_vulkan(VkResult result);
 /* Explains an error of the device layer, and returns the code that HIP has for it. */
@@ -293,7 +294,7 @@ Allocation *heap_find(const Heap *heap, const void *pointer);
 /* The same, for a pointer that may also be just past the end. */
 Allocation *heap_find_or_end(const Heap *heap, const char *pointer);
 uint64_t heap_device_address(const Allocation *allocation, const void *pointer);
-/* 0 for no allocation. */
+/* The device address at which an allocation begins, or 0 if the allocation is NULL. */
 uint64_t heap_start_address(const Allocation *allocation);
 
 /* memory.c */
@@ -312,13 +313,14 @@ hipError_t queue_begin_dispatch(Queue *queue, const Dispatch *dispatch, VkComman
 hipError_t queue_end(Queue *queue);
 /* The queue holds the timestamp until it has filled it in. */
 hipError_t queue_mark(Queue *queue, Timestamp *timestamp);
-/* Ends the open batch. */
+/* Submits the batch that is being recorded. */
 hipError_t queue_flush(Queue *queue);
 uint64_t queue_last_batch(const Queue *queue);
 bool queue_is_idle(Queue *queue);
 /* The kernel that the device began last, or NULL. Safe in a signal handler, with no lock. */
 const char *queue_running_kernel(const Queue *queue);
-/* These three fail if a kernel has. Other threads may have added work by their return. */
+/* These three fail if a kernel has failed. By the time they return, other threads may have added
+ * more work. */
 hipError_t queue_poll(Queue *queue, uint64_t batch);
 hipError_t queue_wait(Queue *queue, uint64_t batch);
 hipError_t queue_finish(Queue *queue);
@@ -340,7 +342,7 @@ Operation operation_copy(const Operation *operation);
 void operation_clear(void *data);
 bool operation_is_on_host(const Operation *operation);
 hipError_t operation_run(Runtime *runtime, const Operation *operation);
-/* Captures it, puts it in the backlog, or runs it. */
+/* Adds the operation to the stream's capture, puts it in the backlog, or runs it at once. */
 hipError_t operation_submit(Runtime *runtime, hipStream_t handle, Operation operation);
 
 /* channel.c */
@@ -391,7 +393,8 @@ const char *module_kernel_name(const Runtime *runtime, uint32_t hash);
 /* Gives the module's variables their memory and their first values, if they lack them. */
 hipError_t module_prepare_data(Runtime *runtime, Module *module);
 void module_drop_data(Runtime *runtime, Module *module);
-/* Gives up all that it has on the device, with its managed variables' values set aside. */
+/* Destroys all that the module has on the device. The values of its managed variables are saved for
+ * module_restore_managed. */
 void module_leave_device(Runtime *runtime, Module *module);
 hipError_t module_restore_managed(Runtime *runtime, Module *module);
 
@@ -426,7 +429,8 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch);
 /* graph.c */
 GArray *graph_new(void);
 void *graph_new_handle(Runtime *runtime, GArray *operations);
-/* Its kernels can no longer be launched from this list of operations. */
+/* Marks the module's kernels in this list of operations as unloaded, so that they cannot be
+ * launched. */
 void graph_forget_module(GArray *operations, const Module *module);
 
 /* capture.c */
@@ -440,7 +444,8 @@ void capture_leave(CapturePlace *place);
 void capture_abandon(Runtime *runtime, CapturePlace *place);
 void capture_end(void *data);
 void capture_forget_module(Runtime *runtime, const Module *module);
-/* For calls that a capture forbids. Each fails only if there is such a capture, which it spoils. */
+/* For HIP calls that are forbidden during a capture. Each of these fails only if such a capture is
+ * under way, and then also invalidates that capture. */
 hipError_t capture_refuse(CapturePlace *place, hipError_t code);
 hipError_t capture_refuse_in_any_mode(Runtime *runtime, hipError_t code);
 hipError_t capture_refuse_unless_relaxed(Runtime *runtime);

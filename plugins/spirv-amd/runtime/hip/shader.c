@@ -82,7 +82,8 @@ static void emit(GArray *words, SpvOp opcode, const void *operands, size_t bytes
     memcpy(&g_array_index(words, uint32_t, start + 1), operands, bytes);
 }
 
-/* Flushing is only ever allowed, so widths that are tied keep denormals unless all may flush. */
+/* A kernel's flags may allow denormals to be flushed, but never demand it. So widths that must
+ * share a mode keep their denormals unless all of them may flush. */
 static uint32_t denormal_mode(const Device *device, const Kernel *kernel, unsigned widths)
 {
     unsigned flushed = (kernel->flags & HIP_KERNEL_FLUSHES_FLOAT ? 32 : 0) |

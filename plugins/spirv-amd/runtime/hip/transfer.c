@@ -49,7 +49,8 @@ static hipError_t resolve(Runtime *runtime, Region region, hipExtent extent, boo
     REQUIRE(region.row_pitch >= extent.width, hipErrorInvalidPitchValue);
     bool shared = runtime->device.shares_addresses;
     const Allocation *allocation = heap_find(&runtime->heap, region.pointer);
-    /* A separate device's addresses may coincide with the host's, so the program's word counts. */
+    /* A GPU's addresses may coincide with the host's. If the copy's direction says that this end is
+     * host memory, it is taken as host memory. */
     if (allocation && allocation->kind == MEMORY_DEVICE && named_host && !shared)
         allocation = NULL;
     if (allocation) {
@@ -127,7 +128,8 @@ static hipError_t queue_rows(Transfer *transfer, const Side *to, const Side *fro
     return flush_copies(transfer);
 }
 
-/* Other threads may copy while this one waits, so each has a staging buffer. One is kept. */
+/* Other threads may copy while this one waits, so each copy has a staging buffer of its own. The
+ * runtime keeps one buffer for the next copy. */
 static hipError_t copy_through_queue(Runtime *runtime, const Side *to, const Side *from,
                                      hipExtent extent)
 {

@@ -40,6 +40,7 @@ add_project_arguments('-DGANTRY_LLVM_MAJOR="@0@"'.format(llvm_major), language: 
 
 subdir('api')
 subdir('core')
+subdir('driver')
 subdir('plugins')
 subdir('packaging')
 subdir('tests')

@@ -17,7 +17,7 @@ config.test_exec_root = os.path.join(config.build_root, "tests", "output")
 config.tools_root = os.environ.get("GANTRY_TOOLS", os.path.expanduser("~/.cache/gantry-tools"))
 
 config.environment["PATH"] = os.pathsep.join([
-    os.path.join(config.build_root, "core"),
+    os.path.join(config.build_root, "driver"),
     os.path.join(config.build_root, "plugins", "spirv-amd", "codegen"),
     config.llvm_bindir,
     os.environ["PATH"],

@@ -73,7 +73,11 @@ typedef enum gantry_float {
     GANTRY_FLOAT_OTHER, /* half and double */
 } gantry_float;
 
-typedef enum gantry_denormals { GANTRY_DENORMALS_KEEP, GANTRY_DENORMALS_FLUSH } gantry_denormals;
+typedef enum gantry_denormals {
+    GANTRY_DENORMALS_KEEP,
+    GANTRY_DENORMALS_FLUSH,
+    GANTRY_DENORMALS_ANY, /* since 1.1: as the device likes; the compiler itself keeps them */
+} gantry_denormals;
 
 typedef enum gantry_report {
     GANTRY_REPORT_VERBOSE, /* -v: lines for standard error */
@@ -187,6 +191,13 @@ typedef struct gantry_services {
     /* Since 1.1. A clang command, complete but for -o, that compiles the source of a step's input
      * to bitcode again; ends in NULL. NULL if this run did not compile a source file to make it. */
     const char *const *(*recompile_command)(const gantry_call *call, const gantry_file *input);
+
+    /* Since 1.1, for a tool that runs a compiler other than clang. Adds the user's arguments for
+     * the compiler: all but inputs, dropped ones, and those that the driver or a link acts on. */
+    void (*add_compile_args)(const gantry_call *call, gantry_list *args);
+    /* Since 1.1. A path to which the step's compiler must write a make rule with the files that it
+     * read, or NULL if the user wants none. The driver replaces the rule's target. */
+    const char *(*depfile)(const gantry_call *call, const gantry_step *step);
 } gantry_services;
 
 /* One target of one run of the driver. A toolchain may hand its base a copy with another `arch`. */

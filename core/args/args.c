@@ -93,7 +93,7 @@ ArgList *args_parse(Arena *arena, const OptionTable *table, Words words, GError 
     GPtrArray *args = arena_list(arena);
     bool only_inputs = false;
     while (*words) {
-        /* Clang passes over empty arguments too. */
+        /* Compilers pass over empty arguments. */
         if (!**words || (!only_inputs && g_str_equal(*words, "--"))) {
             only_inputs |= **words != '\0';
             words++;
@@ -107,8 +107,7 @@ ArgList *args_parse(Arena *arena, const OptionTable *table, Words words, GError 
         } else {
             arg = parse_one(arena, table, words, error);
         }
-        bool selects = arg_is(arg, "-Xarch_") || arg_is(arg, "-Xopenmp-target");
-        if (!arg || (selects && !parse_inner(arena, table, arg, error)))
+        if (!arg || (arg->flags & OPTION_SELECTOR && !parse_inner(arena, table, arg, error)))
             return NULL;
         g_ptr_array_add(args, arg);
         words += g_strv_length((char **)arg->as.words);

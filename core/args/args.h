@@ -10,7 +10,7 @@ typedef struct Arg {
     /* First, so that a list of Arg is also what plugins get. */
     gantry_arg as;
     unsigned flags;
-    /* For -Xarch_SELECTOR ARG and -Xopenmp-target: that ARG. `as.value` is the selector. */
+    /* For an OPTION_SELECTOR, as in -Xarch_host ARG: that ARG. `as.value` is the selector. */
     const struct Arg *inner;
 } Arg;
 

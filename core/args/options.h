@@ -1,5 +1,4 @@
-/* The options that the driver has an opinion on, and those that it must know to split a command
- * line. Any other goes to clang as one word. */
+/* A table of options, by which a command line is split. The driver and plugins fill it. */
 #ifndef GANTRY_ARGS_OPTIONS_H
 #define GANTRY_ARGS_OPTIONS_H
 
@@ -8,7 +7,7 @@
 typedef enum {
     FORM_FLAG,                /* -c */
     FORM_JOINED,              /* -O2, --name=value */
-    FORM_SEPARATE,            /* -mllvm value */
+    FORM_SEPARATE,            /* -Xlinker value */
     FORM_JOINED_OR_SEPARATE,  /* -ofile, -o file */
     FORM_JOINED_AND_SEPARATE, /* -Xarch_host -O2 */
     FORM_TWO_VALUES,
@@ -18,7 +17,7 @@ typedef enum {
 typedef enum {
     /* The driver acts on it, so no compile gets it as it is. */
     OPTION_DRIVER = 1 << 0,
-    /* Clang does not know it, so not even a plain call passes it on. */
+    /* The compiler does not know it, so not even a plain call passes it on. */
     OPTION_OURS = 1 << 1,
     /* It shapes the pipeline, which -Xarch_ cannot. */
     OPTION_PIPELINE = 1 << 2,
@@ -27,14 +26,16 @@ typedef enum {
     OPTION_NEUTRAL = 1 << 4,
     /* The compile writes a further file, named after its output. */
     OPTION_SIDE_OUTPUT = 1 << 5,
-    /* Clang answers it and compiles nothing. */
+    /* The compiler answers it and compiles nothing. */
     OPTION_QUERY = 1 << 6,
     /* It concerns offloading only, so the host's link does not get it. */
     OPTION_OFFLOAD = 1 << 7,
     /* It is meant for host code, and a device gets it only through -Xarch_. */
     OPTION_HOST_ONLY = 1 << 8,
-    /* Clang's front end writes what it found out, for one target, in place of an object. */
+    /* The compiler's front end writes what it found out, for one target, in place of an object. */
     OPTION_FRONT_END = 1 << 9,
+    /* Its value is another option, which it gives only to some targets. */
+    OPTION_SELECTOR = 1 << 10,
 } OptionFlags;
 
 typedef struct {

@@ -98,7 +98,7 @@ static bool expand(Expansion *expansion, Words words, unsigned depth, GError **e
 {
     for (; *words; words++) {
         const char *path = *words + 1;
-        /* As in clang, a word that names no file stays: it may be a value, such as @rpath. */
+        /* A word that names no file stays: it may be a value, such as @rpath. */
         if (**words != '@' || access(path, F_OK) != 0) {
             words_add(expansion->words, *words);
             continue;

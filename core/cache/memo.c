@@ -1,11 +1,9 @@
 #include "cache/memo.h"
 
-#include "cache/verify.h"
-
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FIELD_FACTS, FIELD_OUT, FIELD_ERR, FIELD_MODES, FIELD_FIRST_OUTPUT };
+enum { FIELD_DEPENDENCIES, FIELD_OUT, FIELD_ERR, FIELD_MODES, FIELD_FIRST_OUTPUT };
 
 /* What "native" stands for, should the cache be on a disk that several machines share. */
 static const char *processor_model(Arena *arena)
@@ -19,7 +17,7 @@ static const char *processor_model(Arena *arena)
 
 static void add_word(Task *task, Memo *memo, const char *word)
 {
-    const char *path = strstr(word, task->workshop->scratch);
+    const char *path = strstr(word, task->context->scratch);
     Span contents;
     if (!path) {
         memo->key = digest_add(memo->key, word);
@@ -33,14 +31,13 @@ static void add_word(Task *task, Memo *memo, const char *word)
     g_autoptr(Arena) mapping = arena_new();
     if (file_map(mapping, path, &contents, NULL))
         memo->key = digest_join(memo->key, digest_span(contents));
-    else
-        words_add(memo->outputs, path);
 }
 
-Memo memo_for(Task *task, Words argv, Words further)
+Memo memo_for(Task *task, Words argv, Words further, const GPtrArray *outputs)
 {
-    Memo memo = {.key = digest_span(span_of(GANTRY_VERSION)), .outputs = arena_list(task->arena)};
-    memo.key = digest_add(memo.key, task->workshop->folder);
+    Memo memo = {.key = digest_span(span_of(GANTRY_VERSION)),
+                 .outputs = outputs ?: arena_list(task->arena)};
+    memo.key = digest_add(memo.key, task->context->folder);
     /* The driver's own search for the program is in no trace. */
     if (!strchr(*argv, '/'))
         memo.key =
@@ -62,7 +59,7 @@ bool memo_replay(Task *task, Memo *memo, Outcome *outcome)
 {
     size_t count;
     Span *fields = new_fields(task, memo, &count);
-    if (!cache_find(task->workshop->cache, task->arena, memo->key, fields, count, &memo->change) ||
+    if (!cache_find(task->context->cache, task->arena, memo->key, fields, count, &memo->change) ||
         fields[FIELD_MODES].size != memo->outputs->len)
         return false;
     for (guint i = 0; i < memo->outputs->len; i++) {
@@ -70,17 +67,17 @@ bool memo_replay(Task *task, Memo *memo, Outcome *outcome)
         if (!file_create(memo->outputs->pdata[i], fields[FIELD_FIRST_OUTPUT + i], mode, NULL))
             return false;
     }
-    memo->facts = fields[FIELD_FACTS];
+    memo->dependencies = fields[FIELD_DEPENDENCIES];
     *outcome = (Outcome){.out = fields[FIELD_OUT], .err = fields[FIELD_ERR]};
     return true;
 }
 
-void memo_record(Task *task, const Memo *memo, Facts *facts, const Outcome *outcome)
+void memo_record(Task *task, const Memo *memo, Dependencies *dependencies, const Outcome *outcome)
 {
-    Cache *cache = task->workshop->cache;
+    Cache *cache = task->context->cache;
     if (cache->folder)
-        facts_add_sameness(facts);
-    if (facts->doubt || !cache->folder)
+        dependencies_add_sameness(dependencies);
+    if (dependencies->uncacheable || !cache->folder)
         return;
     size_t count;
     Span *fields = new_fields(task, memo, &count);
@@ -91,35 +88,36 @@ void memo_record(Task *task, const Memo *memo, Facts *facts, const Outcome *outc
             return;
         g_string_append_c(modes, access(path, X_OK) == 0 ? 'x' : '-');
     }
-    fields[FIELD_FACTS] = facts_serialize(facts);
+    fields[FIELD_DEPENDENCIES] = dependencies_serialize(dependencies);
     fields[FIELD_OUT] = outcome->out;
     fields[FIELD_ERR] = outcome->err;
     fields[FIELD_MODES] = span_of(modes->str);
     cache_store(cache, task->arena, memo->key, fields, count);
 }
 
-Facts *memo_new_facts(Task *task)
+Dependencies *memo_new_dependencies(Task *task)
 {
-    return facts_new(task->arena, task->workshop->cache->witness);
+    return dependencies_new(task->arena, task->context->cache->states);
 }
 
-bool memo_spawn(Task *task, Invocation invocation, Facts *facts, Outcome *outcome)
+bool memo_spawn(Task *task, Invocation invocation, Dependencies *dependencies, Outcome *outcome)
 {
-    const Workshop *workshop = task->workshop;
+    const BuildContext *context = task->context;
     invocation.traced = true;
     bool succeeded = task_spawn(task, &invocation, outcome);
     /* A signal that comes while it exits leaves a crash report beside a whole result. */
-    if (succeeded && span_contains(outcome->err, LLVM_CRASH_REPORT))
-        facts->doubt = "it printed a crash report";
-    /* The key has the scratch files, and a preamble's own facts stand for it. */
+    if (succeeded && task_has_crash_report(task, outcome))
+        dependencies->uncacheable = "it printed a crash report";
+    /* The key has the scratch files, and a file in the cache has dependencies of its own. */
     if (WIFEXITED(outcome->status))
-        facts_add_trace(facts, outcome->trace, WORDS(workshop->scratch, workshop->cache->folder));
+        dependencies_add_trace(dependencies, outcome->trace,
+                               WORDS(context->scratch, context->cache->folder));
     return succeeded;
 }
 
 void memo_explain(Task *task, const Memo *memo, bool hit)
 {
-    const Cache *cache = task->workshop->cache;
+    const Cache *cache = task->context->cache;
     if (!cache->folder && !task->notes->len)
         task_note(task, "the cache is off, since %s", cache->why_off);
     else if (cache->folder && !hit && task->verdict != VERDICT_MISS)
@@ -131,46 +129,51 @@ void memo_explain(Task *task, const Memo *memo, bool hit)
         task->verdict = MAX(task->verdict, hit ? VERDICT_HIT : VERDICT_MISS);
 }
 
-/* The key covers only the scratch files that the command names. */
-static const char *find_unnamed_input(Task *task, Words words, Span trace)
+/* The key covers only the scratch files that the command declares. */
+static const char *find_undeclared_use(Task *task, const Command *command, Span trace)
 {
-    const char *scratch = task->workshop->scratch;
+    const char *scratch = task->context->scratch;
     const char *own = arena_format(task->arena, "%s/" PROGRAM_TEMPORARIES "/", scratch);
-    GHashTable *known = arena_table(task->arena);
-    for (; *words; words++)
-        g_hash_table_add(known, strstr(*words, scratch) ?: (char *)*words);
+    GHashTable *inputs = arena_table(task->arena), *written = arena_table(task->arena);
+    FOR_EACH (const char, path, command->inputs)
+        g_hash_table_add(inputs, (void *)path);
+    FOR_EACH (const char, path, command->outputs)
+        g_hash_table_add(written, (void *)path);
     for (const Record *record; (record = record_next(&trace));) {
+        bool is_input = g_hash_table_contains(inputs, record->name);
+        if (record->kind == RECORD_WRITE && is_input)
+            return "it changes one of its inputs";
         if (record->kind == RECORD_WRITE)
-            g_hash_table_add(known, (void *)record->name);
-        if (record->kind == RECORD_READ && g_str_has_prefix(record->name, scratch) &&
-            !g_str_has_prefix(record->name, own) && !g_hash_table_contains(known, record->name))
+            g_hash_table_add(written, (void *)record->name);
+        if (record->kind == RECORD_READ && g_str_has_prefix(record->name, scratch) && !is_input &&
+            !g_str_has_prefix(record->name, own) && !g_hash_table_contains(written, record->name))
             return "it reads a temporary file that its command does not name";
     }
     return NULL;
 }
 
-bool memo_run_command(Task *task, const Invocation *invocation, Outcome *outcome)
+bool memo_run_command(Task *task, const Command *command, const Invocation *invocation,
+                      Outcome *outcome)
 {
-    GPtrArray *words = arena_list(task->arena);
-    words_add_all(words, invocation->argv);
+    const BuildContext *context = task->context;
+    GPtrArray *further = arena_list(task->arena);
+    words_add_all(further, invocation->environment);
     if (invocation->stdout_path)
-        WORDS_ADD(words, ">", invocation->stdout_path);
-    Memo memo = memo_for(task, words_of(words), invocation->environment);
+        WORDS_ADD(further, ">", invocation->stdout_path);
+    Memo memo = memo_for(task, invocation->argv, words_of(further), command->outputs);
     bool hit = memo_replay(task, &memo, outcome);
     memo_explain(task, &memo, hit);
-    if (hit && task->workshop->verifies) {
-        Snapshot stored = verify_start(task, words_of(memo.outputs), outcome);
-        task_spawn(task, invocation, outcome);
-        return verify_finish(task, &stored, NULL, outcome);
-    }
-    if (hit || !task->workshop->cache->folder)
-        return hit || task_spawn(task, invocation, outcome);
-    Facts *facts = memo_new_facts(task);
-    if (!memo_spawn(task, *invocation, facts, outcome))
+    if (hit)
+        return !context->hooks.check_hit ||
+               context->hooks.check_hit(task, invocation, words_of(command->outputs), outcome);
+    if (!context->cache->folder)
+        return task_spawn(task, invocation, outcome);
+    Dependencies *found = memo_new_dependencies(task);
+    if (!memo_spawn(task, *invocation, found, outcome))
         return false;
-    facts->doubt = facts->doubt ?: find_unnamed_input(task, words_of(words), outcome->trace);
-    if (facts->doubt)
-        task_note(task, "not stored, since %s", facts->doubt);
-    memo_record(task, &memo, facts, outcome);
+    found->uncacheable = found->uncacheable ?: find_undeclared_use(task, command, outcome->trace);
+    if (found->uncacheable)
+        task_note(task, "not stored, since %s", found->uncacheable);
+    memo_record(task, &memo, found, outcome);
     return true;
 }

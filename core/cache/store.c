@@ -49,14 +49,14 @@ static void find_folder(Cache *cache, Arena *arena)
         cache->folder = folder;
 }
 
-Cache *cache_open(Arena *arena, GError **error)
+Cache *cache_open(Arena *arena, TextCheck uncacheable_text, GError **error)
 {
     Cache *cache = ARENA_NEW(arena, Cache);
     const char *root = g_getenv("GANTRY_CACHE_DIR");
     if (!root || !*root)
         root = arena_format(arena, "%s/gantry", g_get_user_cache_dir());
     cache->root = arena_take(arena, g_canonicalize_filename(root, NULL));
-    cache->witness = witness_new(arena);
+    cache->states = state_cache_new(arena, uncacheable_text);
     if (!switch_is_on("GANTRY_CACHE", true))
         cache->why_off = "GANTRY_CACHE says so";
     else
@@ -105,7 +105,8 @@ bool cache_find(Cache *cache, Arena *arena, Digest key, Span *fields, size_t cou
         if (!file_map(arena, variant->path, &file, NULL))
             continue;
         bool whole = entry_field(file, 0, &fields[0]);
-        const char *difference = whole ? facts_find_change(arena, cache->witness, fields[0]) : NULL;
+        const char *difference =
+            whole ? dependencies_find_change(arena, cache->states, fields[0]) : NULL;
         for (size_t i = 1; whole && !difference && i < count; i++)
             whole = entry_field(file, i, &fields[i]);
         if (whole && !difference) {

@@ -4,7 +4,7 @@
 #ifndef GANTRY_CACHE_STORE_H
 #define GANTRY_CACHE_STORE_H
 
-#include "cache/facts.h"
+#include "cache/dependencies.h"
 
 /* What a file is taken to occupy at least. */
 #define CACHE_BLOCK 4096
@@ -14,15 +14,15 @@ typedef struct Cache {
     const char *folder; /* NULL when the cache is off or cannot be used */
     const char *why_off;
     uint64_t size_limit;
-    Witness *witness;
+    StateCache *states;
     gssize added; /* bytes, by this run */
 } Cache;
 
 /* Gives NULL only for a bad setting. */
-Cache *cache_open(Arena *arena, GError **error);
+Cache *cache_open(Arena *arena, TextCheck uncacheable_text, GError **error);
 
-/* Finds the entry for `key` whose facts, its first field, still hold. Otherwise `change` says how
- * the newest one is out of date, or is NULL if there is none. */
+/* Finds the entry for `key` whose dependencies, its first field, still hold. Otherwise `change`
+ * says how the newest one is out of date, or is NULL if there is none. */
 bool cache_find(Cache *cache, Arena *arena, Digest key, Span *fields, size_t count,
                 const char **change);
 void cache_store(Cache *cache, Arena *arena, Digest key, const Span *fields, size_t count);

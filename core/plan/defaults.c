@@ -1,11 +1,12 @@
-/* What a slot does when neither a toolchain nor its bases fill it. */
-#include "plan/bind.h"
+#include "plan/services.h"
+#include "plan/targets.h"
 
 static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
 {
+    const DriverHooks *hooks = target_of(call)->context->hooks;
     if (phase <= GANTRY_PHASE_ASSEMBLE)
-        return call->core->clang;
-    return phase == GANTRY_PHASE_PACK ? call->core->bundler : NULL;
+        return hooks->compiler;
+    return phase == GANTRY_PHASE_PACK ? hooks->packer : NULL;
 }
 
 static void add_nothing(const gantry_call *call, gantry_list *list)
@@ -46,6 +47,14 @@ static gantry_type linkable_type(const gantry_call *call)
 {
     (void)call;
     return GANTRY_TYPE_BITCODE;
+}
+
+static const char *default_bundle_id(const gantry_call *call)
+{
+    const PlanContext *context = target_of(call)->context;
+    bool has_environment = words_split(context->arena, call->triple, "-")->len > 3;
+    return arena_format(context->arena, "%s-%s%s-%s", context_model_name(context, call->model),
+                        call->triple, has_environment ? "" : "-", call->arch);
 }
 
 static void known_archs(const gantry_call *call, gantry_list *archs)
@@ -95,7 +104,7 @@ const gantry_toolchain default_slots = {
     .denormal_mode = denormal_mode,
     .image_phase = image_phase,
     .linkable_type = linkable_type,
-    .bundle_id = bundle_default_id,
+    .bundle_id = default_bundle_id,
     .parse_arch = parse_arch,
     .known_archs = known_archs,
     .system_archs = add_nothing,

@@ -1,28 +1,25 @@
-/* What planning gives the runner: commands, and the order that they need. */
+/* The last stage of planning, and what the runner gets: commands, and the order that they need. */
 #ifndef GANTRY_PLAN_JOBS_H
 #define GANTRY_PLAN_JOBS_H
 
 #include "support/words.h"
 
-/* A command whose first argument starts with this is served by the driver itself. */
-#define BUILTIN_PREFIX "--builtin="
+struct Task;
+struct Outcome;
 
 typedef struct Command {
     GPtrArray *argv;
     GPtrArray *environment;  /* NAME=VALUE */
     const char *stdout_path; /* NULL shows it to the user */
-    bool builtin;
-    bool of_llvm; /* the program is in clang's own folder */
+    /* The files in the scratch folder that it reads and writes. The cache relies on these, and
+     * learns of all other files by tracing the program. */
+    GPtrArray *inputs;
+    GPtrArray *outputs;
+    bool forkable; /* its program can start as a copy of one that is loaded already */
     bool reads_stdin;
-    /* Set for a call of clang on one source file, which the runner may speed up. The two paths are
-     * in the scratch folder, or NULL. */
-    const char *source;
-    const char *output;
-    const char *depfile;
-    bool depends_on_inodes; /* of the files that it reads */
-    bool embeds_later;      /* it has an empty fat binary, which a later job replaces */
-    /* Runs in place of a built-in step that fails. Plans do not show it. */
-    const struct Command *fallback;
+    /* If this is set, it gives what running the command would give, in its own way. */
+    bool (*run)(struct Task *task, const struct Command *command, struct Outcome *outcome);
+    void *details; /* for `run` */
 } Command;
 
 typedef struct Job {
@@ -34,7 +31,7 @@ typedef struct Job {
     const char *output;
     /* Where `output` goes once it is whole, "-" being standard output. NULL leaves it there. */
     const char *destination;
-    bool output_is_optional; /* as for clang, which some options tell to write nothing */
+    bool output_is_optional; /* some options tell a compiler to write nothing */
     bool cacheable;
     bool keep_output; /* otherwise one outside the scratch folder goes when the run ends */
     unsigned index;
@@ -45,7 +42,12 @@ typedef struct {
     const char *scratch; /* a folder, not yet made, for all that is temporary */
 } Plan;
 
-/* The job's commands as `clang -###` would print them. */
+Job *job_new(Arena *arena, const char *label);
+Command *job_add_command(Arena *arena, Job *job, const char *program);
+/* Fills in the inputs and outputs of every command. A tool names a file at the end of an argument,
+ * and the first command of the plan that names a file is the one that writes it. */
+void plan_declare_files(const Plan *plan);
+/* Appends a command as a line that a shell can run. */
 void job_format(GString *text, const Job *job, const Command *command);
 
 #endif

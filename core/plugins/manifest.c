@@ -10,8 +10,6 @@
 
 #define INIH_SECTION_LIMIT 49
 
-static const char *const model_names[] = {"host", "direct", "hip", "cuda", "openmp"};
-
 typedef struct {
     Arena *arena;
     Manifest *manifest;
@@ -21,12 +19,8 @@ typedef struct {
     ToolchainEntry *toolchain;
     Option *option;
     GHashTable *seen; /* sections, and keys with their sections */
+    Vocabulary vocabulary;
 } Reader;
-
-const char *model_name(gantry_model model)
-{
-    return model_names[model];
-}
 
 G_GNUC_PRINTF(2, 3)
 static bool refuse(Reader *reader, const char *format, ...)
@@ -126,10 +120,12 @@ static bool add_models(Reader *reader, const GPtrArray *names)
 {
     FOR_EACH (const char, name, names) {
         size_t model = 0;
-        while (model < G_N_ELEMENTS(model_names) && g_ascii_strcasecmp(name, model_names[model]))
+        Words models = reader->vocabulary.models;
+        while (models[model] && g_ascii_strcasecmp(name, models[model]))
             model++;
-        if (model == G_N_ELEMENTS(model_names))
-            return refuse(reader, "unknown model '%s'; use host, direct, hip, cuda, openmp", name);
+        if (!models[model])
+            return refuse(reader, "unknown model '%s'; use %s", name,
+                          words_join(reader->arena, ", ", models));
         reader->toolchain->models |= 1U << model;
     }
     return true;
@@ -179,11 +175,12 @@ static bool set_option_key(Reader *reader, const char *key, const char *value)
     } else if (g_str_equal(key, "separate")) {
         if (read_yes_or_no(reader, key, value, &yes) && yes)
             option->form = FORM_SEPARATE;
-    } else if (g_str_equal(key, "clang")) {
+    } else if (g_str_equal(key, reader->vocabulary.compiler)) {
         if (read_yes_or_no(reader, key, value, &yes) && !yes)
             option->flags |= OPTION_OURS;
     } else {
-        refuse(reader, "unknown key '%s'; an option has help, alias, separate, clang", key);
+        refuse(reader, "unknown key '%s'; an option has help, alias, separate, %s", key,
+               reader->vocabulary.compiler);
     }
     return !reader->manifest->problem;
 }
@@ -269,10 +266,10 @@ static Manifest *new_manifest(Arena *arena, const char *path)
     return manifest;
 }
 
-Manifest *manifest_parse(Arena *arena, const char *path, Span text)
+Manifest *manifest_parse(Arena *arena, Vocabulary vocabulary, const char *path, Span text)
 {
     Reader reader = {arena, new_manifest(arena, path), span_skip_byte_order_mark(text),
-                     .seen = arena_table(arena)};
+                     .seen = arena_table(arena), .vocabulary = vocabulary};
     int bad_line = ini_parse_stream(next_line, &reader, take_key, &reader);
     if (bad_line) {
         reader.line = (unsigned)bad_line;
@@ -283,7 +280,7 @@ Manifest *manifest_parse(Arena *arena, const char *path, Span text)
     return reader.manifest;
 }
 
-Manifest *manifest_read(Arena *arena, const char *path)
+Manifest *manifest_read(Arena *arena, Vocabulary vocabulary, const char *path)
 {
     Span text;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -293,7 +290,7 @@ Manifest *manifest_read(Arena *arena, const char *path)
     if (descriptor >= 0)
         close(descriptor);
     if (read)
-        return manifest_parse(arena, path, text);
+        return manifest_parse(arena, vocabulary, path, text);
     Manifest *manifest = new_manifest(arena, path);
     manifest->problem = arena_format(
         arena, "%s: %s", path, cause == EFBIG ? "a manifest may hold 1 MiB" : g_strerror(cause));

@@ -36,9 +36,13 @@ struct Manifest {
     const char *problem;
 };
 
-Manifest *manifest_parse(Arena *arena, const char *path, Span text);
-Manifest *manifest_read(Arena *arena, const char *path);
+/* The words in a manifest that come from the driver. */
+typedef struct {
+    Words models;         /* their names, in the order of gantry_model */
+    const char *compiler; /* the key that says whether the compiler knows an option */
+} Vocabulary;
 
-const char *model_name(gantry_model model);
+Manifest *manifest_parse(Arena *arena, Vocabulary vocabulary, const char *path, Span text);
+Manifest *manifest_read(Arena *arena, Vocabulary vocabulary, const char *path);
 
 #endif

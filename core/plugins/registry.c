@@ -28,7 +28,7 @@ void registry_add(Registry *registry, const Manifest *manifest)
 
 static void add_manifest(Registry *registry, const char *path, const char *folder_problem)
 {
-    Manifest *manifest = manifest_read(registry->arena, path);
+    Manifest *manifest = manifest_read(registry->arena, registry->vocabulary, path);
     const char *refusal = folder_problem ?: registry_refuse_writable(registry->arena, path);
     if (refusal)
         manifest->problem = refusal;
@@ -53,10 +53,12 @@ static void scan(Registry *registry, const char *folder, bool subfolders, const 
     }
 }
 
-Registry *registry_discover(Arena *arena, Words first_folders, const char *own_folder)
+Registry *registry_discover(Arena *arena, Vocabulary vocabulary, Words first_folders,
+                            const char *own_folder)
 {
     Registry *registry = ARENA_NEW(arena, Registry);
-    *registry = (Registry){arena, arena_list(arena), arena_list(arena), arena_list(arena)};
+    *registry =
+        (Registry){arena, arena_list(arena), arena_list(arena), arena_list(arena), vocabulary};
     words_add_all(registry->folders, first_folders);
     words_add_all(registry->folders,
                   words_of(words_split(arena, g_getenv("GANTRY_PLUGIN_PATH"), ":")));

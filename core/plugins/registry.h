@@ -9,10 +9,12 @@ typedef struct {
     GPtrArray *folders;    /* searched, in order */
     GPtrArray *manifests;  /* the first of each name, broken ones too */
     GPtrArray *toolchains; /* ToolchainEntry; the first of each name */
+    Vocabulary vocabulary;
 } Registry;
 
 /* `first_folders` come before GANTRY_PLUGIN_PATH and `own_folder`. */
-Registry *registry_discover(Arena *arena, Words first_folders, const char *own_folder);
+Registry *registry_discover(Arena *arena, Vocabulary vocabulary, Words first_folders,
+                            const char *own_folder);
 /* Does nothing if there is a plugin of that name already. */
 void registry_add(Registry *registry, const Manifest *manifest);
 void registry_add_options(const Registry *registry, OptionTable *table);

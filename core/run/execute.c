@@ -1,26 +1,24 @@
 #include "run/execute.h"
 
-#include "cache/compile.h"
 #include "cache/memo.h"
-#include "run/builtins.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 static bool show_error(Task *task, const char *message)
 {
-    message_append(task->err, task->workshop->colour, "error", message);
+    message_append(task->err, task->context->colour, "error", message);
     return false;
 }
 
 static void explain_failure(Task *task, const Command *command, const Outcome *outcome)
 {
     const char *program = path_base(command->argv->pdata[0]);
-    /* Clang's driver, and a shell script, turn a child's signal into a status above 128. 255 is
-     * exit(-1), an ordinary failure. */
+    /* A compiler's driver, and a shell script, turn a child's signal into a status above 128. 255
+     * is exit(-1), an ordinary failure. */
     int code = WEXITSTATUS(outcome->status);
     bool crashed = WIFSIGNALED(outcome->status) || (code > 128 && code < 255) ||
-                   span_contains(outcome->err, LLVM_CRASH_REPORT);
+                   task_has_crash_report(task, outcome);
     if (!crashed) {
         if (!span_contains(outcome->err, "error"))
             show_error(task, arena_format(task->arena, "%s: %s failed with status %d",
@@ -36,12 +34,12 @@ static void explain_failure(Task *task, const Command *command, const Outcome *o
                                   task->job->needs->len ? ", after a build with -save-temps" : ""));
     g_autoptr(GString) line = g_string_new(NULL);
     job_format(line, task->job, command);
-    g_string_replace(line, arena_format(task->arena, "%s/", task->workshop->scratch), "", 0);
+    g_string_replace(line, arena_format(task->arena, "%s/", task->context->scratch), "", 0);
     g_string_append(task->err, line->str);
 }
 
-/* Options such as -Xclang -ast-dump and -Wl,--version make a tool print in place of its work. The
- * user gets what clang would give then. Any other tool that leaves no output has failed. */
+/* An option such as -Wl,--version makes a tool print in place of its work. Any other tool that
+ * leaves no output has failed. */
 static bool check_output(Task *task)
 {
     const Job *job = task->job;
@@ -55,29 +53,21 @@ static bool check_output(Task *task)
 
 static bool run_command(Task *task, const Command *command)
 {
-    if (command->builtin) {
-        g_autoptr(GError) error = NULL;
-        if (builtin_run(task->arena, words_of(command->argv) + 1, &error))
-            return true;
-        if (!command->fallback)
-            return show_error(task, error->message);
-        task_note(task, "compiled again, since %s", error->message);
-        command = command->fallback;
-    }
     Invocation invocation = {
         .activity = "run",
         .argv = words_of(command->argv),
         .environment = words_of(command->environment),
-        .stdin_path = command->reads_stdin ? task->workshop->stdin_path : NULL,
-        .forkable = command->of_llvm && task->job->cacheable,
+        .stdin_path = command->reads_stdin ? task->context->stdin_path : NULL,
+        .forkable = command->forkable && task->job->cacheable,
         .stdout_path = command->stdout_path,
     };
     Outcome outcome;
-    bool succeeded = command->source        ? compile_run(task, command, &outcome)
-                     : task->job->cacheable ? memo_run_command(task, &invocation, &outcome)
+    bool succeeded = command->run           ? command->run(task, command, &outcome)
+                     : task->job->cacheable ? memo_run_command(task, command, &invocation, &outcome)
                                             : task_spawn(task, &invocation, &outcome);
     task_show(task, &outcome);
-    if (!succeeded && !task_is_cancelled(task))
+    /* A job that the command added has explained its own failure. */
+    if (!succeeded && outcome.status && !task_is_cancelled(task))
         explain_failure(task, command, &outcome);
     return succeeded;
 }
@@ -98,11 +88,11 @@ static bool deliver(Task *task)
     return true;
 }
 
-bool task_execute(Task *task, bool verbose)
+bool task_execute(Task *task)
 {
     const Job *job = task->job;
-    const Janitor *janitor = &task->workshop->janitor;
-    bool in_place = job->output && !g_str_has_prefix(job->output, task->workshop->scratch);
+    const Janitor *janitor = &task->context->janitor;
+    bool in_place = job->output && !g_str_has_prefix(job->output, task->context->scratch);
     if (task_is_cancelled(task))
         return false;
     if (in_place)
@@ -112,7 +102,7 @@ bool task_execute(Task *task, bool verbose)
         g_file_test(job->output, G_FILE_TEST_IS_REGULAR))
         unlink(job->output);
     FOR_EACH (const Command, command, job->commands) {
-        if (verbose)
+        if (task->context->verbose)
             job_format(task->err, job, command);
         if (!run_command(task, command))
             return false;
@@ -120,4 +110,51 @@ bool task_execute(Task *task, bool verbose)
     if (in_place && job->keep_output)
         janitor_spare(janitor, job->output);
     return !task_is_cancelled(task) && check_output(task) && deliver(task);
+}
+
+static void execute_added(void *data, void *failures)
+{
+    Task *task = data;
+    g_autoptr(Arena) arena = task->arena = arena_new();
+    if (!task_execute(task))
+        g_atomic_int_inc((gint *)failures);
+}
+
+bool task_run_jobs(Task *task, const GPtrArray *jobs)
+{
+    BuildContext *context = task->context;
+    Task *added = arena_take(task->arena, g_new(Task, jobs->len));
+    g_mutex_lock(&context->children);
+    for (guint i = 0; i < jobs->len; i++) {
+        added[i] = task_start(context, jobs->pdata[i]);
+        added[i].cancelled = task_is_cancelled(task);
+        task->added = g_slist_prepend(task->added, &added[i]);
+    }
+    g_mutex_unlock(&context->children);
+
+    /* This thread takes the first job, and any for which there is no other. */
+    gint failures = 0;
+    guint threads = MIN(jobs->len - 1, slots_ceiling(context->slots));
+    g_autoptr(GError) shortage = NULL;
+    GThreadPool *pool = g_thread_pool_new(execute_added, &failures, (int)threads, TRUE, &shortage);
+    for (guint i = jobs->len; i-- > 0;) {
+        if (i && !shortage)
+            g_thread_pool_push(pool, &added[i], NULL);
+        else
+            execute_added(&added[i], &failures);
+    }
+    if (pool)
+        g_thread_pool_free(pool, FALSE, TRUE);
+
+    g_mutex_lock(&context->children);
+    g_slist_free(g_steal_pointer(&task->added));
+    g_mutex_unlock(&context->children);
+    for (Task *each = added; each < added + jobs->len; each++) {
+        task_show(task, &(Outcome){.out = {each->out->str, each->out->len},
+                                   .err = {each->err->str, each->err->len}});
+        g_array_append_vals(task->activities, each->activities->data, each->activities->len);
+        task->verdict = MAX(task->verdict, each->verdict);
+        task_clear(each);
+    }
+    return !failures;
 }

@@ -6,8 +6,7 @@
 
 #include "cache/store.h"
 #include "run/execute.h"
-#include "run/explain.h"
-#include "run/repeats.h"
+#include "support/error.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -35,7 +34,7 @@ typedef struct Entry {
 typedef struct {
     Arena *arena;
     const RunOptions *options;
-    Workshop workshop;
+    BuildContext context;
     Entry *entries;
     unsigned count;
     unsigned active;
@@ -59,7 +58,7 @@ static void work(void *data, void *shared)
     Runner *runner = shared;
     entry->task.arena = arena_new();
     entry->task.start = g_get_monotonic_time();
-    entry->succeeded = task_execute(&entry->task, runner->options->verbose);
+    entry->succeeded = task_execute(&entry->task);
     entry->task.end = g_get_monotonic_time();
     g_clear_pointer(&entry->task.arena, arena_free);
     g_async_queue_push(runner->finished, entry);
@@ -114,16 +113,18 @@ static void print_task(Runner *runner, Entry *entry)
     Task *task = &entry->task;
     if (task->err->len || task->out->len)
         clear_progress(runner);
-    if (task->err->len) {
+    Span messages = {task->err->str, task->err->len};
+    g_autoptr(GString) shown = g_string_new(NULL);
+    if (messages.size && runner->context.hooks.filter_repeats) {
         GHashTable *seen = g_hash_table_lookup(runner->seen_by_unit, task->job->unit);
         if (!seen) {
             seen = arena_table(runner->arena);
             g_hash_table_insert(runner->seen_by_unit, (void *)task->job->unit, seen);
         }
-        g_autoptr(GString) shown = g_string_new(NULL);
-        repeats_filter(runner->arena, seen, (Span){task->err->str, task->err->len}, shown);
-        file_write_descriptor(STDERR_FILENO, (Span){shown->str, shown->len});
+        runner->context.hooks.filter_repeats(runner->arena, seen, messages, shown);
+        messages = (Span){shown->str, shown->len};
     }
+    file_write_descriptor(STDERR_FILENO, messages);
     if (!file_write_descriptor(STDOUT_FILENO, (Span){task->out->str, task->out->len})) {
         message_print(runner->options->colour, "error", "cannot write to standard output");
         runner->stop_at = MIN(runner->stop_at, task->job->index);
@@ -163,7 +164,7 @@ static void wait_for_jobs(Runner *runner)
         if (read(runner->signals, &received, sizeof received) == sizeof received) {
             runner->signal = (int)received.ssi_signo;
             stop_from(runner, 0, SIGTERM);
-            kill(-runner->workshop.janitor.group, SIGTERM);
+            kill(-runner->context.janitor.group, SIGTERM);
         }
         if (runner->stopped && g_get_monotonic_time() - runner->stopped > KILL_AFTER)
             stop_from(runner, runner->signal ? 0 : runner->stop_at + 1, SIGKILL);
@@ -178,14 +179,7 @@ static void make_entries(Runner *runner, const Plan *plan)
     runner->entries = arena_take(runner->arena, g_new0(Entry, runner->count));
     FOR_EACH (const Job, job, plan->jobs) {
         Entry *entry = &runner->entries[job->index];
-        entry->task = (Task){
-            .workshop = &runner->workshop,
-            .job = job,
-            .out = g_string_new(NULL),
-            .err = g_string_new(NULL),
-            .notes = g_string_new(NULL),
-            .activities = g_array_new(FALSE, FALSE, sizeof(Activity)),
-        };
+        entry->task = task_start(&runner->context, job);
         entry->waiting = job->needs->len;
         FOR_EACH (const Job, need, job->needs) {
             GSList **dependents = &runner->entries[need->index].dependents;
@@ -197,10 +191,7 @@ static void make_entries(Runner *runner, const Plan *plan)
 static void free_entries(Runner *runner)
 {
     for (Entry *entry = runner->entries; entry < runner->entries + runner->count; entry++) {
-        g_string_free(entry->task.out, TRUE);
-        g_string_free(entry->task.err, TRUE);
-        g_string_free(entry->task.notes, TRUE);
-        g_array_unref(entry->task.activities);
+        task_clear(&entry->task);
         g_slist_free(entry->dependents);
     }
 }
@@ -210,7 +201,7 @@ static void free_entries(Runner *runner)
 static bool start_threads(Runner *runner, GError **error)
 {
     g_autoptr(GError) shortage = NULL;
-    unsigned threads = THREADS_PER_SLOT * slots_ceiling(runner->workshop.slots);
+    unsigned threads = THREADS_PER_SLOT * slots_ceiling(runner->context.slots);
     runner->pool =
         g_thread_pool_new(work, runner, (int)MIN(threads, runner->count), TRUE, &shortage);
     if (shortage)
@@ -242,11 +233,11 @@ static bool run_jobs(Runner *runner, GError **error)
 
     if (runner->pool)
         g_thread_pool_free(runner->pool, FALSE, TRUE);
-    forks_finish(&runner->workshop.forks);
+    forks_finish(&runner->context.forks);
     g_async_queue_unref(runner->finished);
     close(runner->wake);
     close(runner->signals);
-    janitor_finish(&runner->workshop.janitor, runner->stopped != 0);
+    janitor_finish(&runner->context.janitor, runner->stopped != 0);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }
@@ -261,10 +252,10 @@ static bool keep_stdin(Runner *runner, const Plan *plan, GError **error)
     if (!needed)
         return true;
     Span text;
-    runner->workshop.stdin_path = arena_format(runner->arena, "%s/stdin", plan->scratch);
+    runner->context.stdin_path = arena_format(runner->arena, "%s/stdin", plan->scratch);
     if (!file_read_descriptor(runner->arena, STDIN_FILENO, SIZE_MAX, &text))
         return fail_errno(error, "cannot read standard input");
-    return file_write(runner->workshop.stdin_path, text, error);
+    return file_write(runner->context.stdin_path, text, error);
 }
 
 /* LD_PRELOAD has no way to quote, so an awkward path is reached through a descriptor. */
@@ -289,11 +280,9 @@ static bool report(Runner *runner, GError **error)
         hits += entry->task.verdict == VERDICT_HIT;
         misses += entry->task.verdict == VERDICT_MISS;
     }
-    cache_finish(runner->workshop.cache, hits, misses);
-    if (runner->options->explain)
-        explain_print(tasks, runner->start);
-    return !runner->options->trace_path ||
-           explain_write_trace(tasks, runner->start, runner->options->trace_path, error);
+    cache_finish(runner->context.cache, hits, misses);
+    const RunOptions *options = runner->options;
+    return !options->report || options->report(options->report_data, tasks, runner->start, error);
 }
 
 bool runner_run(const Plan *plan, const RunOptions *options, int *ending_signal, GError **error)
@@ -302,28 +291,28 @@ bool runner_run(const Plan *plan, const RunOptions *options, int *ending_signal,
     Runner runner = {
         .arena = arena,
         .options = options,
-        .workshop = {.scratch = plan->scratch,
-                     .folder = arena_take(arena, g_get_current_dir()),
-                     .slots = slots_new(arena, options->jobs),
-                     .tracer = preloadable(arena, options->tracer),
-                     .cache = cache_open(arena, error),
-                     .colour = options->colour,
-                     .verifies = switch_is_on("GANTRY_VERIFY", false)},
+        .context = {.scratch = plan->scratch,
+                    .folder = arena_take(arena, g_get_current_dir()),
+                    .slots = slots_new(arena, options->jobs),
+                    .tracer = preloadable(arena, options->tracer),
+                    .cache = cache_open(arena, options->hooks.uncacheable_text, error),
+                    .colour = options->colour,
+                    .verbose = options->verbose,
+                    .hooks = options->hooks},
         .count = plan->jobs->len,
         .stop_at = plan->jobs->len,
         .start = g_get_monotonic_time(),
-        .seen_by_unit =
-            arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref),
+        .seen_by_unit = arena_set(arena),
     };
-    if (!runner.workshop.cache || !runner.count)
-        return runner.workshop.cache;
+    if (!runner.context.cache || !runner.count)
+        return runner.context.cache;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    if (!janitor_start(&runner.workshop.janitor, plan->scratch, error))
+    if (!janitor_start(&runner.context.janitor, plan->scratch, error))
         return false;
     if (!keep_stdin(&runner, plan, error)) {
-        janitor_finish(&runner.workshop.janitor, false);
+        janitor_finish(&runner.context.janitor, false);
         return false;
     }
     make_entries(&runner, plan);

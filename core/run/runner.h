@@ -2,15 +2,17 @@
 #ifndef GANTRY_RUN_RUNNER_H
 #define GANTRY_RUN_RUNNER_H
 
-#include "plan/jobs.h"
+#include "process/task.h"
 
-typedef struct {
+typedef struct RunOptions {
+    RunHooks hooks;
     unsigned jobs; /* 0 to choose */
     bool verbose;
-    bool explain;
     bool colour;
-    const char *trace_path;
     const char *tracer;
+    /* Gets the Tasks that ran and the time at which the run began. May be NULL. */
+    bool (*report)(const void *data, const GPtrArray *tasks, gint64 start, GError **error);
+    const void *report_data;
 } RunOptions;
 
 /* Gives whether all jobs succeeded. If a signal stopped them, it is in `signal`, and the caller

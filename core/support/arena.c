@@ -78,3 +78,8 @@ GHashTable *arena_table(Arena *arena)
     GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
     return arena_own(arena, table, (GDestroyNotify)g_hash_table_unref);
 }
+
+GHashTable *arena_set(Arena *arena)
+{
+    return arena_own(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+}

@@ -33,5 +33,7 @@ GPtrArray *arena_list(Arena *arena);
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* A table with string keys that it does not own. */
 GHashTable *arena_table(Arena *arena);
+/* The same with pointers as keys. */
+GHashTable *arena_set(Arena *arena);
 
 #endif

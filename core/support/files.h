@@ -55,7 +55,7 @@ const char *path_without_extension(Arena *arena, const char *path);
 /* All that comes before the base name, as it is spelled: "" or something that ends in "/". */
 const char *path_before_base(Arena *arena, const char *path);
 const char *path_folder(Arena *arena, const char *path);
-/* As clang makes a path absolute: "." goes, but ".." stays, since it may follow a link. */
+/* Makes a path absolute. Each "." goes, but ".." stays, since it may follow a link. */
 const char *path_absolute(Arena *arena, const char *folder, const char *path);
 
 #endif

@@ -26,7 +26,7 @@ const char *words_nearest(Words words, const char *text);
 /* A variable of the environment that is 0, off, no or false is off, and with any other text on. */
 bool switch_is_on(const char *variable, bool by_default);
 
-/* Appends a line as `clang -###` prints it, which a shell reads back as the same words. */
+/* Appends a line of quoted words, which a shell reads back as the same words. */
 void words_quote(GString *line, Words words);
 
 #endif

@@ -22,5 +22,5 @@ configure_file(input: 'amdgpu.ini', output: 'amdgpu.ini', copy: true, install_di
 subdir('include')
 subdir('cmake/lib/cmake/hip-lang')
 
-run_command('ln', '-sfn', 'gantry', build_root / 'core' / 'gantry-hipcc', check: true)
+run_command('ln', '-sfn', 'gantry', build_root / 'driver' / 'gantry-hipcc', check: true)
 install_symlink('gantry-hipcc', pointing_to: 'gantry', install_dir: get_option('bindir'))

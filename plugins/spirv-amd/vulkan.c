@@ -16,14 +16,18 @@
 
 /* Devices differ in which modes they let a shader ask for, so only an outright choice is passed on.
  * -cl-denorms-are-zero is none: it allows flushing, as Vulkan does by default. */
-static const char *chosen_denormals(const gantry_call *call, const char *const *options)
+static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
 {
-    const gantry_arg *last = call->core->last_arg(call, options);
+    const char *const *for_single =
+        GANTRY_NAMES("-fdenormal-fp-math=", "-fdenormal-fp-math-f32=", "-fgpu-flush-denormals-to-zero",
+                     "-fno-gpu-flush-denormals-to-zero");
+    const gantry_arg *last = call->core->last_arg(
+        call, type == GANTRY_FLOAT_SINGLE ? for_single : GANTRY_NAMES("-fdenormal-fp-math="));
     if (!last || strstr(last->value, "dynamic"))
-        return "any";
+        return GANTRY_DENORMALS_ANY;
     return strncmp(last->value, "ieee", strlen("ieee")) == 0 || strstr(last->name, "-fno-")
-               ? "preserve"
-               : "flush";
+               ? GANTRY_DENORMALS_KEEP
+               : GANTRY_DENORMALS_FLUSH;
 }
 
 static void build(const gantry_call *call, const gantry_step *step)
@@ -33,12 +37,12 @@ static void build(const gantry_call *call, const gantry_step *step)
     core->add_format(command, "--target=%s", call->triple);
     if (strcmp(core->value(call, "-O") ?: "", "0") == 0 || core->value(call, "-cl-opt-disable"))
         core->add(command, "-O0");
-    core->add_format(
-        command, "--denormals=%s,%s",
-        chosen_denormals(call, GANTRY_NAMES("-fdenormal-fp-math=", "-fdenormal-fp-math-f32=",
-                                            "-fgpu-flush-denormals-to-zero",
-                                            "-fno-gpu-flush-denormals-to-zero")),
-        chosen_denormals(call, GANTRY_NAMES("-fdenormal-fp-math=")));
+    static const char *const modes[] = {[GANTRY_DENORMALS_KEEP] = "preserve",
+                                        [GANTRY_DENORMALS_FLUSH] = "flush",
+                                        [GANTRY_DENORMALS_ANY] = "any"};
+    core->add_format(command, "--denormals=%s,%s",
+                     modes[call->toolchain->denormal_mode(call, GANTRY_FLOAT_SINGLE)],
+                     modes[call->toolchain->denormal_mode(call, GANTRY_FLOAT_OTHER)]);
     if (core->value(call, "--reflect="))
         core->add_format(command, "--reflect=%s",
                          core->side_output(call, core->value(call, "--reflect=")));
@@ -125,6 +129,7 @@ const gantry_toolchain vulkan_toolchain = {
     .size = sizeof(gantry_toolchain),
     .name = "spirv-vulkan",
     .select_tool = select_tool,
+    .denormal_mode = denormal_mode,
     .translate_args = translate_args,
     .lto_mode = spirv_lto_mode,
     .image_phase = spirv_image_phase,

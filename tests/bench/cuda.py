@@ -11,7 +11,7 @@ from harness import Action, build_folder, print_header, print_row, race, run, se
 from reference import CLANG
 from workloads import Source
 
-GANTRY = build_folder() / "core" / "gantry"
+GANTRY = build_folder() / "driver" / "gantry"
 ARCHS = ["80", "89", "90"]
 ROUNDS = 5
 

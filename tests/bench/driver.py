@@ -16,7 +16,7 @@ import reference
 from harness import Action, build_folder, print_header, print_row, race, run, seconds
 from workloads import Source, write_project
 
-GANTRY = str(build_folder() / "core" / "gantry")
+GANTRY = str(build_folder() / "driver" / "gantry")
 FOUR = ["-O2", "--offload-arch=gfx906,gfx90a,gfx1010,gfx1030"]
 TWO = ["-O2", "--offload-arch=gfx90a,gfx1030"]
 COLUMNS = ["clang", "parallel clang", "ccache"]

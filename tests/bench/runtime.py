@@ -30,7 +30,7 @@ def measure(build: Path, driver: Path) -> dict[str, list[float]]:
         shader, program = Path(folder, "empty.spv"), Path(folder, "runtime")
         subprocess.run(["glslangValidator", "--quiet", "-V", "--stdin", "-S", "comp", "-o", shader],
                        input=EMPTY_SHADER, text=True, check=True)
-        run([build / "core" / "gantry-clang++", "--offload-arch=vulkan", "-O2",
+        run([build / "driver" / "gantry-clang++", "--offload-arch=vulkan", "-O2",
              Path(__file__).parent / "Inputs" / "runtime.hip", "-lvulkan", "-o", program])
         output = subprocess.check_output([program, shader], text=True,
                                          env={**os.environ, "VK_ICD_FILENAMES": str(driver)})

@@ -1,16 +1,17 @@
 /* libFuzzer's entry to each parser that we wrote. FUZZ_TARGET names one. */
 #include "args/args.h"
 #include "args/response.h"
+#include "cache/dependencies.h"
 #include "cache/entry.h"
-#include "cache/facts.h"
-#include "cache/includes.h"
 #include "formats/archive.h"
 #include "formats/bitcode.h"
 #include "formats/bundle.h"
 #include "formats/depfile.h"
 #include "formats/elf.h"
 #include "plugins/manifest.h"
-#include "run/repeats.h"
+#include "clang/includes.h"
+#include "clang/repeats.h"
+#include "clang/request.h"
 
 #include "../../plugins/amdgpu/amdgpu.h"
 
@@ -26,7 +27,7 @@ static void fuzz_arguments(Arena *arena, Span input)
     GPtrArray *words = arena_list(arena), *again = arena_list(arena);
     if (!response_split(arena, "input", input, words, NULL))
         return;
-    args_parse(arena, option_table_new(arena), words_of(words), NULL);
+    args_parse(arena, option_table_for_clang(arena), words_of(words), NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     words_quote(line, words_of(words));
     g_assert_true(response_split(arena, "quoted", span_of(line->str), again, NULL));
@@ -35,7 +36,9 @@ static void fuzz_arguments(Arena *arena, Span input)
 
 static void fuzz_manifest(Arena *arena, Span input)
 {
-    const Manifest *manifest = manifest_parse(arena, "input.ini", input);
+    const Manifest *manifest = manifest_parse(
+        arena, (Vocabulary){WORDS("host", "direct", "hip", "cuda", "openmp"), "clang"}, "input.ini",
+        input);
     g_assert_true(manifest->problem || (manifest->module && manifest->toolchains->len));
 }
 
@@ -97,12 +100,12 @@ static void fuzz_entry(Arena *arena, Span input)
     Span field;
     for (size_t index = 0; index < 4; index++)
         entry_field(input, index, &field);
-    /* No random file has the right digests, so the facts also get the input as it is. */
+    /* No random file has the right digests, so the dependencies also get the input as it is. */
     g_assert_true(entry_field(entry_encode(arena, &input, 1), 0, &field));
-    Facts *facts = facts_new(arena, NULL);
-    facts_add_stored(facts, field, true);
-    facts_contradict(facts);
-    g_assert_cmpuint(facts_serialize(facts).size, <=, input.size);
+    Dependencies *dependencies = dependencies_new(arena, NULL);
+    dependencies_add_stored(dependencies, field, true);
+    dependencies_contradict(dependencies);
+    g_assert_cmpuint(dependencies_serialize(dependencies).size, <=, input.size);
 }
 
 static void fuzz_bitcode(Arena *arena, Span input)

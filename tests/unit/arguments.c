@@ -2,12 +2,13 @@
 
 #include "args/args.h"
 #include "args/response.h"
+#include "clang/request.h"
 
 static void test_forms(void)
 {
     g_autoptr(Arena) arena = arena_new();
     ArgList *args =
-        args_parse(arena, option_table_new(arena),
+        args_parse(arena, option_table_for_clang(arena),
                    WORDS("-oout", "-I", "-c", "", "--cuda-gpu-arch=x", "-mllvm", "-O0",
                          "-funknown=a=b", "-Xarch_host", "-O3", "-", "-object", "--", "-c"),
                    NULL);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cache/includes.h"
+#include "clang/includes.h"
 
 static void test_leading_directives(void)
 {

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "plugins/manifest.h"
+#include "models/models.h"
 
 #define HEAD "[plugin]\nabi = 1.0\nmodule = toy.so\n"
 #define TOOLCHAIN "[toolchain toy]\nmodels = direct, hip\ntriples = a b\ntriples = c\n"
@@ -17,7 +17,8 @@ static void test_as_people_save_it(void)
               "toy]\n  Models = Direct HIP\n  triples = a,b,c \n",
               arena_format(arena, "# %s\n" HEAD "; grüße\n" TOOLCHAIN, dashes));
     for (; *texts; texts++) {
-        const Manifest *manifest = manifest_parse(arena, "dir/toy.ini", span_of(*texts));
+        const Manifest *manifest =
+            manifest_parse(arena, models_vocabulary(arena), "dir/toy.ini", span_of(*texts));
         g_assert_null(manifest->problem);
         g_assert_cmpstr(manifest->name, ==, "toy");
         g_assert_cmpstr(manifest->module, ==, "toy.so");
@@ -51,14 +52,18 @@ static void test_refusals_name_the_line(void)
         {"", "m:1: [plugin] needs"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const char *problem = manifest_parse(arena, "m", span_of(cases[i][0]))->problem ?: "";
+        const char *problem =
+            manifest_parse(arena, models_vocabulary(arena), "m", span_of(cases[i][0]))->problem
+                ?: "";
         g_assert_cmpstr(
             arena_copy_length(arena, problem, MIN(strlen(problem), strlen(cases[i][1]))), ==,
             cases[i][1]);
     }
     const char utf16[] = "\xFF\xFE[\0p\0";
     g_assert_nonnull(
-        strstr(manifest_parse(arena, "m", (Span){utf16, sizeof utf16 - 1})->problem, "UTF-8"));
+        strstr(manifest_parse(arena, models_vocabulary(arena), "m", (Span){utf16, sizeof utf16 - 1})
+                   ->problem,
+               "UTF-8"));
 }
 
 void add_manifest_tests(void)

@@ -5,5 +5,7 @@ executable(
   'includes.c',
   'main.c',
   'manifest.c',
-  dependencies: core,
+  dependencies: driver,
 )
+
+executable('toy-model', 'toy_model.c', dependencies: core)

@@ -52,6 +52,8 @@ ORDINARY = [
     ("static const D int d@[] = {1, @};", "=d@[1]", "int r@() { return take(d@); }"),
     ("enum E@ { first@ = __COUNTER__ };", "=first@ + __COUNTER__"),
     ("#define M@(x) ((x) + @)", "=M@(1)", "#undef M@", "#define M@(x) x"),
+    ("#define J@(a, b) a##b\nconstexpr int J@(c, @) = 1;", "char v@ = J@(3, 00);"),
+    ("", "char v@ = LARGE;"),
     ("[[deprecated]] HD inline int f@() { return @; }", "=f@()"),
     ("[[nodiscard]] HD inline int f@() { return @; }", "HD void r@() { f@(); }"),
     ("template <class T> HD int f@() { T small = 300; int unused; return small; }", "=f@<char>()"),
@@ -234,7 +236,7 @@ def try_seed(seed):
                            ["--offload-device-only", "--no-gpu-bundle-output"]])
     options += rng.choice([["-S", "-emit-llvm"], ["-S"], ["-c"], ["-c"]])
     options += ["--offload-arch=gfx90a", "-mcode-object-version=5", "-nogpuinc", "-nogpulib",
-                "-cuid=same", "-Qunused-arguments", "main.hip", "-o", "out"]
+                "-cuid=same", "-DLARGE=300", "-Qunused-arguments", "main.hip", "-o", "out"]
     kept = 0
     for turn in range(5):
         (folder / "main.hip").write_text(opening + write_body(rng, uses, turn))

@@ -1,0 +1,373 @@
+/* Files count by their contents. Their Identity only saves reading them: it includes the time of
+ * the last change, which, unlike the time of modification, no program can set. */
+#include "cache/dependencies.h"
+
+#include <stdlib.h>
+
+/* Set for every program by the driver, or covered by the key. */
+#define IGNORED_VARIABLES WORDS("PWD", "TMPDIR", "GLIBC_TUNABLES", TRACE_VARIABLE)
+
+typedef struct {
+    bool has_value;
+    Digest value;
+    Identity identity;
+    const char *uncacheable; /* why, if its text says so */
+} State;
+
+struct StateCache {
+    GMutex lock;
+    TextCheck uncacheable_text;
+    GHashTable *by_kind[RECORD_WRITE]; /* for each kind, by name */
+};
+
+static void state_cache_free(void *data)
+{
+    StateCache *states = data;
+    for (size_t kind = 0; kind < G_N_ELEMENTS(states->by_kind); kind++)
+        g_hash_table_unref(states->by_kind[kind]);
+    g_free(states);
+}
+
+StateCache *state_cache_new(Arena *arena, TextCheck uncacheable_text)
+{
+    StateCache *states = g_new0(StateCache, 1);
+    states->uncacheable_text = uncacheable_text;
+    for (size_t kind = 0; kind < G_N_ELEMENTS(states->by_kind); kind++)
+        states->by_kind[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return arena_own(arena, states, state_cache_free);
+}
+
+static bool same_identity(const Identity *left, const Identity *right)
+{
+    return memcmp(left, right, sizeof *left) == 0;
+}
+
+static Digest digest_optional(const char *text)
+{
+    return text ? digest_span(span_of(text)) : (Digest){0};
+}
+
+/* A shell sets $_, $OLDPWD and $SHLVL by itself, so they differ where nothing else does. */
+static Digest digest_environment(Arena *arena)
+{
+    GPtrArray *pairs = arena_list(arena);
+    for (char **pair = arena_own(arena, (void *)g_get_environ(), (GDestroyNotify)g_strfreev); *pair;
+         pair++) {
+        const char *name = arena_copy_length(arena, *pair, strcspn(*pair, "="));
+        if (!words_contain(IGNORED_VARIABLES, name) &&
+            !words_contain(WORDS("_", "OLDPWD", "SHLVL"), name))
+            words_add(pairs, *pair);
+    }
+    words_sort(pairs);
+    return digest_add_all((Digest){0}, words_of(pairs));
+}
+
+/* For each path, the first of them that is the same file. */
+static Digest digest_sameness(Arena *arena, const char *paths)
+{
+    GHashTable *first_names = arena_table(arena);
+    Digest digest = {0};
+    FOR_EACH (const char, path, words_split(arena, paths, "\n")) {
+        const char *identity = file_identity(arena, path) ?: "";
+        if (!g_hash_table_contains(first_names, identity))
+            g_hash_table_insert(first_names, (void *)identity, (void *)path);
+        digest = digest_add(digest, g_hash_table_lookup(first_names, identity));
+    }
+    return digest;
+}
+
+static Digest look_without_status(RecordKind kind, const char *name)
+{
+    g_autoptr(Arena) arena = arena_new();
+    if (kind == RECORD_ENVIRONMENT)
+        return digest_environment(arena);
+    if (kind == RECORD_SAME_FILES)
+        return digest_sameness(arena, name);
+    if (kind == RECORD_VARIABLE)
+        return digest_optional(g_getenv(name));
+    if (kind == RECORD_FOLDER)
+        return digest_optional(arena_take(arena, g_get_current_dir()));
+    if (kind == RECORD_REALPATH)
+        return digest_optional(arena_own(arena, realpath(name, NULL), free));
+    GPtrArray *names = file_list(arena, name);
+    return names ? digest_add_all(digest_optional(""), words_of(names)) : (Digest){0};
+}
+
+static State look(const StateCache *states, RecordKind kind, const char *name, bool read_contents)
+{
+    State state = {.has_value = true};
+    struct stat status;
+    if (kind >= RECORD_LISTING && kind != RECORD_STORED) {
+        state.value = look_without_status(kind, name);
+    } else if (stat(name, &status) != 0) {
+        return state;
+    } else if (kind == RECORD_LOOKUP) {
+        state.value.low64 = status.st_mode & S_IFMT;
+    } else if (kind != RECORD_READ) {
+        Identity identity = identity_of(&status);
+        /* Marking a file of the cache as used changes it. */
+        identity.changed = kind == RECORD_STORED ? 0 : identity.changed;
+        state.value = digest_span((Span){(const char *)&identity, sizeof identity});
+        state.identity = identity;
+    } else if ((state.has_value = read_contents)) {
+        g_autoptr(Arena) arena = arena_new();
+        Span contents;
+        if (S_ISREG(status.st_mode) && file_read(arena, name, &contents, NULL) &&
+            stat(name, &status) == 0)
+            state = (State){true, digest_span(contents), identity_of(&status),
+                            states->uncacheable_text ? states->uncacheable_text(contents) : NULL};
+    } else {
+        state.identity = identity_of(&status);
+    }
+    return state;
+}
+
+static State look_and_remember(StateCache *states, RecordKind kind, const char *name,
+                               bool read_contents)
+{
+    State state = look(states, kind, name, read_contents);
+    g_mutex_lock(&states->lock);
+    g_hash_table_insert(states->by_kind[kind], g_strdup(name), g_memdup2(&state, sizeof state));
+    g_mutex_unlock(&states->lock);
+    return state;
+}
+
+static State recall(StateCache *states, RecordKind kind, const char *name, bool read_contents)
+{
+    g_mutex_lock(&states->lock);
+    const State *known = g_hash_table_lookup(states->by_kind[kind], name);
+    State state = known ? *known : (State){0};
+    g_mutex_unlock(&states->lock);
+    if (known && (state.has_value || !read_contents))
+        return state;
+    return look_and_remember(states, kind, name, read_contents);
+}
+
+const Record *record_next(Span *rest)
+{
+    const Record *record = (const Record *)rest->data;
+    if (rest->size <= sizeof(Record) || record->size <= sizeof(Record) ||
+        record->size > rest->size || record->size % 8 || rest->data[record->size - 1] ||
+        record->kind > RECORD_UNREPEATABLE)
+        return NULL;
+    *rest = (Span){rest->data + record->size, rest->size - record->size};
+    return record;
+}
+
+static bool holds(StateCache *states, const Record *record)
+{
+    if (record->kind >= RECORD_WRITE)
+        return false;
+    State state = recall(states, record->kind, record->name, false);
+    if (!state.has_value && same_identity(&state.identity, &record->identity))
+        return true;
+    if (!state.has_value)
+        state = recall(states, record->kind, record->name, true);
+    return state.value.low64 == record->value[0] && state.value.high64 == record->value[1];
+}
+
+const char *dependencies_find_change(Arena *arena, StateCache *states, Span stored)
+{
+    for (const Record *record; (record = record_next(&stored));) {
+        if (holds(states, record))
+            continue;
+        if (record->kind == RECORD_LOOKUP)
+            return arena_format(arena, "%s %s", record->name,
+                                record->value[0] ? "is gone" : "is new");
+        if (record->kind == RECORD_SAME_FILES)
+            return arena_format(arena, "a link to or a copy of %.*s changed",
+                                (int)strcspn(record->name, "\n"), record->name);
+        return arena_format(arena, "%s%s changed", record->kind == RECORD_VARIABLE ? "$" : "",
+                            record->name);
+    }
+    return stored.size ? "the entry is damaged" : NULL;
+}
+
+static guint record_hash(const void *key)
+{
+    const Record *record = key;
+    return g_str_hash(record->name) + record->kind;
+}
+
+/* Two different values for one name both stay, so that the entry never holds. */
+static gboolean record_equal(const void *left, const void *right)
+{
+    const Record *one = left, *other = right;
+    return one->kind == other->kind && memcmp(one->value, other->value, sizeof one->value) == 0 &&
+           g_str_equal(one->name, other->name);
+}
+
+Dependencies *dependencies_new(Arena *arena, StateCache *states)
+{
+    Dependencies *dependencies = ARENA_NEW(arena, Dependencies);
+    *dependencies = (Dependencies){arena,
+                                   states,
+                                   arena_list(arena),
+                                   arena_own(arena, g_hash_table_new(record_hash, record_equal),
+                                             (GDestroyNotify)g_hash_table_unref),
+                                   NULL,
+                                   false};
+    return dependencies;
+}
+
+static void add_record(Dependencies *dependencies, const Record *record)
+{
+    if (g_hash_table_add(dependencies->present, (void *)record))
+        g_ptr_array_add(dependencies->records, (void *)record);
+}
+
+static void add_state(Dependencies *dependencies, RecordKind kind, const char *name, State state)
+{
+    size_t length = strlen(name);
+    Record *record = arena_take(dependencies->arena, g_malloc0(record_size(length)));
+    *record = (Record){
+        record_size(length), kind, {state.value.low64, state.value.high64}, state.identity};
+    memcpy(record->name, name, length + 1);
+    add_record(dependencies, record);
+}
+
+void dependencies_observe(Dependencies *dependencies, RecordKind kind, const char *name)
+{
+    add_state(dependencies, kind, name, look_and_remember(dependencies->states, kind, name, true));
+}
+
+/* A file must still be as the program saw it, or our digest is of something else. */
+static void add_file(Dependencies *dependencies, const Record *logged)
+{
+    State state = recall(dependencies->states, logged->kind, logged->name, true);
+    if (!same_identity(&state.identity, &logged->identity))
+        state = look_and_remember(dependencies->states, logged->kind, logged->name, true);
+    if (!same_identity(&state.identity, &logged->identity)) {
+        dependencies->uncacheable =
+            arena_format(dependencies->arena, "%s changed during the job", logged->name);
+        dependencies->files_in_flux = true;
+        return;
+    }
+    add_state(dependencies, logged->kind, logged->name, state);
+    if (state.uncacheable)
+        dependencies->uncacheable =
+            arena_format(dependencies->arena, "%s %s", logged->name, state.uncacheable);
+}
+
+static void add_logged(Dependencies *dependencies, const Record *logged)
+{
+    switch ((RecordKind)logged->kind) {
+    case RECORD_WRITE:
+        dependencies->uncacheable =
+            arena_format(dependencies->arena, "it also writes %s", logged->name);
+        break;
+    case RECORD_UNREPEATABLE:
+        dependencies->uncacheable = logged->name;
+        break;
+    case RECORD_LOOKUP:
+        add_state(dependencies, RECORD_LOOKUP, logged->name,
+                  (State){.value.low64 = logged->value[0]});
+        break;
+    case RECORD_READ:
+    case RECORD_PROGRAM:
+        add_file(dependencies, logged);
+        break;
+    default:
+        add_state(dependencies, logged->kind, logged->name,
+                  recall(dependencies->states, logged->kind, logged->name, true));
+    }
+}
+
+/* Programs read these to learn about their own process or the machine's size, or they are empty. */
+static bool is_about_the_process(const Record *logged)
+{
+    if (g_str_has_prefix(logged->name, "/proc/self/fd/"))
+        return logged->kind != RECORD_READ;
+    return words_contain(WORDS("/proc/self/exe", "/proc/self/fd", "/proc/self/maps",
+                               "/proc/self/cgroup", "/proc/self/mountinfo", "/proc/cpuinfo",
+                               "/proc/meminfo", "/proc/filesystems", "/proc/mounts", "/dev/null",
+                               "/dev/tty", "/dev/urandom"),
+                         logged->name) ||
+           words_have_prefix_of(WORDS("/sys/devices/system/", "/sys/fs/cgroup/"), logged->name);
+}
+
+/* The driver has the same working folder and root as its programs, so it can follow those two
+ * links. Bazel spells paths through the first. */
+static bool is_made_by_the_kernel(const Record *logged)
+{
+    return logged->kind == RECORD_READ &&
+           words_have_prefix_of(WORDS("/proc/", "/sys/"), logged->name) &&
+           !words_have_prefix_of(WORDS("/proc/self/cwd/", "/proc/self/root/"), logged->name);
+}
+
+void dependencies_add_trace(Dependencies *dependencies, Span trace, Words ours)
+{
+    int unwatched = 1; /* the program that the driver started */
+    for (const Record *logged; (logged = record_next(&trace));) {
+        if (logged->kind == RECORD_START)
+            unwatched++;
+        else if (logged->kind == RECORD_ATTACHED || logged->kind == RECORD_START_FAILED)
+            unwatched--;
+        else if (logged->kind == RECORD_VARIABLE
+                     ? words_contain(IGNORED_VARIABLES, logged->name)
+                     : words_have_prefix_of(ours, logged->name) || is_about_the_process(logged))
+            continue;
+        else if (is_made_by_the_kernel(logged))
+            dependencies->uncacheable =
+                arena_format(dependencies->arena, "it reads %s", logged->name);
+        else
+            add_logged(dependencies, logged);
+    }
+    if (!trace.data)
+        dependencies->uncacheable = "the program cannot be traced";
+    else if (trace.size)
+        dependencies->uncacheable = "its trace is incomplete";
+    else if (unwatched)
+        dependencies->uncacheable = "it starts a program that cannot be traced";
+}
+
+/* `#pragma once` skips a second path to one file, but not a copy of it. Only files with equal
+ * contents can turn from the one into the other unnoticed. */
+void dependencies_add_sameness(Dependencies *dependencies)
+{
+    GHashTable *by_contents = arena_table(dependencies->arena);
+    GPtrArray *groups = arena_list(dependencies->arena);
+    FOR_EACH (const Record, record, dependencies->records) {
+        if (record->kind != RECORD_READ)
+            continue;
+        const char *contents =
+            digest_text(dependencies->arena, (Digest){record->value[0], record->value[1]});
+        GPtrArray *paths = g_hash_table_lookup(by_contents, contents);
+        if (!paths)
+            g_hash_table_insert(by_contents, (void *)contents,
+                                paths = arena_list(dependencies->arena));
+        words_add(paths, record->name);
+        if (paths->len == 2)
+            g_ptr_array_add(groups, paths);
+    }
+    FOR_EACH (const GPtrArray, paths, groups) {
+        if (strchr(words_join(dependencies->arena, "", words_of(paths)), '\n'))
+            dependencies->uncacheable = "a file's name has a line break";
+        dependencies_observe(dependencies, RECORD_SAME_FILES,
+                             words_join(dependencies->arena, "\n", words_of(paths)));
+    }
+}
+
+void dependencies_add_stored(Dependencies *dependencies, Span stored, bool own_files)
+{
+    for (const Record *record; (record = record_next(&stored));)
+        if (own_files || record->kind != RECORD_STORED)
+            add_record(dependencies, record);
+}
+
+Span dependencies_serialize(const Dependencies *dependencies)
+{
+    GString *bytes = g_string_new(NULL);
+    FOR_EACH (const Record, record, dependencies->records)
+        g_string_append_len(bytes, (const char *)record, record->size);
+    return span_take(dependencies->arena, bytes);
+}
+
+bool dependencies_contradict(const Dependencies *dependencies)
+{
+    GHashTable *read = arena_table(dependencies->arena);
+    FOR_EACH (const Record, record, dependencies->records)
+        if (record->kind == RECORD_READ && !g_hash_table_add(read, (void *)record->name))
+            return true;
+    return false;
+}

@@ -1,0 +1,111 @@
+/* A job while it runs. Each has a thread and an arena of its own, so its steps are plain calls. */
+#ifndef GANTRY_PROCESS_TASK_H
+#define GANTRY_PROCESS_TASK_H
+
+#include "plan/jobs.h"
+#include "process/forks.h"
+#include "process/janitor.h"
+#include "process/slots.h"
+#include "support/files.h"
+
+/* The part of the scratch folder that programs get as TMPDIR. */
+#define PROGRAM_TEMPORARIES "programs"
+
+typedef struct Cache Cache;
+
+typedef struct Task Task;
+typedef struct Invocation Invocation;
+typedef struct Outcome Outcome;
+
+/* What the driver knows about the programs that it runs. Each member may be NULL. */
+typedef struct {
+    const char *crash_report; /* a text that they print when they crash */
+    /* Appends `text` to `shown`, less the diagnostics that are in `seen`, and adds the rest to it.
+     */
+    void (*filter_repeats)(Arena *arena, GHashTable *seen, Span text, GString *shown);
+    /* Why a program that reads a file with this text cannot be cached, or NULL. */
+    const char *(*uncacheable_text)(Span text);
+    /* Gets each result that came from the cache, and may turn it into a failure. */
+    bool (*check_hit)(Task *task, const Invocation *invocation, Words outputs, Outcome *outcome);
+} RunHooks;
+
+/* What all tasks of a run share. */
+typedef struct {
+    RunHooks hooks;
+    const char *scratch;
+    const char *folder; /* the working one */
+    const char *tracer; /* for LD_PRELOAD; NULL if it is missing */
+    const char *stdin_path;
+    Slots *slots;
+    Cache *cache;
+    Janitor janitor;
+    Forks forks;
+    GMutex children; /* guards each task's `child` and `added` */
+    gint temporaries;
+    bool colour;
+    bool verbose;
+} BuildContext;
+
+/* One program that a task ran, for --explain and --trace. */
+typedef struct {
+    const char *name; /* static */
+    gint64 start;
+    gint64 end;
+} Activity;
+
+typedef enum { VERDICT_RAN, VERDICT_HIT, VERDICT_MISS } Verdict;
+
+struct Task {
+    BuildContext *context;
+    const Job *job;
+    Arena *arena;
+    GString *out;
+    GString *err;
+    pid_t child;
+    GSList *added; /* the tasks of the jobs that it has added, while they run */
+    gint cancelled;
+
+    gint64 start;
+    gint64 end;
+    Verdict verdict;
+    GString *notes;
+    GArray *activities;
+};
+
+struct Invocation {
+    const char *activity;
+    Words argv;
+    Words environment; /* may be NULL */
+    const char *stdin_path;
+    const char *stdout_path;
+    bool traced;
+    bool forkable; /* as for a Command */
+    /* Stops the program as soon as it prints a diagnostic. */
+    bool must_be_silent;
+};
+
+struct Outcome {
+    int status; /* as from wait */
+    Span out;
+    Span err;
+    Span trace; /* `data` is NULL unless it is whole */
+};
+
+#define OUTCOME_QUIET ((Outcome){.out = {"", 0}, .err = {"", 0}})
+
+Task task_start(BuildContext *context, const Job *job);
+void task_clear(Task *task);
+/* Runs a program when a slot is free. Gives whether it succeeded. */
+bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome);
+/* Adds what a program printed to what the task shows. */
+void task_show(Task *task, const Outcome *outcome);
+void task_note(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *task_temporary(Task *task, const char *extension);
+/* The folder's name means nothing to the user, and would be another run's on a cache hit. */
+Span task_without_scratch_folder(Task *task, Span text);
+bool task_has_crash_report(const Task *task, const Outcome *outcome);
+bool task_is_cancelled(const Task *task);
+/* From any thread: sends `signal` to the task's program, and lets it start no other. */
+void task_cancel(Task *task, int signal);
+
+#endif

@@ -1,0 +1,88 @@
+/* The way from arguments to outputs: targets, phases, jobs, and the run. The printing options stop
+ * after their stage. */
+#include "driver.h"
+
+#include "explain.h"
+#include "run/runner.h"
+#include "clang/compile.h"
+#include "clang/repeats.h"
+#include "clang/verify.h"
+
+#include <stdio.h>
+
+#define JOB_LIMIT 1024
+
+static bool read_job_count(const ArgList *args, unsigned *jobs, GError **error)
+{
+    const char *option = args_value(args, "--offload-jobs=");
+    const char *text = option ?: g_getenv("GANTRY_JOBS");
+    guint64 count = 0;
+    if (text && (option || *text) && !g_str_equal(text, "jobserver") &&
+        !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &count, NULL))
+        return fail(error, "%s is '%s'; give a number from 1 up",
+                    option ? "--offload-jobs=" : "GANTRY_JOBS", text);
+    *jobs = (unsigned)MIN(count, JOB_LIMIT);
+    return true;
+}
+
+static void print_plan(const Graph *graph, const Plan *plan)
+{
+    PlanContext *context = graph->targets->context;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!plan) {
+        phases_format(graph, text);
+    } else if (bindings_of(context)) {
+        FOR_EACH (const char, line, bindings_of(context))
+            g_string_append_printf(text, "%s\n", line);
+    } else {
+        FOR_EACH (const Job, job, plan->jobs) {
+            FOR_EACH (const Command, command, job->commands)
+                job_format(text, job, command);
+            fputs(text->str, stderr);
+            g_string_truncate(text, 0);
+        }
+    }
+    fputs(text->str, stderr);
+}
+
+static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
+{
+    const ArgList *args = driver->args;
+    RunOptions options = {
+        .hooks = {"PLEASE submit a bug report", repeats_filter, compile_uncacheable_text,
+                  verify_is_on() ? verify_hit : NULL},
+        .verbose = ARGS_HAVE(args, "-v"),
+        .colour = driver->colour,
+        .tracer = arena_format(driver->arena, "%s/tracer.so", driver->own_folder),
+        .report = explain_report,
+        .report_data = args,
+    };
+    if (!read_job_count(args, &options.jobs, error) || !models_choose_targets(targets))
+        return false;
+    if (options.verbose)
+        report_verbose(targets);
+    if (models_is_plain(targets))
+        return plain_execute(targets, error);
+    Graph graph;
+    if (!graph_build(targets, &graph))
+        return false;
+    const Plan *plan = ARGS_HAVE(args, "-ccc-print-phases") ? NULL : planning_finish(&graph);
+    if (targets->context->error)
+        return false;
+
+    if (!ARGS_HAVE(args, "-w"))
+        FOR_EACH (const char, warning, targets->context->warnings)
+            message_print(driver->colour, "warning", warning);
+    if (!targets->request->only_prints)
+        return runner_run(plan, &options, &driver->signal, error);
+    print_plan(&graph, plan);
+    return true;
+}
+
+bool build_run(Driver *driver, GError **error)
+{
+    Targets *targets = planning_start(driver, driver->args);
+    bool succeeded = plan_and_run(driver, targets, error);
+    const GError *failure = targets->context->error;
+    return failure ? fail(error, "%s", failure->message) : succeeded;
+}

@@ -1,0 +1,29 @@
+/* A source's leading includes, precompiled for one pass and one set of options. */
+#ifndef GANTRY_CLANG_PREAMBLE_H
+#define GANTRY_CLANG_PREAMBLE_H
+
+#include "clang/layer.h"
+
+typedef struct {
+    const FrontEnd *front_end;
+    const Layer *layer;
+    GPtrArray *directives;
+    Span skipped; /* the start of the source that it stands for */
+    Digest options_key;
+    Digest source_key;
+} Preamble;
+
+/* Finds the best one, or builds one if that is likely to pay. May give NULL. `source_changed` says
+ * that the last compile is out of date because of the source itself, and not a header. */
+const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed);
+/* The part that holds only the toolchain's headers. NULL if that is all of it, or nothing. */
+const Preamble *preamble_shorten(Task *task, const Preamble *preamble);
+/* The source gave another result with less of it, so its later compiles start with less. */
+void preamble_avoid(Task *task, const Preamble *preamble);
+void preamble_add_words(Task *task, const Preamble *preamble, GPtrArray *argv);
+/* Makes a compile's messages and depfile what they would be without the preamble, and adds its
+ * dependencies. Gives false if that cannot be done. */
+bool preamble_settle(Task *task, const Preamble *preamble, Dependencies *dependencies,
+                     Outcome *outcome);
+
+#endif

@@ -1,0 +1,29 @@
+/* What a layer's headers hold, read from their preprocessed text (`clang -E -dD`). There every
+ * pragma stands as it was executed, also one that came from a macro or from _Pragma. */
+#ifndef GANTRY_CLANG_SURVEY_H
+#define GANTRY_CLANG_SURVEY_H
+
+#include "clang/front_end.h"
+
+typedef struct {
+    const char *name;
+    bool in_user_header; /* one of the user's headers defines, undefines or pushes it */
+    bool in_source;      /* one of the source's own directives does */
+} Macro;
+
+typedef struct {
+    /* Why a precompiled header cannot stand for this text, or NULL. */
+    const char *objection;
+    GPtrArray *paths;  /* of the headers and from #line, as they are spelled */
+    GPtrArray *macros; /* Macro */
+    bool has_user_headers;
+    /* Two name sets: the identifiers in the user's headers, and those in the toolchain's that may
+     * name a function or variable of the other side, host or device. */
+    Span user_names;
+    Span other_side_names;
+} Survey;
+
+/* `text` must end in a NUL. `main_file` is the name under which clang read the directives. */
+Survey survey_read(Arena *arena, const FrontEnd *front_end, Span text, const char *main_file);
+
+#endif

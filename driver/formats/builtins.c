@@ -1,0 +1,166 @@
+#include "formats/builtins.h"
+
+#include "formats/archive.h"
+#include "formats/bundle.h"
+#include "formats/depfile.h"
+#include "formats/elf.h"
+#include "process/task.h"
+
+#include <sys/wait.h>
+
+/* OUTPUT FORMAT [ID FILE]...; FORMAT is an alignment, "object", or what starts a comment. */
+static bool bundle(Arena *arena, Words words, GError **error)
+{
+    GPtrArray *entries = arena_list(arena);
+    for (Words pair = words + 2; *pair; pair += 2) {
+        BundleEntry *entry = ARENA_NEW(arena, BundleEntry);
+        entry->id = pair[0];
+        if (!file_read(arena, pair[1], &entry->contents, error))
+            return false;
+        g_ptr_array_add(entries, entry);
+    }
+    if (g_str_equal(words[1], "object"))
+        return file_write(words[0], bundle_write_object(arena, entries), error);
+    size_t alignment = MIN(g_ascii_strtoull(words[1], NULL, 10), 65536);
+    return file_write(words[0],
+                      alignment ? bundle_write_binary(arena, entries, alignment)
+                                : bundle_write_text(arena, entries, words[1]),
+                      error);
+}
+
+/* FILE [MEMBER ID OUTPUT]...; MEMBER counts from 0 in a library. An empty ID gives an empty file.
+ */
+static bool unbundle(Arena *arena, Words words, GError **error)
+{
+    Span file;
+    if (!file_map(arena, words[0], &file, error))
+        return false;
+    GPtrArray *members = archive_recognize(file) ? archive_members(arena, file) : NULL;
+    for (Words request = words + 1; *request; request += 3) {
+        uint64_t index = g_ascii_strtoull(request[0], NULL, 10);
+        Span object = file, part = {*request[1] ? NULL : "", 0};
+        if (members && index < members->len &&
+            !archive_member_contents(arena, words[0], members->pdata[index], &object, error))
+            return false;
+        FOR_EACH (const BundleEntry, entry, bundle_entries(arena, object))
+            if (g_str_equal(entry->id, request[1]))
+                part = entry->contents;
+        if (!part.data)
+            return fail(error, "'%s' no longer holds %s; did it change during the link?", words[0],
+                        request[1]);
+        if (!file_write(request[2], part, error))
+            return false;
+    }
+    return true;
+}
+
+/* SECTION OBJECT CONTENTS OUTPUT */
+static bool embed(Arena *arena, Words words, GError **error)
+{
+    Span object, contents;
+    if (!file_read(arena, words[1], &object, error) ||
+        !file_read(arena, words[2], &contents, error))
+        return false;
+    if (!elf_sections(arena, object)->len)
+        return fail(error, "the host's object cannot take device code afterwards");
+    Span filled = elf_fill_section(arena, object, words[0], contents);
+    /* A source with no kernel and no device variable registers no fat binary, and has no place for
+     * one. */
+    if (!filled.data && (span_contains(object, "RegisterFatBinary") ||
+                         span_contains(object, "RegisterLinkedBinary")))
+        return fail(error, "the host's object has no empty section %s", words[0]);
+    return file_write(words[3], filled.data ? filled : object, error);
+}
+
+static void define_symbols(GString *text, const GPtrArray *undefined, const char *prefix)
+{
+    const char *last = "";
+    FOR_EACH (const char, name, undefined) {
+        if (!g_str_has_prefix(name, prefix) || g_str_equal(name, last) ||
+            name[strspn(name, G_CSET_a_2_z G_CSET_DIGITS "_")])
+            continue;
+        g_string_append_printf(text, "  .globl %s\n  .protected %s\n  .type %s,%%object\n%s:\n",
+                               name, name, name, name);
+        last = name;
+    }
+}
+
+/* SYMBOLS OUTPUT: assembly that defines every unit's names for the one fat binary and its handle.
+ */
+static bool carrier(Arena *arena, Words words, GError **error)
+{
+    Span listing;
+    if (!file_read(arena, words[0], &listing, error))
+        return false;
+    GPtrArray *undefined = words_split(arena, listing.data, "\n");
+    words_sort(undefined);
+    g_autoptr(GString) text = g_string_new("  .section .hip_gpubin_handle,\"aw\"\n  .p2align 3\n");
+    define_symbols(text, undefined, "__hip_gpubin_handle");
+    g_string_append(text, "  .zero 8\n  .section .hip_fatbin,\"a\",%progbits\n  .p2align 12\n");
+    define_symbols(text, undefined, "__hip_fatbin");
+    g_string_append(text, "  .section .note.GNU-stack,\"\",%progbits\n");
+    return file_write(words[1], span_of(text->str), error);
+}
+
+/* OUTPUT phony|plain [TARGETS DEPFILE]...: one rule for each run of equal TARGETS. */
+static bool depfile(Arena *arena, Words words, GError **error)
+{
+    g_autoptr(GString) rules = g_string_new(NULL);
+    for (Words pair = words + 2; *pair;) {
+        const char *targets = *pair;
+        GPtrArray *files = arena_list(arena);
+        for (; *pair && g_str_equal(*pair, targets); pair += 2) {
+            Span text;
+            if (!file_read(arena, pair[1], &text, error))
+                return false;
+            words_add_all(files, words_of(depfile_parse(arena, text.data)));
+        }
+        g_string_append(rules,
+                        depfile_format(arena, targets, words_of(depfile_unique(arena, files)),
+                                       g_str_equal(words[1], "phony")));
+    }
+    return file_write(words[0], span_of(rules->str), error);
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(Arena *arena, Words words, GError **error);
+    unsigned fixed;  /* words that come first */
+    unsigned repeat; /* words in each group after them; 0 if there are none */
+} builtins[] = {
+    {"bundle", bundle, 2, 2},   {"unbundle", unbundle, 1, 3}, {"embed", embed, 4, 0},
+    {"carrier", carrier, 2, 0}, {"depfile", depfile, 2, 2},
+};
+
+bool builtin_run(Arena *arena, Words words, GError **error)
+{
+    unsigned count = g_strv_length((char **)words) - 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
+        unsigned fixed = builtins[i].fixed, repeat = builtins[i].repeat;
+        if (g_str_equal(*words + strlen(BUILTIN_PREFIX), builtins[i].name) && count >= fixed &&
+            (repeat ? (count - fixed) % repeat : count - fixed) == 0)
+            return builtins[i].run(arena, words + 1, error);
+    }
+    return fail(error, "'%s' with %u arguments is no step of the driver's; -### prints real ones",
+                *words, count);
+}
+
+static bool run_in_process(Task *task, const Command *command, Outcome *outcome)
+{
+    g_autoptr(GError) error = NULL;
+    *outcome = OUTCOME_QUIET;
+    if (builtin_run(task->arena, words_of(command->argv) + 1, &error))
+        return true;
+    GString *message = g_string_new(NULL);
+    message_append(message, task->context->colour, "error", error->message);
+    *outcome = (Outcome){W_EXITCODE(1, 0), span_of(""), span_take(task->arena, message), {NULL, 0}};
+    return false;
+}
+
+Command *builtin_add_command(Binder *binder, const char *name)
+{
+    Command *command = binder_add_command(binder, binder->context->self);
+    words_add(command->argv, arena_format(binder->context->arena, BUILTIN_PREFIX "%s", name));
+    command->run = run_in_process;
+    return command;
+}

@@ -1,0 +1,110 @@
+# The driver finds its plugins from its own place, so an installed tree can be moved.
+plugins_from_bin = run_command(
+  'realpath', '--canonicalize-missing', '--no-symlinks',
+  '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / plugin_root,
+  check: true,
+).stdout().strip()
+
+driver_library = static_library(
+  'driver',
+  files(
+    'build.c',
+    'check_plugin.c',
+    'check_slots.c',
+    'clang/cc1_options.c',
+    'clang/compile.c',
+    'clang/depfiles.c',
+    'clang/devices.c',
+    'clang/embedding.c',
+    'clang/front_end.c',
+    'clang/includes.c',
+    'clang/languages.c',
+    'clang/layer.c',
+    'clang/layer_check.c',
+    'clang/loaded.c',
+    'clang/name_set.c',
+    'clang/naming.c',
+    'clang/option_table.c',
+    'clang/preamble.c',
+    'clang/programs.c',
+    'clang/repeats.c',
+    'clang/request.c',
+    'clang/spelling.c',
+    'clang/survey.c',
+    'clang/tool.c',
+    'clang/toolchain_headers.c',
+    'clang/unit_id.c',
+    'clang/uses.c',
+    'clang/verify.c',
+    'command_line.c',
+    'explain.c',
+    'formats/archive.c',
+    'formats/bitcode.c',
+    'formats/builtins.c',
+    'formats/bundle.c',
+    'formats/depfile.c',
+    'formats/elf.c',
+    'formats/package.c',
+    'models/archs.c',
+    'models/bindings.c',
+    'models/bundle_tools.c',
+    'models/cuda.c',
+    'models/hip.c',
+    'models/linked_code.c',
+    'models/linker_wrapper.c',
+    'models/models.c',
+    'models/offload.c',
+    'models/openmp.c',
+    'models/packages.c',
+    'models/relocatable.c',
+    'models/selectors.c',
+    'plain.c',
+    'planning.c',
+    'print.c',
+    'reports.c',
+  ),
+  dependencies: core,
+)
+driver = declare_dependency(link_with: driver_library, include_directories: '.', dependencies: core)
+
+gantry = executable(
+  'gantry',
+  'main.c',
+  c_args: '-DGANTRY_PLUGINS_FROM_BIN="@0@"'.format(plugins_from_bin),
+  dependencies: driver,
+  install: true,
+)
+
+# It is loaded into other programs, which have no sanitizer's runtime.
+tracer = shared_module(
+  'tracer',
+  preload_sources,
+  include_directories: preload_headers,
+  name_prefix: '',
+  dependencies: dependency('dl'),
+  gnu_symbol_visibility: 'hidden',
+  c_args: [
+    '-DPASSES_ENVIRONMENT_ON="LLVMContextCreate"',
+    '-fno-sanitize=all',
+    '-fno-delete-null-pointer-checks',
+  ]
+  + cc.get_supported_arguments('-Wno-nonnull-compare'),
+  link_args: '-fno-sanitize=all',
+  install: true,
+  install_dir: plugin_root,
+)
+
+# These links give the build tree the installed tree's shape, if that fits inside it.
+build_root = meson.project_build_root()
+own_folder = meson.current_build_dir() / plugins_from_bin
+run_command('mkdir', '-p', build_root / 'plugins', check: true)
+runs_uninstalled = not plugins_from_bin.startswith('../../')
+if runs_uninstalled
+  run_command('mkdir', '-p', fs.parent(own_folder), check: true)
+  run_command('ln', '-sfnr', build_root / 'plugins', own_folder, check: true)
+endif
+run_command('ln', '-sfnr', tracer.full_path(), build_root / 'plugins' / 'tracer.so', check: true)
+
+run_command('ln', '-sfn', 'gantry', meson.current_build_dir() / 'gantry-clang++', check: true)
+install_symlink('gantry-clang++', pointing_to: 'gantry', install_dir: get_option('bindir'))

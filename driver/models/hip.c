@@ -1,0 +1,219 @@
+/* HIP. Without -fgpu-rdc each source gets a fat binary of its own, inside its host object. With it,
+ * device code stays bitcode until the link, in bundles (relocatable.c) or in packages. */
+#include "models/models.h"
+
+static bool claims(const Request *request G_GNUC_UNUSED, const Input *input)
+{
+    return input->language->model == GANTRY_MODEL_HIP;
+}
+
+static bool claims_link(const Targets *targets)
+{
+    const LinkedInputs *linked = linked_inputs(targets);
+    return ARGS_HAVE(targets->context->args, "--hip-link") ||
+           linked_packages_have(targets, GANTRY_MODEL_HIP) ||
+           (targets->request->relocatable && linked->code->len) ||
+           (linked->arch &&
+            registry_for_arch(targets->context->registry, 1U << GANTRY_MODEL_HIP, linked->arch));
+}
+
+static GPtrArray *text_bundle_ids(const Targets *targets, const char *path)
+{
+    static const char marker[] = "\n// __CLANG_OFFLOAD_BUNDLE____START__ ";
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *ids = arena_list(targets->context->arena);
+    Span text;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !file_read(arena, path, &text, NULL))
+        return ids;
+    for (const char *at = text.data; (at = strstr(at, marker));) {
+        at += strlen(marker);
+        words_add(ids, arena_copy_length(targets->context->arena, at, strcspn(at, "\r\n")));
+    }
+    return ids;
+}
+
+/* Gives clang a preprocessed input, which -E may have bundled, in the form that it can read. */
+static Node *preprocessed_part(Node *input)
+{
+    const Targets *targets = input->target->targets;
+    const Request *request = targets->request;
+    LinkedCode code = {.name = input->source->path};
+    code.ids = text_bundle_ids(targets, code.name);
+    bool bundled = code.ids->len, device = target_is_device(input->target);
+    if (!bundled && !request->host_only && !(request->device_only && targets->devices->len == 1))
+        fail(&targets->context->error,
+             "'%s' is preprocessed for one target; add --offload-host-only, or "
+             "--offload-device-only with one arch",
+             code.name);
+    /* Clang takes a device's part only from a bundle, and a missing one as empty. */
+    if (bundled && device)
+        linked_code_id(&code, input->target);
+    if (bundled == device)
+        return input;
+    Node *node = node_phase(input, GANTRY_PHASE_PREPROCESS, GANTRY_TYPE_PREPROCESSED);
+    node->tool = device ? &bundle_tool : &text_part_tool;
+    return node;
+}
+
+static bool emits_relocatable(const PlanContext *context)
+{
+    return args_flag(context->args, "-fhip-emit-relocatable", "-fno-hip-emit-relocatable", false);
+}
+
+static Node *read_input(Node *input)
+{
+    const Request *request = input->target->targets->request;
+    if (emits_relocatable(request->context) && (request->relocatable || !request->device_only))
+        fail(&request->context->error,
+             "-fhip-emit-relocatable needs --offload-device-only and -fno-gpu-rdc");
+    return input->type == GANTRY_TYPE_PREPROCESSED ? preprocessed_part(input) : input;
+}
+
+static Node *device_phases(Node *node)
+{
+    const Target *device = node->target;
+    bool relocatable = device->targets->request->relocatable;
+    if (!relocatable && !emits_relocatable(device->context))
+        return phases_to_image(node);
+    return phases_until(node, GANTRY_PHASE_ASSEMBLE,
+                        relocatable && device->call.lto == GANTRY_LTO_NONE);
+}
+
+static Node *fat_binary(const Targets *targets G_GNUC_UNUSED, const GPtrArray *results)
+{
+    bool images = ((Node *)results->pdata[0])->type == GANTRY_TYPE_IMAGE;
+    return images ? node_pack(results, GANTRY_TYPE_FAT_BINARY) : NULL;
+}
+
+static bool bundles_output(const Targets *targets, bool by_default)
+{
+    return args_flag(targets->context->args, "--gpu-bundle-output", "--no-gpu-bundle-output",
+                     by_default);
+}
+
+static Node *bundle(const Targets *targets, const GPtrArray *parts)
+{
+    return uses_new_driver(targets) || bundles_output(targets, true) ? node_bundle(targets, parts)
+                                                                     : NULL;
+}
+
+static GPtrArray *device_outputs(const Targets *targets, GPtrArray *results)
+{
+    const Node *first = results->pdata[0];
+    bool images = first->type == GANTRY_TYPE_IMAGE;
+    /* Preprocessed text for several archs can go to one file only as a bundle. */
+    bool by_default = images || (first->type == GANTRY_TYPE_PREPROCESSED && results->len > 1 &&
+                                 targets->request->output);
+    GPtrArray *outputs = arena_list(targets->context->arena);
+    if (first->type == GANTRY_TYPE_NONE || !bundles_output(targets, by_default)) {
+        FOR_EACH (Node, result, results)
+            g_ptr_array_add(outputs,
+                            images && !uses_new_driver(targets) ? node_offload(result) : result);
+        return outputs;
+    }
+    Node *packed = node_pack(results, images ? GANTRY_TYPE_FAT_BINARY : first->type);
+    packed->tool = images ? NULL : &bundle_tool;
+    g_ptr_array_add(outputs, node_offload(packed));
+    return outputs;
+}
+
+static bool has_source(const Targets *targets)
+{
+    FOR_EACH (const Input, input, targets->request->inputs)
+        if (targets_claim(targets, input))
+            return true;
+    return false;
+}
+
+/* A link of finished objects is the host's alone. */
+static void finish_link(Node *link)
+{
+    if (!has_source(link->target->targets))
+        link->side = SIDE_NONE;
+}
+
+static void add_clang_words(const Target *target, GPtrArray *words)
+{
+    if (target_is_device(target))
+        WORDS_ADD(words, "--offload-device-only", "--no-gpu-bundle-output");
+    else
+        words_add(words, "--offload-host-only");
+}
+
+static void add_preprocessed_words(const Target *target, const Input *source, GPtrArray *words)
+{
+    /* Clang's old driver would compile such a file for a device too, whatever it is told. */
+    if (!target_is_device(target))
+        WORDS_ADD(words, "--offload-new-driver", "-Xarch_host", "--no-offload-new-driver");
+    /* Neither driver passes the unit's ID on. */
+    const char *unit_id = unit_id_of(target->targets, source);
+    if (unit_id)
+        WORDS_ADD(words, "-Xclang", arena_format(target->context->arena, "-cuid=%s", unit_id));
+}
+
+static void add_step_words(const Target *target, const gantry_step *step, GPtrArray *words)
+{
+    gantry_type type = step->output->type;
+    if (target_is_device(target) && type == GANTRY_TYPE_OBJECT)
+        words_add(words, "-fhip-emit-relocatable");
+    /* The order of uses steers the back end. Clang keeps it where LTO serves one source. */
+    if (target_is_device(target) && target->call.lto != GANTRY_LTO_NONE &&
+        type == GANTRY_TYPE_BITCODE && step->last_phase == GANTRY_PHASE_COMPILE)
+        WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
+    if (step->inputs[0]->type == GANTRY_TYPE_PREPROCESSED)
+        add_preprocessed_words(target, ((const File *)step->inputs[0])->source, words);
+    offload_add_embedding(target, step, words);
+}
+
+static void add_new_driver_words(const Target *target, GPtrArray *words)
+{
+    add_clang_words(target, words);
+    words_add(words, "--offload-new-driver");
+}
+
+#define HIP_MODEL                                                                                  \
+    .name = "hip", .title = "HIP", .claims_link = claims_link, .needs_cxx_library = true
+#define BUNDLED_MODEL                                                                              \
+    HIP_MODEL, .fat_binary_section = ".hip_fatbin", .fat_binary_extension = "hipfb",               \
+        .add_clang_words = add_clang_words, .add_step_words = add_step_words
+#define BUNDLED_PHASES                                                                             \
+    GANTRY_MODEL_HIP, .lists_host_first = true, .claims = claims, .read_input = read_input,        \
+        .device_phases = device_phases
+
+static const ClangModel linking_model = {
+    {BUNDLED_PHASES, .split_object = relocatable_split_object, .link_devices = relocatable_link},
+    BUNDLED_MODEL};
+
+static const ClangModel packaged_model = {{GANTRY_MODEL_HIP, .claims = claims, PACKAGED_PHASES},
+                                          HIP_MODEL,
+                                          PACKAGED_MODEL,
+                                          .add_clang_words = add_new_driver_words,
+                                          .add_step_words = offload_add_embedding};
+
+/* The linker wrapper runs clang's own tools, which only a toolchain that also serves OpenMP is
+ * known to suit. Device-only outputs and objects that hold bundles need no package. */
+static bool uses_packages(const Targets *targets)
+{
+    FOR_EACH (const Target, device, targets->devices)
+        if (!(device->toolchain->entry->models & (1U << GANTRY_MODEL_OPENMP)))
+            return false;
+    return !targets->request->device_only && !linked_inputs(targets)->code->len &&
+           (uses_new_driver(targets) || linked_packages_have(targets, GANTRY_MODEL_HIP));
+}
+
+static const ClangModel *refine(const Targets *targets)
+{
+    const Request *request = targets->request;
+    if (request->relocatable && uses_packages(targets))
+        return &packaged_model;
+    bool links_devices = request->relocatable && !request->host_only && !request->emit_ir &&
+                         request->last_phase == GANTRY_PHASE_LINK &&
+                         (has_source(targets) || linked_inputs(targets)->code->len ||
+                          ARGS_HAVE(targets->context->args, "--offload-arch="));
+    return links_devices ? &linking_model : &hip_model;
+}
+
+const ClangModel hip_model = {{BUNDLED_PHASES, .embedded_code = fat_binary, .bundle = bundle,
+                               .device_outputs = device_outputs, .finish_link = finish_link},
+                              BUNDLED_MODEL,
+                              .refine = refine};

@@ -1,0 +1,162 @@
+/* OpenMP offload. The host's compile stops at IR, which tells each device's compile what regions
+ * there are. The devices' code goes into packages, and the host's back end embeds them. */
+#include "models/models.h"
+
+#include <unistd.h>
+
+#define DEVICE_RUNTIME "libompdevice.a"
+
+static bool is_asked(const PlanContext *context)
+{
+    const Arg *mode = args_last(context->args, WORDS("-fopenmp", "-fopenmp=", "-fno-openmp"));
+    if (!mode || arg_is(mode, "-fno-openmp") || g_str_equal(mode->as.value, "libgomp") ||
+        ARGS_HAVE(context->args, "--hip-link"))
+        return false;
+    if (ARGS_HAVE(context->args, "-fopenmp-targets=", "--offload-arch="))
+        return true;
+    FOR_EACH (const Arg, arg, context->args)
+        if (arg_is(arg->inner, "--offload-arch="))
+            return true;
+    return false;
+}
+
+static bool claims(const Request *request, const Input *input)
+{
+    return words_contain(WORDS("c", "c++", "cpp-output", "c++-cpp-output"),
+                         input->language->name) &&
+           is_asked(request->context);
+}
+
+static bool claims_link(const Targets *targets)
+{
+    return linked_packages_have(targets, GANTRY_MODEL_OPENMP);
+}
+
+static void add_clang_words(const Target *target, GPtrArray *words)
+{
+    const Targets *targets = target->targets;
+    Arena *arena = targets->context->arena;
+    if (target_is_device(target)) {
+        WORDS_ADD(words, "--offload-device-only",
+                  arena_format(arena, "-fopenmp-targets=%s", target->call.triple));
+        return;
+    }
+    GPtrArray *triples = arena_list(arena);
+    FOR_EACH (const Target, device, devices_with_host_args(targets)) {
+        words_add(triples, device->call.triple);
+        /* With no arch, clang would look for this machine's devices. */
+        if (*device->call.arch)
+            WORDS_ADD(words, arena_format(arena, "-Xopenmp-target=%s", device->call.triple),
+                      arena_format(arena, "--offload-arch=%s", device->call.arch));
+    }
+    WORDS_ADD(
+        words, "--offload-host-only",
+        arena_format(arena, "-fopenmp-targets=%s", words_join(arena, ",", words_of(triples))));
+}
+
+static void add_step_words(const Target *target, const gantry_step *step, GPtrArray *words)
+{
+    if (step->last_phase == GANTRY_PHASE_COMPILE && step->output->type == GANTRY_TYPE_BITCODE)
+        WORDS_ADD(words, "-Xclang", "-disable-llvm-passes");
+    offload_add_embedding(target, step, words);
+}
+
+/* Asked for a device's code, clang's driver compiles the host's again first. It leaves that out for
+ * a syntax check, so that is what it is asked for, and its front end is told the rest. */
+static bool add_mode_words(const Target *target, const gantry_step *step, GPtrArray *words)
+{
+    static const char *const actions[] = {[GANTRY_TYPE_BITCODE] = "-emit-llvm-bc",
+                                          [GANTRY_TYPE_IR_TEXT] = "-emit-llvm",
+                                          [GANTRY_TYPE_ASSEMBLY] = "-S",
+                                          [GANTRY_TYPE_OBJECT] = "-emit-obj"};
+    if (!target_is_device(target) || !step->inputs[1])
+        return false;
+    WORDS_ADD(words, "-fsyntax-only", "-Xclang", actions[step->output->type], "-Xclang",
+              "-fopenmp-host-ir-file-path", "-Xclang", step->inputs[1]->path, "-Xclang", "-o",
+              "-Xclang", step->output->path);
+    if (step->output->type == GANTRY_TYPE_BITCODE)
+        WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
+    return true;
+}
+
+/* The folders of -L and LIBRARY_PATH, then the compiler's own for `target`. */
+static GPtrArray *library_folders(const Target *target)
+{
+    const Targets *targets = target->targets;
+    Arena *arena = targets->context->arena;
+    GPtrArray *folders = arena_list(arena);
+    FOR_EACH (const Arg, arg, targets->context->args)
+        if (arg_is(arg->inner ?: arg, "-L"))
+            words_add(folders, (arg->inner ?: arg)->as.value);
+    words_add_all(folders, words_of(words_split(arena, g_getenv("LIBRARY_PATH"), ":")));
+    const char *root = path_folder(arena, clang_folder(targets));
+    WORDS_ADD(folders, arena_format(arena, "%s/lib/%s", root, target->call.triple),
+              arena_format(arena, "%s/lib", root), arena_format(arena, "%s/lib64", root));
+    return folders;
+}
+
+static const char *find_library(const Target *target, const char *name)
+{
+    FOR_EACH (const char, folder, library_folders(target)) {
+        const char *path = arena_format(target->context->arena, "%s/%s", folder, name);
+        if (access(path, R_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+static void add_runtime(const Targets *targets, GPtrArray *words)
+{
+    const char *path = find_library(targets->host, "libomptarget.so");
+    if (path) {
+        const char *folder = path_folder(targets->context->arena, path);
+        words_add(words, arena_format(targets->context->arena, "-L%s", folder));
+        /* Few systems have the compiler's libraries on the loader's path. */
+        if (g_path_is_absolute(folder) &&
+            args_flag(targets->context->args, "-frtlib-add-rpath", "-fno-rtlib-add-rpath", true))
+            WORDS_ADD(words, "-Xlinker", "-rpath", "-Xlinker", folder);
+    } else if (!targets->request->only_prints) {
+        fail(&targets->context->error,
+             "cannot find libomptarget.so, OpenMP's offload runtime; install it (Debian: "
+             "libomp-%s-dev and liboffload-%s-dev), or give its folder with -L",
+             GANTRY_LLVM_MAJOR, GANTRY_LLVM_MAJOR);
+    }
+    if (!ARGS_HAVE(targets->context->args, "-fopenmp", "-fopenmp="))
+        words_add(words, "-fopenmp");
+    words_add(words, "-lomptarget");
+}
+
+static const char *device_runtime(const Target *device)
+{
+    const Targets *targets = device->targets;
+    /* A processor that could be the host uses the host's. */
+    if (device->toolchain->entry->models & (1U << GANTRY_MODEL_HOST) ||
+        !args_flag(device->args, "--offloadlib", "-nogpulib", true))
+        return NULL;
+    const char *path = find_library(device, DEVICE_RUNTIME);
+    if (!path)
+        fail(&targets->context->error,
+             "cannot find " DEVICE_RUNTIME ", OpenMP's device runtime for %s, in %s; install it "
+             "and give its folder with -L, or pass -nogpulib",
+             device->call.triple,
+             words_join(targets->context->arena, ", ", words_of(library_folders(device))));
+    return path;
+}
+
+const ClangModel openmp_model = {
+    {GANTRY_MODEL_OPENMP, .devices_read_host_ir = true, .claims = claims, PACKAGED_PHASES},
+    PACKAGED_MODEL,
+    .name = "openmp",
+    .title = "OpenMP",
+    .enabling_option = "-fopenmp",
+    .is_asked = is_asked,
+    .claims_link = claims_link,
+    .triples_option = "-fopenmp-targets=",
+    .selector_option = "-Xopenmp-target",
+    .names_files_by_inode = true,
+    .add_clang_words = add_clang_words,
+    .add_step_words = add_step_words,
+    .add_mode_words = add_mode_words,
+    .add_link_words = add_runtime,
+    .device_runtime = device_runtime,
+};

@@ -1,1 +1,0 @@
-kernel void k(global int *o){ local int s[16]; int t=get_local_id(0); s[t]=0; barrier(CLK_LOCAL_MEM_FENCE); for (int i=0;i<t/8*3*o[16];i++) atomic_add(s+t,1); s[t]=t+1; barrier(CLK_LOCAL_MEM_FENCE); o[t]=s[15-t]; }

@@ -47,8 +47,8 @@ static void fail_unserved(Choice *choice, const char *text)
 static bool within(Choice *choice, const ToolchainEntry *entry, const char *selector)
 {
     return !selector || g_str_equal(selector, "device") ||
-           g_str_equal(selector, triple_arch(choice->context->arena,
-                                             entry->triples->pdata[0] ?: ""));
+           g_str_equal(selector,
+                       triple_arch(choice->context->arena, entry->triples->pdata[0] ?: ""));
 }
 
 static void change(Choice *choice, const char *text, bool add, const char *selector)
@@ -161,10 +161,10 @@ static const ToolchainEntry *read_triple(Choice *choice, const char *triple)
     const ToolchainEntry *entry =
         registry_for_triple(choice->context->registry, choice->model_bit, triple);
     if (!entry) {
-        registry_fail_unserved(
-            choice->context->registry,
-            arena_format(choice->context->arena, "%s on '%s'", model_of(choice->targets)->title, triple),
-            &choice->context->error);
+        registry_fail_unserved(choice->context->registry,
+                               arena_format(choice->context->arena, "%s on '%s'",
+                                            model_of(choice->targets)->title, triple),
+                               &choice->context->error);
     } else if (!entry->archs->len) {
         add_triple(choice, triple);
     } else if (!has_arch_of(choice, entry)) {
@@ -197,8 +197,7 @@ static void read_triples(Choice *choice)
 
 static bool is_settled(const Choice *choice)
 {
-    return g_hash_table_size(choice->entry_of) || choice->triples->len ||
-           choice->context->error;
+    return g_hash_table_size(choice->entry_of) || choice->triples->len || choice->context->error;
 }
 
 /* With no arch given, objects that are to be linked say which there are. */
@@ -211,8 +210,8 @@ static void choose_default(Choice *choice)
                     change(choice, bundle_id_arch(id), true, NULL);
     add_packaged(choice, NULL);
     if (!is_settled(choice) && model_of(choice->targets)->triples_option)
-        fail(&choice->context->error,
-             "%s has no device left; name one with --offload-arch=", model_of(choice->targets)->title);
+        fail(&choice->context->error, "%s has no device left; name one with --offload-arch=",
+             model_of(choice->targets)->title);
     if (is_settled(choice))
         return;
 
@@ -223,14 +222,15 @@ static void choose_default(Choice *choice)
     const Target *target = entry ? archless_target(choice, entry) : NULL;
     if (!target || !target->call.toolchain->parse_arch(&target->call, arch))
         entry = NULL;
-    if (!entry && (entry = registry_for_model(choice->context->registry, choice->targets->model->id)))
+    if (!entry &&
+        (entry = registry_for_model(choice->context->registry, choice->targets->model->id)))
         arch = entry->default_arch;
     if (entry)
         change(choice, arch, true, NULL);
     else
         registry_fail_unserved(choice->context->registry,
-                               arena_format(choice->context->arena,
-                                            "%s with no --offload-arch=", model_of(choice->targets)->name),
+                               arena_format(choice->context->arena, "%s with no --offload-arch=",
+                                            model_of(choice->targets)->name),
                                &choice->context->error);
 }
 
@@ -265,8 +265,9 @@ static void check_together(const Targets *targets)
 bool archs_choose(Targets *targets)
 {
     Arena *arena = targets->context->arena;
-    Choice choice = {targets->context, targets, 1U << targets->model->id, arena_table(arena), arena_table(arena),
-                     arena_list(arena)};
+    Choice choice = {targets->context,         targets,
+                     1U << targets->model->id, arena_table(arena),
+                     arena_table(arena),       arena_list(arena)};
     FOR_EACH (const Arg, arg, targets->context->args)
         read_arg(&choice, arg);
     if (model_of(targets)->triples_option)

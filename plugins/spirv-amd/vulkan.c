@@ -18,9 +18,9 @@
  * -cl-denorms-are-zero is none: it allows flushing, as Vulkan does by default. */
 static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
 {
-    const char *const *for_single =
-        GANTRY_NAMES("-fdenormal-fp-math=", "-fdenormal-fp-math-f32=", "-fgpu-flush-denormals-to-zero",
-                     "-fno-gpu-flush-denormals-to-zero");
+    const char *const *for_single = GANTRY_NAMES(
+        "-fdenormal-fp-math=", "-fdenormal-fp-math-f32=", "-fgpu-flush-denormals-to-zero",
+        "-fno-gpu-flush-denormals-to-zero");
     const gantry_arg *last = call->core->last_arg(
         call, type == GANTRY_FLOAT_SINGLE ? for_single : GANTRY_NAMES("-fdenormal-fp-math="));
     if (!last || strstr(last->value, "dynamic"))

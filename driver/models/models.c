@@ -4,9 +4,11 @@
 
 const ClangModel *const offload_models[] = {&hip_model, &cuda_model, &openmp_model, NULL};
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_MODEL(model)                                                                      \
     for (const ClangModel *const *model##_at = offload_models, *model; (model = *model##_at);      \
          model##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 const ClangModel *models_find(gantry_model id)
 {

@@ -128,7 +128,8 @@ def build(kernel: Kernel, folder: Path) -> None:
     (folder / "ours.cl").write_text(opencl(kernel))
     (folder / "glsl.comp").write_text(glsl(kernel))
     (folder / "glsl.json").write_text(glsl_reflection(kernel))
-    harness.run([harness.build_folder() / "driver/gantry", "--target=spirv-unknown-vulkan1.3-compute",
+    harness.run([harness.build_folder() / "driver/gantry",
+                 "--target=spirv-unknown-vulkan1.3-compute",
                  *kernel.flags, "ours.cl", "-o", "ours.spv", "--reflect=ours.json"], folder,
                 GANTRY_CACHE="0")
     harness.run(["glslangValidator", "--target-env", "vulkan1.2", "glsl.comp", "-o", "glsl.spv"],

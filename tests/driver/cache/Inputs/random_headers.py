@@ -67,7 +67,8 @@ ORDINARY = [
     ("% clang attribute push(__attribute__((noinline)), apply_to = function)\n"
      "HD inline int f@() { return @; }\n% clang attribute pop", "=f@()"),
     ("inline const char *w@(const char *s = __builtin_FILE()) { return s; }\n"
-     "inline const char *f@() { return w@(); }", "const char *v@ = f@();", "const char *u@ = w@();"),
+     "inline const char *f@() { return w@(); }", "const char *v@ = f@();",
+     "const char *u@ = w@();"),
     ("template <class T> const char *p@(T) { return __PRETTY_FUNCTION__; }\n"
      "inline const char *f@() { return p@([] {}); }", "const char *v@ = f@();"),
     ("inline const char *f@() { return __FILE__; }", "const char *v@ = f@(), *u@ = __FILE__;"),
@@ -173,7 +174,8 @@ def spell(rng, text, number):
     for line in text.replace("@", str(number)).split("\n"):
         if line.startswith("% "):
             quoted = line[2:].replace('"', '\\"')
-            line = rng.choice([f"#pragma {line[2:]}", f'_Pragma("{quoted}")', f"PRAGMA({line[2:]})"])
+            line = rng.choice([f"#pragma {line[2:]}", f'_Pragma("{quoted}")',
+                               f"PRAGMA({line[2:]})"])
         lines.append(line)
     return "\n".join(lines) + "\n"
 

@@ -56,8 +56,8 @@ static void build_front_end(const gantry_call *call, const gantry_step *step)
     const gantry_file *input = step->inputs[0];
     core->clang->build(call, step);
     if (strcmp(input->language, "hlsl") == 0 && step->last_phase > GANTRY_PHASE_PREPROCESS)
-        core->wrap_command(
-            call, core->plugin_file(call, vulkan_toolchain.name, "codegen/hlsl/gantry-hlsl"));
+        core->wrap_command(call, core->plugin_file(call, vulkan_toolchain.name,
+                                                   "codegen/languages/hlsl/gantry-hlsl"));
 }
 
 /* Clang, which gantry-hlsl runs if the source is HLSL. */
@@ -84,7 +84,7 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
 static void add_hlsl_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
-    const char *prelude = core->plugin_file(call, vulkan_toolchain.name, "codegen/hlsl");
+    const char *prelude = core->plugin_file(call, vulkan_toolchain.name, "codegen/languages/hlsl");
     core->add_format(args, "--target=%s", call->triple);
     /* Last in the search, so that clang's own hlsl.h is used where there is one. */
     core->add_all(args, GANTRY_NAMES("-idirafter", prelude, "-include",

@@ -1,15 +1,13 @@
 /* The pipeline: read, choose the flavour, lower each function, validate. */
 #include "generate.h"
 
-#include "lower_private.h"
-#include "reader.h"
+#include "ir/reader.h"
+#include "lower/lower_private.h"
 
 #include <string.h>
 
 static const Flavour *const flavours[] = {
-#ifdef HAVE_VULKAN_FLAVOUR
     &vulkan_flavour,
-#endif
     &amd_flavour,
     &opencl_flavour,
     NULL,

@@ -1,8 +1,8 @@
 /* gantry-spirv: LLVM IR in, SPIR-V out. The work runs on a thread with a very large stack, since
  * LLVM recurses over nested types and constants. LLVM's bitcode reader also trusts its input, so a
  * fatal error or a fault is turned into an ordinary error here, before any output exists. */
-#include "diagnostics.h"
 #include "generate.h"
+#include "ir/diagnostics.h"
 
 #include <errno.h>
 #include <llvm-c/ErrorHandling.h>

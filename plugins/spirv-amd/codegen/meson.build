@@ -12,37 +12,7 @@ spirv_tools = declare_dependency(
   ],
 )
 
-codegen_sources = files(
-  'diagnostics.c',
-  'expand_float.c',
-  'expand_integer.c',
-  'generate.c',
-  'intrinsics.c',
-  'ir.c',
-  'legalize.c',
-  'legalize_bits.c',
-  'legalize_narrow.c',
-  'legalize_vector.c',
-  'legalize_wide.c',
-  'legalize_wide_library.c',
-  'lower.c',
-  'lower_cast.c',
-  'lower_constant.c',
-  'lower_control.c',
-  'lower_function.c',
-  'lower_instruction.c',
-  'lower_interface.c',
-  'main.c',
-  'mangling.c',
-  'map.c',
-  'module.c',
-  'options.c',
-  'places.c',
-  'reader.c',
-  'types.c',
-  'wording.c',
-  'words.c',
-)
+codegen_sources = files('generate.c', 'main.c', 'options.c')
 codegen_args = [
   '-DGANTRY_VERSION="@0@"'.format(meson.project_version()),
   # The rows of the tables leave out the columns that do not concern them.
@@ -57,11 +27,15 @@ codegen_dependencies = [
   dependency('threads'),
 ]
 
+subdir('ir')
+subdir('spirv')
+subdir('legalize')
+subdir('lower')
 subdir('kernel')
 subdir('vulkan')
-subdir('builtins')
-subdir('hlsl')
-subdir('hip')
+subdir('languages/opencl')
+subdir('languages/hlsl')
+subdir('languages/hip')
 
 gantry_spirv = executable(
   'gantry-spirv',

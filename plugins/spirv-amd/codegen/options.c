@@ -1,8 +1,8 @@
 /* Parses the command line. GOption takes no joined short options, so -O is picked out first. */
 #include "options.h"
 
-#include "diagnostics.h"
-#include "module.h"
+#include "ir/diagnostics.h"
+#include "spirv/module.h"
 
 static bool parse_version(const char *text, uint32_t *version, GError **error)
 {

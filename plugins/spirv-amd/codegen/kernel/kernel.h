@@ -6,9 +6,9 @@
 #ifndef GANTRY_CODEGEN_KERNEL_H
 #define GANTRY_CODEGEN_KERNEL_H
 
-#include "ir.h"
-#include "lower.h"
-#include "map.h"
+#include "ir/ir.h"
+#include "ir/map.h"
+#include "lower/lower.h"
 
 /* Newer than the headers that we build with. */
 enum { CAPABILITY_HOST_ACCESS = 6187, DECORATION_HOST_ACCESS = 6188, HOST_ACCESS_READ_WRITE = 3 };

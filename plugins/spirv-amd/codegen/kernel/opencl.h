@@ -3,8 +3,8 @@
 #ifndef GANTRY_CODEGEN_OPENCL_H
 #define GANTRY_CODEGEN_OPENCL_H
 
+#include "ir/mangling.h"
 #include "kernel.h"
-#include "mangling.h"
 
 typedef struct Builtin Builtin;
 

@@ -2,7 +2,7 @@
 #ifndef GANTRY_CODEGEN_VULKAN_EDIT_H
 #define GANTRY_CODEGEN_VULKAN_EDIT_H
 
-#include "build.h"
+#include "ir/build.h"
 #include "vulkan.h"
 
 #define FOR_EACH_FUNCTION(function, module)                                                        \

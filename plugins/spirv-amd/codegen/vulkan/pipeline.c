@@ -1,8 +1,8 @@
 /* The stages that rewrite the module, in order. What they leave is nearly SPIR-V already. */
-#include "builtins/builtins.h"
-#include "hip/hip.h"
-#include "hlsl/prepare.h"
-#include "legalize.h"
+#include "languages/hip/hip.h"
+#include "languages/hlsl/prepare.h"
+#include "languages/opencl/builtins.h"
+#include "legalize/legalize.h"
 #include "stages.h"
 
 static bool legalize(VulkanProgram *program)

@@ -2,7 +2,7 @@
  * fast-math flags and its !fpmath ask. See "Precision and Operation of SPIR-V Instructions" in
  * Vulkan's specification. This comes after the optimiser, which would fold some of the sequences
  * back. */
-#include "expand.h"
+#include "legalize/expand.h"
 #include "stages.h"
 
 #include <math.h>

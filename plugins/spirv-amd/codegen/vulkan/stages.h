@@ -3,7 +3,7 @@
 #ifndef GANTRY_CODEGEN_VULKAN_STAGES_H
 #define GANTRY_CODEGEN_VULKAN_STAGES_H
 
-#include "cfg.h"
+#include "control/cfg.h"
 #include "edit.h"
 
 /* Its arguments: the index of a VulkanAccess, the path, then the values that the operation takes.
@@ -98,14 +98,21 @@ bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
 /* undefined.c: for after each pass that turns variables into values. */
 void vulkan_freeze_undefined(VulkanProgram *program);
 
-/* iterations.c: for before the optimiser unrolls loops. */
+/* control/iterations.c: for before the optimiser unrolls loops. */
 void vulkan_keep_iterations(VulkanProgram *program);
 
-/* locks.c: makes the instruction part of the loop, by a back edge after it that is never taken. */
+/* control/locks.c: makes the instruction part of the loop, by a back edge after it that is never
+ * taken. */
 void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last);
 
-/* opaque.c. A condition that is false, though no compiler can tell. */
+/* opaque.c */
+LLVMValueRef vulkan_build_input(VulkanProgram *program, SpvBuiltIn builtin, unsigned dimension);
+/* The condition on a device with subgroups as narrow as lavapipe's, and false on any other. */
+LLVMValueRef vulkan_build_if_narrow(VulkanProgram *program, LLVMValueRef condition);
+/* A condition that is false, though no compiler can tell. */
 LLVMValueRef vulkan_build_false(VulkanProgram *program);
+
+/* quirks/filler_lanes.c */
 /* Whether this is a lane that lavapipe has added to fill a subgroup. */
 LLVMValueRef vulkan_build_is_filler(VulkanProgram *program);
 /* The same value, in a form that lavapipe cannot tell from any other. */
@@ -122,7 +129,7 @@ LLVMValueRef vulkan_build_close_quotient(VulkanProgram *program, LLVMValueRef di
 LLVMValueRef vulkan_build_fast_quotient(VulkanProgram *program, LLVMValueRef dividend,
                                         LLVMValueRef divisor);
 
-/* subscripts.c */
+/* memory/subscripts.c */
 void vulkan_clamp_subscripts(VulkanProgram *program, LLVMValueRef function);
 
 /* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
@@ -132,23 +139,23 @@ typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
  * is overlooked. */
 bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef except);
 
-/* loops.c */
+/* control/loops.c */
 /* Comes before the optimiser, which would join the back edges. */
 void vulkan_separate_loops(VulkanProgram *program, LLVMValueRef function);
 /* For a function without phis. Returns whether it changed it; another round may then be needed. */
 bool vulkan_reduce_loops(VulkanProgram *program, const Cfg *cfg);
 
-/* promote.c. Every alloca must be in the entry block, and only loaded and stored. */
+/* control/promote.c. Every alloca must be in the entry block, and only loaded and stored. */
 void vulkan_promote_variables(VulkanProgram *program, const Cfg *cfg);
 
-/* primitives.c */
+/* emit/primitives.c */
 void vulkan_describe_primitives(VulkanProgram *program);
 void vulkan_emit_primitive(VulkanProgram *program, LLVMValueRef call);
 SpvId vulkan_spec_constant(VulkanProgram *program, uint32_t id, const char *name, uint32_t value);
 const VulkanKernel *vulkan_current_kernel(const VulkanProgram *program);
 SpvId vulkan_workgroup_size(VulkanProgram *program);
 
-/* emit_memory.c */
+/* emit/accesses.c */
 void vulkan_emit_access(VulkanProgram *program, LLVMValueRef call);
 void vulkan_emit_fence(VulkanProgram *program, LLVMValueRef fence);
 /* `memory` has bit 0 for workgroup memory and bit 1 for the device's. */
@@ -156,20 +163,20 @@ void vulkan_emit_barrier(VulkanProgram *program, SpvScope scope, unsigned memory
 SpvId vulkan_object_id(VulkanProgram *program, VulkanObject *object);
 SpvScope vulkan_scope_of(const VulkanProgram *program, LLVMValueRef atomic);
 
-/* emit_texels.c */
+/* emit/texels.c */
 SpvId vulkan_image_type(VulkanProgram *program, const VulkanObject *object);
 /* For an atomic. */
 Value vulkan_texel_pointer(VulkanProgram *program, LLVMValueRef call, VulkanObject *object);
 void vulkan_emit_texel_access(VulkanProgram *program, LLVMValueRef call,
                               const VulkanAccess *access);
 
-/* floats.c */
+/* emit/floats.c */
 void vulkan_fence_halves(VulkanProgram *program, LLVMValueRef function);
 void vulkan_emit_float_modes(VulkanProgram *program, SpvId function);
 /* Emits float arithmetic that may not be rearranged. Returns false for anything else. */
 bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction);
 
-/* reflect.c */
+/* emit/reflect.c */
 /* Adds a name to `features` or `properties`, once. */
 void vulkan_require(GPtrArray *names, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GString *vulkan_reflect(const VulkanProgram *program);

@@ -5,7 +5,7 @@
 #ifndef GANTRY_CODEGEN_VULKAN_H
 #define GANTRY_CODEGEN_VULKAN_H
 
-#include "lower.h"
+#include "lower/lower.h"
 
 /* The address spaces that mean something. A pointer in any other goes where it came from. */
 enum { VULKAN_SPACE_DEVICE = 1, VULKAN_SPACE_WORKGROUP = 3 };

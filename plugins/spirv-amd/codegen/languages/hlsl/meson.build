@@ -1,0 +1,43 @@
+codegen_sources += files(
+  'access.c',
+  'bindings.c',
+  'corrections.c',
+  'declarations.c',
+  'handles.c',
+  'intrinsics.c',
+  'layout.c',
+  'prepare.c',
+)
+
+foreach name : ['gantry_operators', 'hlsl', 'repairs']
+  configure_file(
+    input: 'prelude' / name + '.hlsli',
+    output: name + '.h',
+    copy: true,
+    install_dir: spirv_amd_dir / 'codegen/languages/hlsl',
+  )
+endforeach
+
+libclang = cc.find_library(
+  'clang',
+  dirs: run_command(llvm_config, '--libdir', check: true).stdout().strip(),
+  has_headers: 'clang-c/Index.h',
+  header_dependencies: llvm,
+)
+executable(
+  'gantry-hlsl',
+  'source/conversions.c',
+  'source/edits.c',
+  'source/inheritance.c',
+  'source/main.c',
+  'source/operators.c',
+  'source/repair.c',
+  'source/shapes.c',
+  'source/swizzles.c',
+  'source/templates.c',
+  'source/tree.c',
+  c_args: codegen_args,
+  dependencies: [glib, libclang, llvm.partial_dependency(compile_args: true)],
+  install: true,
+  install_dir: spirv_amd_dir / 'codegen/languages/hlsl',
+)

@@ -1,0 +1,4 @@
+codegen_sources += files(
+  'module.c',
+  'words.c',
+)

@@ -1,0 +1,30 @@
+/* lavapipe 22.3 fills each row of a workgroup up to whole subgroups, with lanes that load zeros.
+ * They may so stay in a loop until the iterations that it allows a kernel are spent. Unlike any
+ * real thread, they are missing from their own ballot. */
+#include "vulkan/stages.h"
+
+#define BALLOT "vulkan.op.339.64.vv.v4i32"
+
+LLVMValueRef vulkan_build_is_filler(VulkanProgram *program)
+{
+    LLVMBuilderRef builder = program->builder;
+    LLVMTypeRef truth = ir_int_type(program, 1);
+    LLVMValueRef ballot =
+        ir_call(program, BALLOT, LLVMVectorType(ir_int_type(program, 32), 4),
+                IR_VALUES(ir_i32(program, SpvScopeSubgroup), LLVMConstAllOnes(truth)));
+    ballot = LLVMBuildExtractElement(builder, ballot, ir_i32(program, 0), "");
+    LLVMValueRef lane = vulkan_build_input(program, SpvBuiltInSubgroupLocalInvocationId, 0);
+    ballot = build(builder, ballot, LLVMLShr, build_by(builder, lane, LLVMAnd, 31));
+    LLVMValueRef is_missing = LLVMBuildNot(builder, LLVMBuildTrunc(builder, ballot, truth, ""), "");
+
+    /* With whole subgroups of 8, the driver can see that this is the same for all lanes. */
+    LLVMValueRef width = vulkan_build_input(program, SpvBuiltInWorkgroupSize, 0);
+    LLVMValueRef spare = build_by(builder, width, LLVMURem, 8);
+    return build(builder, is_missing, LLVMAnd, build_compare_by(builder, spare, LLVMIntNE, 0));
+}
+
+LLVMValueRef vulkan_build_filler_exit(VulkanProgram *program, LLVMValueRef is_filler)
+{
+    return vulkan_build_if_narrow(
+        program, build(program->builder, is_filler, LLVMOr, vulkan_build_false(program)));
+}

@@ -124,18 +124,54 @@ static const char *describe(Arena *arena, const char *what, Span plain, Span wit
 }
 
 /* The probe refers to no function, so clang has loaded them all at its end. */
-static Span list_user_functions(Arena *arena, const Layer *layer, const char *listing)
+static GPtrArray *list_user_functions(Arena *arena, Layer *layer, const char *listing)
 {
-    GHashTable *functions = name_set_start(arena);
+    GPtrArray *names = arena_list(arena);
+    GHashTable *set = name_set_start(arena);
     FOR_EACH (const char, name, loaded_functions(arena, listing, LOADED_AT_END)) {
         const GPtrArray *identifiers = loaded_leading_identifiers(arena, name);
         if (name_set_count(layer->user_names, identifiers) < identifiers->len)
             continue;
-        name_set_add(functions, span_of(name));
+        words_add(names, name);
+        name_set_add(set, span_of(name));
         if (identifiers->len)
-            name_set_add(functions, span_of(identifiers->pdata[identifiers->len - 1]));
+            name_set_add(set, span_of(identifiers->pdata[identifiers->len - 1]));
     }
-    return name_set_finish(arena, functions);
+    layer->user_functions = name_set_finish(arena, set);
+    return names;
+}
+
+/* Parses the directives again with a function that takes the address of each of the user's, which
+ * makes clang report the errors that it holds back for them. An overload, a constructor or an
+ * instance of a template cannot be named that way. It only gives an error of another kind here, and
+ * is left to uses.c. Gives false if the parse was interrupted. */
+static bool find_deferred_errors(const Check *check, const GPtrArray *functions, Layer *layer)
+{
+    Task *task = check->task;
+    g_autoptr(GString) text = g_string_new(check->recipe->text);
+    g_string_append(text, "__attribute__((host, device)) void __gantry_use() {\n");
+    FOR_EACH (const char, name, functions) {
+        g_autoptr(GString) spelled = g_string_new(name);
+        g_string_replace(spelled, "(anonymous namespace)::", "", 0);
+        if (!strpbrk(spelled->str, "(<~"))
+            g_string_append_printf(text, "(void)&::%s;\n", spelled->str);
+    }
+    g_string_append(text, "}\n");
+    const char *file = task_temporary(task, "gantry-probe");
+    GPtrArray *argv = arena_list(task->arena);
+    words_add_all(argv, check->recipe->options);
+    WORDS_ADD(argv, "-fsyntax-only", "-fno-access-control", "-fno-spell-checking", "-ferror-limit",
+              "0", "-Wno-fatal-errors", "-w");
+    if (check->recipe->below)
+        layer_add_options(task, check->recipe->below, 0, argv);
+    Outcome outcome;
+    if (!file_write(file, (Span){text->str, text->len}, NULL) ||
+        layer_run(task, check->recipe, "check a preamble", argv, file, check->dependencies,
+                  &outcome) == LAYER_RUN_INTERRUPTED)
+        return false;
+    if (span_contains(outcome.err, "called by '__gantry_use'"))
+        layer->why_not = "a function there has an error that clang reports only once it is used";
+    return true;
 }
 
 bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
@@ -153,6 +189,8 @@ bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
                          ?: describe(task->arena, "IR", plain_ir, layer_ir);
     if (!layer->why_not && plain.status)
         layer->why_not = "code after them does not compile by itself";
-    layer->user_functions = list_user_functions(task->arena, layer, with_layer.out.data);
-    return true;
+    const GPtrArray *functions = list_user_functions(task->arena, layer, with_layer.out.data);
+    return layer->why_not || !functions->len ||
+           !words_contain(WORDS("hip", "cuda"), recipe->front_end->language) ||
+           find_deferred_errors(&check, functions, layer);
 }

@@ -44,6 +44,10 @@ static void run_hook(Lowering *lowering, void (*hook)(Lowering *))
 static void lower_module(Lowering *lowering, Reader *reader)
 {
     lowering->data_layout = LLVMGetModuleDataLayout(lowering->ir);
+    /* A flavour without stages of its own has only the legalizer, which lower_function() runs. */
+    const char *stage = lowering->options->print_after;
+    if (stage && !lowering->flavour->prepare && !g_str_equal(stage, "legalize"))
+        diagnose(&lowering->diagnostics, NULL, UNKNOWN_STAGE_FORMAT, stage, "legalize");
     run_hook(lowering, lowering->flavour->prepare);
     run_hook(lowering, lowering->flavour->begin);
     for (LLVMValueRef function = LLVMGetFirstFunction(lowering->ir); function && !failed(lowering);
@@ -238,7 +242,9 @@ static LLVMMemoryBufferRef recompile(char **command)
  * has failed, and it is made to fail again. */
 static void locate_error(const Options *options, LLVMMemoryBufferRef file, GError **error)
 {
-    Generated again = generate_from(options, file, &(Diagnostics){.keeps_lines = true});
+    Options quiet = *options;
+    quiet.print_after = NULL;
+    Generated again = generate_from(&quiet, file, &(Diagnostics){.keeps_lines = true});
     if (g_error_matches(again.error, CODEGEN_ERROR, CODEGEN_ERROR_LOCATED)) {
         g_clear_error(error);
         *error = g_steal_pointer(&again.error);

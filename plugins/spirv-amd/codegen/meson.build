@@ -33,9 +33,7 @@ subdir('legalize')
 subdir('lower')
 subdir('kernel')
 subdir('vulkan')
-subdir('languages/opencl')
-subdir('languages/hlsl')
-subdir('languages/hip')
+subdir('languages')
 
 gantry_spirv = executable(
   'gantry-spirv',

@@ -56,6 +56,8 @@ bool options_parse(Options *options, char **arguments, GError **error)
         {"no-validate", 0, 0, G_OPTION_ARG_NONE, &options->no_validate, "Skip the validator", NULL},
         {"print-ir", 0, 0, G_OPTION_ARG_NONE, &options->print_ir,
          "Print each function as it is lowered", NULL},
+        {"print-after", 0, 0, G_OPTION_ARG_FILENAME, &options->print_after,
+         "Print the LLVM IR that STAGE leaves; an unknown name lists the stages", "STAGE"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs, NULL, NULL},
         G_OPTION_ENTRY_NULL,
@@ -88,4 +90,5 @@ void options_clear(Options *options)
     g_free(options->target);
     g_free(options->reflect);
     g_free(options->denormals);
+    g_free(options->print_after);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *target;           /* --target, or NULL for the module's own triple. */
     char *reflect;          /* --reflect, or NULL. */
     char *denormals;        /* --denormals, or NULL. */
+    char *print_after;      /* --print-after, or NULL. */
     uint32_t spirv_version; /* --spirv-version as a header word, or 0 for the flavour's choice. */
     int optimization;       /* -O0 to -O3; 2 when absent. */
     gboolean assembly;      /* -S */
@@ -21,6 +22,8 @@ typedef struct {
     gboolean print_ir; /* --print-ir: show each function as the lowering receives it. */
     gboolean version;
 } Options;
+
+#define UNKNOWN_STAGE_FORMAT "--print-after: this module has no stage '%s'; its stages are %s"
 
 bool options_parse(Options *options, char **arguments, GError **error);
 void options_clear(Options *options);

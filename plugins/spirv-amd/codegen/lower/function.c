@@ -139,7 +139,7 @@ void lower_function(Lowering *lowering, LLVMValueRef function)
     const Flavour *flavour = lowering->flavour;
     if (!legalize_function(lowering, function))
         return;
-    if (lowering->options->print_ir)
+    if (lowering->options->print_ir || (lowering->options->print_after && !flavour->prepare))
         LLVMDumpValue(function);
     map_reset(&lowering->tables->locals, lowering->tables->instruction_count);
     lowering->function = function;

@@ -299,3 +299,9 @@ char *ir_metadata_text(LLVMValueRef owner, const char *kind, unsigned index)
     const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
     return text ? g_strndup(text, length) : NULL;
 }
+
+LLVMValueRef vulkan_build_input(VulkanProgram *program, SpvBuiltIn builtin, unsigned dimension)
+{
+    g_autofree char *name = g_strdup_printf("vulkan.input.%d", builtin);
+    return ir_call(program, name, ir_int_type(program, 32), IR_VALUES(ir_i32(program, dimension)));
+}

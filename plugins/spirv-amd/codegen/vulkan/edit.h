@@ -82,4 +82,7 @@ void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const cha
 LLVMValueRef ir_metadata_operand(LLVMValueRef owner, const char *kind, unsigned index);
 char *ir_metadata_text(LLVMValueRef owner, const char *kind, unsigned index);
 
+/* Reads one 32-bit component of a built-in variable. */
+LLVMValueRef vulkan_build_input(VulkanProgram *program, SpvBuiltIn builtin, unsigned dimension);
+
 #endif

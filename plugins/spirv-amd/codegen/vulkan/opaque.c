@@ -1,12 +1,6 @@
 /* Values that a driver's compiler cannot work out, so that it keeps the code that uses them. */
 #include "stages.h"
 
-LLVMValueRef vulkan_build_input(VulkanProgram *program, SpvBuiltIn builtin, unsigned dimension)
-{
-    g_autofree char *name = g_strdup_printf("vulkan.input.%d", builtin);
-    return ir_call(program, name, ir_int_type(program, 32), IR_VALUES(ir_i32(program, dimension)));
-}
-
 /* No dispatch is 0 workgroups deep, or nearly 2^32. Each condition has a number of its own, or a
  * compiler would know it to be false after a test of another. */
 LLVMValueRef vulkan_build_false(VulkanProgram *program)

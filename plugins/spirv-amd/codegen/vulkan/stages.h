@@ -5,6 +5,7 @@
 
 #include "control/cfg.h"
 #include "edit.h"
+#include "primitives.h"
 
 /* Its arguments: the index of a VulkanAccess, the path, then the values that the operation takes.
  */
@@ -83,7 +84,6 @@ bool vulkan_check_calls(VulkanProgram *program);
 bool vulkan_place_variables(VulkanProgram *program);
 bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_stretch_locks(VulkanProgram *program);
-bool vulkan_check_loop_limit(VulkanProgram *program);
 bool vulkan_widen_fences(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
 bool vulkan_contract(VulkanProgram *program);
@@ -91,6 +91,9 @@ bool vulkan_ensure_precision(VulkanProgram *program);
 bool vulkan_hide_zeros(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
 bool vulkan_guard_idle_loads(VulkanProgram *program);
+
+/* quirks/loop_limit.c: a stage for the languages that ask for it. */
+bool vulkan_check_loop_limit(VulkanProgram *program);
 
 /* checks.c: whether a kernel still calls a defined function. */
 bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
@@ -106,7 +109,6 @@ void vulkan_keep_iterations(VulkanProgram *program);
 void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last);
 
 /* opaque.c */
-LLVMValueRef vulkan_build_input(VulkanProgram *program, SpvBuiltIn builtin, unsigned dimension);
 /* The condition on a device with subgroups as narrow as lavapipe's, and false on any other. */
 LLVMValueRef vulkan_build_if_narrow(VulkanProgram *program, LLVMValueRef condition);
 /* A condition that is false, though no compiler can tell. */

@@ -1,5 +1,5 @@
-/* The Vulkan flavour, as the front-end folders (builtins, hip, hlsl) see it. A run is the flat list
- * of stages in pipeline.c, each rewriting the LLVM module of a VulkanProgram, and then emission.
+/* The Vulkan flavour, as the folders in languages/ see it. A run is a list of stages (see
+ * pipeline.c), each rewriting the LLVM module of a VulkanProgram, and then emission.
  * A stage that fails calls diagnose() on program->diagnostics. docs/vulkan.md lists the primitives
  * (calls named vulkan.*) that a stage or a library may leave in the module. */
 #ifndef GANTRY_CODEGEN_VULKAN_H
@@ -84,7 +84,7 @@ typedef struct {
     LLVMModuleRef module;
     LLVMBuilderRef builder; /* For any stage to use. */
 
-    /* Settings, which a front end's stage may change. */
+    /* Settings, which a language's stage may change. */
     bool optimize;
     bool fixed_workgroup_size; /* LocalSize instead of specialization constants 0 to 2. */
     bool private_variables;    /* Mutable globals belong to the thread. */
@@ -103,6 +103,22 @@ typedef struct {
 
     VulkanInternals *internals;
 } VulkanProgram;
+
+typedef struct {
+    const char *name; /* For --print-after. */
+    bool (*run)(VulkanProgram *program);
+    /* For a language's stage, the shared stage that it follows. */
+    bool (*after)(VulkanProgram *program);
+} VulkanStage;
+
+typedef struct {
+    bool (*recognizes)(LLVMModuleRef module);
+    /* Ends with an empty row. Stages that follow the same shared one run in this order. */
+    const VulkanStage *stages;
+} VulkanLanguage;
+
+/* Defined in languages/languages.c. */
+const VulkanLanguage *vulkan_language_of(LLVMModuleRef module);
 
 bool vulkan_run_passes(VulkanProgram *program, const char *pipeline);
 /* Inlines every call into the kernels. For a late stage that has added calls of its own. */

@@ -3,11 +3,11 @@
  * towards divergence, which costs only speed. */
 #include "hip_private.h"
 
-/* The local id and index, the global id, the subgroup's id and its lane; any other instruction with
- * side effects; what a warp exchanges. */
+/* The calls whose results may differ between threads: the inputs that identify a thread, any
+ * instruction with side effects, and what a warp exchanges. */
 static const char *const divergent_calls[] = {
-    "vulkan.input.27", "vulkan.input.28", "vulkan.input.29",  "vulkan.input.40",
-    "vulkan.input.41", "vulkan.op.",      "hip_sync_shuffle", "hip_sync_ballot",
+    INPUT_LOCAL_ID,      INPUT_GLOBAL_ID, INPUT_LOCAL_INDEX,  INPUT_SUBGROUP_ID,
+    INPUT_SUBGROUP_LANE, "vulkan.op.",    "hip_sync_shuffle", "hip_sync_ballot",
 };
 
 typedef struct {

@@ -3,7 +3,6 @@
 #define GANTRY_CODEGEN_HIP_PRIVATE_H
 
 #include "../../../common/abi.h"
-#include "hip.h"
 #include "languages/opencl/library.h"
 #include "vulkan/control/cfg.h"
 #include "vulkan/stages.h"
@@ -12,6 +11,16 @@
 #define HIP_FLAGS_ATTRIBUTE "hip-flags"
 
 extern const BitcodeLibrary hip_library;
+
+/* Before inlining: links our stand-ins for AMD's device library and intrinsics. */
+bool hip_prepare(VulkanProgram *program);
+/* After inlining: makes explicit where a warp's lanes must be in step, before the optimiser can
+ * move an access past another lane's. */
+bool hip_order_accesses(VulkanProgram *program);
+/* After optimisation: gives warps and barriers their meaning. */
+bool hip_lower(VulkanProgram *program);
+/* Once memory is laid out: adds the manifest that the runtime reads. */
+bool hip_describe(VulkanProgram *program);
 
 /* syncs.c */
 typedef enum {

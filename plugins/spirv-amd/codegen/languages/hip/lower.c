@@ -183,7 +183,7 @@ static bool calls_through_pointer(LLVMValueRef kernel)
 bool hip_order_accesses(VulkanProgram *program)
 {
     FOR_EACH_FUNCTION (function, program->module) {
-        if (!hip_is_module(program) || !vulkan_is_kernel(function))
+        if (!vulkan_is_kernel(function))
             continue;
         hip_add_implied_syncs(program, function, true);
         if (calls_through_pointer(function))
@@ -204,8 +204,6 @@ static bool stretch_locks(VulkanProgram *program)
 
 bool hip_lower(VulkanProgram *program)
 {
-    if (!hip_is_module(program))
-        return true;
     FOR_EACH_FUNCTION (function, program->module)
         if (vulkan_is_kernel(function) && !simplify_loops(program, function))
             return false;

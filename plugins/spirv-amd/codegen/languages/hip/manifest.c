@@ -136,8 +136,6 @@ static GVariant *describe_module(VulkanProgram *program)
 
 bool hip_describe(VulkanProgram *program)
 {
-    if (!hip_is_module(program))
-        return true;
     for (unsigned i = 0; i < program->kernels->len; i++) {
         const VulkanKernel *kernel = program->kernels->pdata[i];
         if (kernel->block_size > HIP_MAX_ARGUMENT_BYTES)

@@ -1,8 +1,8 @@
-codegen_sources += files('aliases.c', 'divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'polling.c', 'prepare.c', 'printf.c', 'retries.c', 'syncs.c')
+codegen_sources += files('aliases.c', 'divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'polling.c', 'prepare.c', 'printf.c', 'retries.c', 'stages.c', 'syncs.c')
 
 codegen_sources += custom_target(
   input: ['library/arithmetic.cl', 'library/host.cl', 'library/rounds.cl', 'library/sync.cl', 'library/threads.cl'],
   output: 'hip-library.o',
-  depend_files: ['library/library.h', 'library/state.h', '../../../common/abi.h'],
+  depend_files: ['library/library.h', 'library/state.h', '../../../common/abi.h', '../../vulkan/primitives.h'],
   command: [bitcode_library, 'hip_library', '@OUTPUT@', '@INPUT@'],
 )

@@ -17,11 +17,6 @@ static const struct {
     {"_Z10__shfl_xoriii", true},
 };
 
-bool hip_is_module(const VulkanProgram *program)
-{
-    return g_str_has_suffix(LLVMGetTarget(program->module), "-amdhsa");
-}
-
 static char *stand_in_name(const char *name)
 {
     size_t prefix = g_str_has_prefix(name, "llvm.") ? strlen("llvm.") : strspn(name, "_");
@@ -94,8 +89,6 @@ static void ensure_kernel(VulkanProgram *program)
 
 bool hip_prepare(VulkanProgram *program)
 {
-    if (!hip_is_module(program))
-        return true;
     /* Clang leaves all optimisation to whoever loads the code. */
     program->optimize = true;
     program->private_constant_limit = 0;

@@ -143,7 +143,7 @@ uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel)
         LLVMValueRef call = instructions->pdata[i];
         if (g_str_has_prefix(ir_callee_name(call), SYNC_PREFIX)) {
             replace_with_body(program, call, arguments);
-        } else if (flags && strcmp(ir_callee_name(call), "vulkan.input.27") == 0) {
+        } else if (flags && strcmp(ir_callee_name(call), INPUT_LOCAL_ID) == 0) {
             ir_build_before(program, call);
             ir_replace(call, ir_call(program, BODY_PREFIX "local_id", LLVMTypeOf(call),
                                      IR_VALUES(LLVMGetOperand(call, 0))));

@@ -61,6 +61,10 @@ typedef struct {
     bool is_row_major;
 } Shader;
 
+/* prepare.c turns entry points into kernels, resources into globals, and clang's intrinsics into
+ * primitives. */
+bool hlsl_prepare(VulkanProgram *program);
+
 /* corrections.c */
 bool corrections_apply(Shader *shader);
 

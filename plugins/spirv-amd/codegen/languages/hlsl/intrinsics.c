@@ -40,11 +40,10 @@ static LLVMValueRef call_primitive(VulkanProgram *program, const char *name, LLV
 
 LLVMValueRef intrinsics_read_input(VulkanProgram *program, SpvBuiltIn input, LLVMTypeRef type)
 {
-    g_autofree char *name = g_strdup_printf("vulkan.input.%u", input);
     LLVMValueRef value = LLVMGetPoison(type);
     for (unsigned i = 0; i < ir_lanes(type); i++) {
         LLVMValueRef index = ir_i32(program, i);
-        LLVMValueRef lane = ir_call(program, name, ir_int_type(program, 32), &index, 1);
+        LLVMValueRef lane = vulkan_build_input(program, input, i);
         lane = build_resize(program->builder, lane, ir_int_width(type), false);
         value = ir_is_vector(type)
                     ? LLVMBuildInsertElement(program->builder, value, lane, index, "")

@@ -7,6 +7,7 @@ codegen_sources += files(
   'intrinsics.c',
   'layout.c',
   'prepare.c',
+  'stages.c',
 )
 
 foreach name : ['gantry_operators', 'hlsl', 'repairs']

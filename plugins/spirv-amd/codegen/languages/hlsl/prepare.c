@@ -1,8 +1,6 @@
 /* Makes an ordinary Vulkan program of an HLSL module. Once clang's IR has been corrected,
  * everything is inlined and the resource objects are taken apart, so that each access can be traced
  * to its binding and moved to the host's offsets, before any optimisation reshapes it. */
-#include "prepare.h"
-
 #include "hlsl_private.h"
 
 #include <string.h>
@@ -42,9 +40,7 @@ static GPtrArray *make_kernels(VulkanProgram *program)
         if (stage && make_kernel(program, function, stage))
             g_ptr_array_add(kernels, function);
     }
-    /* Of clang's languages, only HLSL is compiled for Vulkan's own triple. */
-    if (!kernels->len && strstr(LLVMGetTarget(program->module), "-vulkan") &&
-        LLVMGetNamedMetadataNumOperands(program->module, "llvm.ident"))
+    if (!kernels->len)
         diagnose(program->diagnostics, NULL,
                  "the shader has no entry point; call it 'main', or name it with -hlsl-entry");
     return kernels;
@@ -214,8 +210,8 @@ static bool prepare(Shader *shader)
 bool hlsl_prepare(VulkanProgram *program)
 {
     g_autoptr(GPtrArray) kernels = make_kernels(program);
-    if (!kernels->len || diagnostics_failed(program->diagnostics))
-        return !diagnostics_failed(program->diagnostics);
+    if (diagnostics_failed(program->diagnostics))
+        return false;
     program->fixed_workgroup_size = program->private_variables = true;
     program->approximate_division = true;
     g_autoptr(GPtrArray) declarations = g_ptr_array_new_with_free_func(declaration_free);

@@ -19,7 +19,7 @@ codegen_sources += custom_target(
     adapted_ocml,
   ],
   output: 'builtins-library.o',
-  depend_files: 'library/library.h',
+  depend_files: ['library/library.h', '../../vulkan/primitives.h'],
   command: [bitcode_library, 'builtins_library', '@OUTPUT@', '@INPUT@'],
 )
 
@@ -30,5 +30,6 @@ codegen_sources += files(
   'library.c',
   'memory.c',
   'overloads.c',
+  'stages.c',
   'threads.c',
 )

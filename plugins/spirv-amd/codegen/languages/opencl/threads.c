@@ -15,13 +15,6 @@ static LLVMValueRef widen(Call *call, LLVMValueRef value)
     return LLVMBuildZExt(call->builder, value, LLVMInt64TypeInContext(call->program->context), "");
 }
 
-static LLVMValueRef input(Call *call, SpvBuiltIn builtin, unsigned axis)
-{
-    char name[32];
-    g_snprintf(name, sizeof name, "vulkan.input.%u", builtin);
-    return ir_call(call->program, name, word_type(call), IR_VALUES(ir_i32(call->program, axis)));
-}
-
 static LLVMValueRef specialization(Call *call, unsigned id, const char *label)
 {
     g_autofree char *name = g_strdup_printf("vulkan.spec.%u.%s", id, label);
@@ -36,8 +29,9 @@ static LLVMValueRef global_offset(Call *call, unsigned axis)
 
 static LLVMValueRef global_size(Call *call, unsigned axis)
 {
-    LLVMValueRef groups = input(call, SpvBuiltInNumWorkgroups, axis);
-    return LLVMBuildMul(call->builder, groups, input(call, SpvBuiltInWorkgroupSize, axis), "");
+    LLVMValueRef groups = vulkan_build_input(call->program, SpvBuiltInNumWorkgroups, axis);
+    return LLVMBuildMul(call->builder, groups,
+                        vulkan_build_input(call->program, SpvBuiltInWorkgroupSize, axis), "");
 }
 
 /* These are OpenCL's alone; the rules use their numbers as names. */
@@ -49,7 +43,7 @@ static LLVMValueRef along_axis(Call *call, int what, unsigned axis)
         return global_size(call, axis);
     if (what == GLOBAL_OFFSET)
         return global_offset(call, axis);
-    LLVMValueRef value = input(call, what, axis);
+    LLVMValueRef value = vulkan_build_input(call->program, what, axis);
     if (what == SpvBuiltInGlobalInvocationId)
         return LLVMBuildAdd(call->builder, value, global_offset(call, axis), "");
     return value;
@@ -82,7 +76,7 @@ static LLVMValueRef build_axis_query(Call *call)
 
 static LLVMValueRef build_scalar_query(Call *call)
 {
-    return as_result(call, input(call, call->rule->code, 0));
+    return as_result(call, vulkan_build_input(call->program, call->rule->code, 0));
 }
 
 static LLVMValueRef build_global_linear_id(Call *call)
@@ -90,8 +84,9 @@ static LLVMValueRef build_global_linear_id(Call *call)
     LLVMValueRef index = ir_i64(call->program, 0);
     for (unsigned axis = AXES; axis-- > 0;) {
         index = LLVMBuildMul(call->builder, index, widen(call, global_size(call, axis)), "");
-        index = LLVMBuildAdd(call->builder, index,
-                             widen(call, input(call, SpvBuiltInGlobalInvocationId, axis)), "");
+        index = LLVMBuildAdd(
+            call->builder, index,
+            widen(call, vulkan_build_input(call->program, SpvBuiltInGlobalInvocationId, axis)), "");
     }
     return as_result(call, index);
 }
@@ -112,14 +107,15 @@ static LLVMValueRef build_work_dim(Call *call)
 
 LLVMValueRef thread_local_index(Call *call)
 {
-    return widen(call, input(call, SpvBuiltInLocalInvocationIndex, 0));
+    return widen(call, vulkan_build_input(call->program, SpvBuiltInLocalInvocationIndex, 0));
 }
 
 LLVMValueRef thread_group_size(Call *call)
 {
-    LLVMValueRef size = input(call, SpvBuiltInWorkgroupSize, 0);
+    LLVMValueRef size = vulkan_build_input(call->program, SpvBuiltInWorkgroupSize, 0);
     for (unsigned axis = 1; axis < AXES; axis++)
-        size = LLVMBuildMul(call->builder, size, input(call, SpvBuiltInWorkgroupSize, axis), "");
+        size = LLVMBuildMul(call->builder, size,
+                            vulkan_build_input(call->program, SpvBuiltInWorkgroupSize, axis), "");
     return widen(call, size);
 }
 
@@ -127,9 +123,9 @@ LLVMValueRef thread_group_size(Call *call)
 static LLVMValueRef build_sub_group_size(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMValueRef full = widen(call, input(call, SpvBuiltInSubgroupSize, 0));
-    LLVMValueRef before =
-        LLVMBuildMul(builder, full, widen(call, input(call, SpvBuiltInSubgroupId, 0)), "");
+    LLVMValueRef full = widen(call, vulkan_build_input(call->program, SpvBuiltInSubgroupSize, 0));
+    LLVMValueRef before = LLVMBuildMul(
+        builder, full, widen(call, vulkan_build_input(call->program, SpvBuiltInSubgroupId, 0)), "");
     LLVMValueRef rest = LLVMBuildSub(builder, thread_group_size(call), before, "");
     return as_result(call, ir_build_intrinsic(builder, "llvm.umin", IR_VALUES(full, rest)));
 }
@@ -139,7 +135,8 @@ static LLVMValueRef build_sub_group_count(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
     LLVMValueRef last = build_by(builder, thread_group_size(call), LLVMSub, 1);
-    last = build(builder, last, LLVMUDiv, widen(call, input(call, SpvBuiltInSubgroupSize, 0)));
+    last = build(builder, last, LLVMUDiv,
+                 widen(call, vulkan_build_input(call->program, SpvBuiltInSubgroupSize, 0)));
     return as_result(call, build_by(builder, last, LLVMAdd, 1));
 }
 

@@ -3,14 +3,12 @@
  * real thread, they are missing from their own ballot. */
 #include "vulkan/stages.h"
 
-#define BALLOT "vulkan.op.339.64.vv.v4i32"
-
 LLVMValueRef vulkan_build_is_filler(VulkanProgram *program)
 {
     LLVMBuilderRef builder = program->builder;
     LLVMTypeRef truth = ir_int_type(program, 1);
     LLVMValueRef ballot =
-        ir_call(program, BALLOT, LLVMVectorType(ir_int_type(program, 32), 4),
+        ir_call(program, OP_SUBGROUP_BALLOT "v4i32", LLVMVectorType(ir_int_type(program, 32), 4),
                 IR_VALUES(ir_i32(program, SpvScopeSubgroup), LLVMConstAllOnes(truth)));
     ballot = LLVMBuildExtractElement(builder, ballot, ir_i32(program, 0), "");
     LLVMValueRef lane = vulkan_build_input(program, SpvBuiltInSubgroupLocalInvocationId, 0);

@@ -6,7 +6,6 @@
 #include "vulkan/stages.h"
 
 #define GUARD_CONSTANT "vulkan.spec.999.guard_idle_loads"
-#define LANE_NUMBER "vulkan.input.41"
 
 typedef struct {
     LLVMBasicBlockRef merge;
@@ -25,7 +24,7 @@ static LLVMValueRef build_zero(VulkanProgram *program, LLVMValueRef function)
 {
     LLVMTypeRef word = ir_int_type(program, 32);
     ir_build_at_entry(program, function);
-    LLVMValueRef lane = ir_call(program, LANE_NUMBER, word, IR_VALUES(ir_i32(program, 0)));
+    LLVMValueRef lane = vulkan_build_input(program, SpvBuiltInSubgroupLocalInvocationId, 0);
     LLVMValueRef is_on = ir_call(program, GUARD_CONSTANT, word, IR_VALUES(ir_i32(program, 1)));
     LLVMValueRef zero =
         build(program->builder, build_by(program->builder, lane, LLVMLShr, 16), LLVMAnd, is_on);

@@ -3,7 +3,6 @@
  * out. The kernel then sets a word of the host's, whose address two specialization constants give.
  * While they are zero, the driver folds the check away. HIP has a check of its own, in its library,
  * and an HLSL shader cannot reach memory by address. */
-#include "languages/hip/hip.h"
 #include "vulkan/stages.h"
 
 #define ADDRESS_LOW "vulkan.spec.997.loop_limit_flag_low"
@@ -75,8 +74,6 @@ static void add_check(VulkanProgram *program, LLVMValueRef kernel)
 
 bool vulkan_check_loop_limit(VulkanProgram *program)
 {
-    if (hip_is_module(program) || program->fixed_workgroup_size)
-        return true;
     FOR_EACH_FUNCTION (function, program->module)
         if (vulkan_is_kernel(function))
             add_check(program, function);

@@ -3,6 +3,7 @@
  * which stay opaque through optimisation; syncs.c then gives them their bodies from sync.cl. */
 #pragma once
 
+#include "../../../vulkan/primitives.h"
 #include "state.h"
 
 #define TEXT(token) #token
@@ -20,10 +21,10 @@ SPEC_CONSTANT(block_size_z, HIP_CONSTANT_BLOCK_Z);
 #define BLOCK_SIZE(axis)                                                                           \
     ((axis) == 0 ? block_size_x(1) : (axis) == 1 ? block_size_y(1) : block_size_z(1))
 
-uint vulkan_group_count(uint axis) __asm__("vulkan.input.24");
-uint vulkan_group_id(uint axis) __asm__("vulkan.input.26");
-uint vulkan_local_id(uint axis) __asm__("vulkan.input.27");
-uint vulkan_local_index(uint unused) __asm__("vulkan.input.29");
+uint vulkan_group_count(uint axis) __asm__(INPUT_NUM_WORKGROUPS);
+uint vulkan_group_id(uint axis) __asm__(INPUT_WORKGROUP_ID);
+uint vulkan_local_id(uint axis) __asm__(INPUT_LOCAL_ID);
+uint vulkan_local_index(uint unused) __asm__(INPUT_LOCAL_INDEX);
 global HipChannel *hidden_channel(void) __asm__("vulkan.hidden.channel");
 
 /* A thread that does not take part counts as passing zeroes. */

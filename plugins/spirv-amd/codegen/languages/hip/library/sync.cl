@@ -14,11 +14,11 @@ SPEC_CONSTANT(warps_loop_alone, HIP_CONSTANT_WARPS_LOOP_ALONE);
 SPEC_CONSTANT(warps_only_fence, HIP_CONSTANT_WARPS_ONLY_FENCE);
 SPEC_CONSTANT(check_loops, HIP_CONSTANT_CHECK_LOOPS);
 
-uint vulkan_subgroup_id(uint unused) __asm__("vulkan.input.40");
-uint vulkan_subgroup_lane(uint unused) __asm__("vulkan.input.41");
+uint vulkan_subgroup_id(uint unused) __asm__(INPUT_SUBGROUP_ID);
+uint vulkan_subgroup_lane(uint unused) __asm__(INPUT_SUBGROUP_LANE);
 void vulkan_barrier(uint scope, uint memory) __asm__("vulkan.barrier");
-uint subgroup_shuffle(uint scope, uint value, uint lane) __asm__("vulkan.op.345.65.vvv.u32");
-uint4 subgroup_ballot(uint scope, bool predicate) __asm__("vulkan.op.339.64.vv.u32");
+uint subgroup_shuffle(uint scope, uint value, uint lane) __asm__(OP_SUBGROUP_SHUFFLE "u32");
+uint4 subgroup_ballot(uint scope, bool predicate) __asm__(OP_SUBGROUP_BALLOT "u32");
 
 /* Vulkan does not say which threads make up a subgroup, so the subgroups number the threads. */
 uint hip_body_local_id(uint axis)

@@ -9,7 +9,7 @@
 FOR_EACH_AXIS(DECLARE_HIDDEN)
 #define ON_AXIS(name, axis) ((axis) == 0 ? name##_x() : (axis) == 1 ? name##_y() : name##_z())
 
-ulong vulkan_read_clock(uint scope) __asm__("vulkan.op.5056.5055.v.u64");
+ulong vulkan_read_clock(uint scope) __asm__(OP_READ_CLOCK "u64");
 uint vulkan_memory_kind(const void *pointer) __asm__("vulkan.memory_kind");
 
 ulong hip_ockl_get_local_id(uint axis)

@@ -7,6 +7,7 @@
 // One of SPIR-V's OpGroupNonUniform instructions; `scan` is 0 to reduce, 2 for an exclusive scan.
 template <typename Result, typename... T> Result __gantry_wave(int opcode, int scan, T... values);
 void __gantry_barrier(unsigned scope, unsigned memory) __asm__("vulkan.barrier");
+// Instruction 58 of GLSL.std.450 is PackHalf2x16.
 unsigned __gantry_pack_halves(vector<float, 2> pair) __asm__("vulkan.glsl.58.hlsl");
 
 namespace hlsl {

@@ -127,7 +127,7 @@ half builtin_fma_f16(half a, half b, half c)
 /* Vulkan's Fma may round twice, but must do the same throughout a shader. So try it on a product
  * that two roundings get wrong. The driver folds the test and drops the other branch. */
 #define FMA(T, step)                                                                               \
-    T device_fma_##T(T, T, T) __asm__("vulkan.glsl.50." #T);                                       \
+    T device_fma_##T(T, T, T) __asm__(GLSL_FMA #T);                                                \
     T builtin_fma_##T(T a, T b, T c)                                                               \
     {                                                                                              \
         if (device_fma_##T(1 + step, 1 + step, -(1 + 2 * step)) != 0)                              \

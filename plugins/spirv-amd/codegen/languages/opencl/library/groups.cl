@@ -77,7 +77,7 @@ enum { SUBGROUP_SCOPE = 3 };
         size_t source = x + get_local_size(0) * (y + get_local_size(1) * z);                       \
         return BITS_AS(T, (Bits)broadcast(BITS_AS(Bits, value), get_local_linear_id() == source)); \
     }                                                                                              \
-    T subgroup_shuffle_##T(uint, T, uint) __asm__("vulkan.op.345.65.vvv." #T);                     \
+    T subgroup_shuffle_##T(uint, T, uint) __asm__(OP_SUBGROUP_SHUFFLE #T);                         \
     T builtin_sub_group_broadcast_##T(T value, uint lane)                                          \
     {                                                                                              \
         return subgroup_shuffle_##T(SUBGROUP_SCOPE, value, lane);                                  \

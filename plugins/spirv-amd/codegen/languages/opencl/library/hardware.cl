@@ -44,8 +44,8 @@ INSTRUCTIONS(f64, u64, 0x1.fffffffffffffp-1)
 /* AMD's are within an ulp for floats, which takes one of Newton's steps here. For doubles they are
  * only estimates there too, which ocml refines. InverseSqrt is defined for normal numbers alone. */
 #define RECIPROCALS(T, least_normal)                                                               \
-    T device_divide_##T(T, T) __asm__("vulkan.pure.136.1.vv." #T);                                 \
-    T device_inverse_root_##T(T) __asm__("vulkan.glsl.32." #T);                                    \
+    T device_divide_##T(T, T) __asm__(OP_FDIV #T);                                                 \
+    T device_inverse_root_##T(T) __asm__(GLSL_INVERSE_SQRT #T);                                    \
     SMALL T builtin_amdgcn_rcp_##T(T x)                                                            \
     {                                                                                              \
         T y = device_divide_##T(1, x), refined = y + y * (1 - x * y);                              \

@@ -2,6 +2,7 @@
  * argument (i8 to u64, f16 to f64, or 4f32 for a whole vector). That is also how ROCm's ocml is
  * named once it is linked in, so a definition here replaces ocml's. overloads.c applies them to
  * vectors lane by lane, and the f32 forms to halves. */
+#include "../../../vulkan/primitives.h"
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL FP_CONTRACT OFF
 

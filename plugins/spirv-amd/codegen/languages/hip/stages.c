@@ -1,0 +1,19 @@
+/* The stages that HIP adds to Vulkan's. Its math functions come from OpenCL's library. */
+#include "hip_private.h"
+#include "languages/opencl/builtins.h"
+
+static bool is_hip(LLVMModuleRef module)
+{
+    return g_str_has_suffix(LLVMGetTarget(module), "-amdhsa");
+}
+
+static const VulkanStage stages[] = {
+    {"hip-prepare", hip_prepare, .after = vulkan_check_input},
+    {"builtins", builtins_link, .after = vulkan_check_input},
+    {"hip-order-accesses", hip_order_accesses, .after = vulkan_inline},
+    {"hip-lower", hip_lower, .after = vulkan_settle_iterations},
+    {"hip-manifest", hip_describe, .after = vulkan_lower_memory},
+    {0},
+};
+
+const VulkanLanguage hip_language = {is_hip, stages};

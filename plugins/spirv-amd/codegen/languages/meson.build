@@ -1,0 +1,5 @@
+codegen_sources += files('languages.c')
+
+subdir('opencl')
+subdir('hlsl')
+subdir('hip')

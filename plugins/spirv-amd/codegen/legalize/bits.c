@@ -56,7 +56,7 @@ static LLVMValueRef queue_take_bits(BitQueue *queue, unsigned width)
             return piece;
         }
         if (queue->offset > 0) {
-            piece = build_resize(builder, piece, type_carrier_width(piece_width), false);
+            piece = build_resize(builder, piece, type_container_width(piece_width), false);
             piece = build_by(builder, piece, LLVMLShr, queue->offset);
         }
         piece = build_resize(builder, piece, width > 32 ? 64 : 32, false);

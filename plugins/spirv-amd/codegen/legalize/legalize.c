@@ -147,11 +147,11 @@ static Rewrite *choose_for_lane_access(Lowering *lowering, LLVMValueRef access)
     return legalize_lane_access;
 }
 
-static bool is_carrier_of(LLVMTypeRef carrier, LLVMTypeRef type)
+static bool is_container_of(LLVMTypeRef container, LLVMTypeRef type)
 {
     if (LLVMGetTypeKind(type) == LLVMBFloatTypeKind)
-        return LLVMGetTypeKind(carrier) == LLVMIntegerTypeKind;
-    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && ir_int_width(carrier) == 64;
+        return LLVMGetTypeKind(container) == LLVMIntegerTypeKind;
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && ir_int_width(container) == 64;
 }
 
 static Rewrite *choose_for_bitcast(Lowering *lowering, LLVMTypeRef from, LLVMTypeRef to)
@@ -160,7 +160,7 @@ static Rewrite *choose_for_bitcast(Lowering *lowering, LLVMTypeRef from, LLVMTyp
         return ir_is_vector(from) || ir_is_vector(to) ? legalize_bitcast : NULL;
     if (type_is_storable(lowering, from) && type_is_storable(lowering, to))
         return NULL;
-    return is_carrier_of(from, to) || is_carrier_of(to, from) ? NULL : legalize_bitcast;
+    return is_container_of(from, to) || is_container_of(to, from) ? NULL : legalize_bitcast;
 }
 
 static bool takes_bools(LLVMValueRef operation, bool from_bool)
@@ -205,7 +205,7 @@ static Rewrite *choose_for_arithmetic(Lowering *lowering, LLVMValueRef operation
     if (from_width <= 64 && to_width <= 64)
         return resizes ? NULL : legalize_narrow;
     bool is_move = resizes && MIN(from_width, to_width) > 64 &&
-                   type_carrier_width(MIN(from_width, to_width)) == MAX(from_width, to_width);
+                   type_container_width(MIN(from_width, to_width)) == MAX(from_width, to_width);
     return is_move ? NULL : legalize_wide;
 }
 

@@ -1,8 +1,8 @@
 /* Rewrites LLVM IR into the subset that the lowering takes. Afterwards:
- *  - Values of types that are not native (see types.h) are only moved: by phi, select, call, ret,
- *    insertvalue, extractvalue, insertelement and extractelement at constant indices, and by the
- *    zext, trunc and bitcast that lead to and from their carriers. None is loaded or stored, nor is
- *    an i1, a vector of i1, or an aggregate that is not storable.
+ *  - Values of types that are not native (see lower/types.h) are only moved: by phi, select, call,
+ * ret, insertvalue, extractvalue, insertelement and extractelement at constant indices, and by the
+ *    zext, trunc and bitcast that lead to and from their containers. None is loaded or stored, nor
+ *    is an i1, a vector of i1, or an aggregate that is not storable.
  *  - Generic intrinsics that the flavour has no instruction for are plain arithmetic, and those
  *    that mean nothing at run time are gone. llvm.mem* and llvm.lifetime.* stay.
  *

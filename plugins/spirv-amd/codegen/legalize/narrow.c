@@ -4,7 +4,7 @@
 static unsigned working_width(Lowering *lowering, LLVMTypeRef type)
 {
     unsigned width = ir_int_width(type);
-    return type_is_storable(lowering, type) ? width : MAX(32, type_carrier_width(width));
+    return type_is_storable(lowering, type) ? width : MAX(32, type_container_width(width));
 }
 
 static LLVMValueRef extend(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef value,

@@ -1,5 +1,5 @@
-/* Conversions between numbers, and between numbers and pointers. Truncation is also where an odd
- * integer's carrier has its spare bits cleared. */
+/* Conversions between numbers, and between numbers and pointers. A truncation to an odd width, such
+ * as i7, also clears the spare bits of the container type (see types.h). */
 #include "lower_private.h"
 
 static const SpvOp conversions[] = {
@@ -42,7 +42,7 @@ static SpvId emit_truncation(Lowering *lowering, Value source, SpvId type, unsig
                           OPERANDS(keep_low_bits(lowering, source, 1),
                                    module_constant_bits(module, source.type, 0)));
     Value result = {convert(lowering, SpvOpUConvert, source, type), type};
-    if (type_carrier_width(width) == width)
+    if (type_container_width(width) == width)
         return result.id;
     if (width < 64)
         return keep_low_bits(lowering, result, width);

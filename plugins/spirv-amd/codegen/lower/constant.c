@@ -57,7 +57,7 @@ static SpvId make_plain(Lowering *lowering, LLVMValueRef constant, SpvId type)
     LLVMTypeRef ir_type = LLVMTypeOf(constant);
     LLVMValueKind kind = LLVMGetValueKind(constant);
     if (kind == LLVMUndefValueValueKind || kind == LLVMPoisonValueValueKind) {
-        /* The spare bits of a carrier are zero even then. */
+        /* The spare bits of a container must be zero even in an undefined value. */
         bool has_spare_bits =
             ir_int_width(ir_type) && !type_is_native(lowering, ir_scalar(ir_type));
         return has_spare_bits ? make_zero(lowering, type) : module_undef(lowering->module, type);

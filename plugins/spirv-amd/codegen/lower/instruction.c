@@ -87,7 +87,7 @@ static SpvId emit_select(Lowering *lowering, LLVMTypeRef ir_type, SpvId conditio
     Module *module = lowering->module;
     unsigned width = ir_is_vector(ir_type) ? 0 : ir_int_width(ir_type);
     if (width > 64)
-        ir_type = LLVMVectorType(ir_int_shaped_like(ir_type, 64), type_carrier_width(width) / 64);
+        ir_type = LLVMVectorType(ir_int_shaped_like(ir_type, 64), type_container_width(width) / 64);
     if (ir_is_vector(ir_type) && ir_lanes(ir_type) == 1)
         return emit_select(lowering, ir_scalar(ir_type), condition, yes, no);
     SpvId type = type_of_value(lowering, ir_type);

@@ -90,7 +90,7 @@ bool type_is_storable(Lowering *lowering, LLVMTypeRef type)
     return storable;
 }
 
-unsigned type_carrier_width(unsigned width)
+unsigned type_container_width(unsigned width)
 {
     if (is_native_width(width))
         return width;
@@ -99,7 +99,7 @@ unsigned type_carrier_width(unsigned width)
 
 static SpvId make_integer(Lowering *lowering, LLVMTypeRef type, Layout layout)
 {
-    unsigned width = type_carrier_width(LLVMGetIntTypeWidth(type));
+    unsigned width = type_container_width(LLVMGetIntTypeWidth(type));
     if (width == 1 && layout == LAYOUT_NONE)
         return module_type_bool(lowering->module);
     if (width <= 64)

@@ -2,9 +2,10 @@
  * no layout. A pointer is asked for by its pointee and storage class, and that one place decides
  * whether the pointee's composites carry Offset and ArrayStride, from the module's data layout.
  *
- * Types that SPIR-V lacks travel in a carrier, on which legalize.h leaves only moves:
+ * A value of a type that SPIR-V lacks is held in a container type that it has. The legalizer has
+ * already rewritten all arithmetic on such values, so they are only moved. The containers are:
  *   i2 to i63, of odd width   32 or 64 bits, zero-extended
- *   i65 and wider             whatever carries <N x i64>
+ *   i65 and wider             the container of <N x i64>
  *   bfloat                    i16
  *   <1 x T>                   T
  *   other odd vectors         an array (also vectors of pointers and of odd integers)
@@ -37,12 +38,12 @@ SpvId type_in_layout(Lowering *lowering, LLVMTypeRef type, Layout layout);
 /* A Kernel struct with no padding. */
 SpvId type_packed_struct(Lowering *lowering, const SpvId *members, size_t count);
 
-/* The width of the integer that carries one of this width. */
-unsigned type_carrier_width(unsigned width);
-/* Whether the flavour computes on this type directly: no carrier stands for it. Aggregates are
+/* The width of the container for an integer of this width. */
+unsigned type_container_width(unsigned width);
+/* Whether the flavour computes on this type directly, with no container. Aggregates are
  * native whatever they hold. */
 bool type_is_native(const Lowering *lowering, LLVMTypeRef type);
-/* Whether the SPIR-V type has the LLVM type's bytes in memory: no carrier or i1 occurs in it. */
+/* Whether the SPIR-V type has the LLVM type's bytes in memory: no container or i1 occurs in it. */
 bool type_is_storable(Lowering *lowering, LLVMTypeRef type);
 
 #endif

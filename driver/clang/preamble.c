@@ -11,6 +11,9 @@
 
 #include <unistd.h>
 
+/* A layer on top of another saves less, so more files must have begun with its directives. */
+#define SIGHTINGS_FOR_FURTHER_LAYER 6
+
 /* A place where a preamble may end. */
 typedef struct {
     unsigned directives;
@@ -173,26 +176,40 @@ static void extend(Chain *chain, int wanted)
     }
 }
 
+/* Records that a compile has begun with these directives. Gives how many did so before, up to
+ * `limit`. */
+static unsigned count_sighting(Task *task, Digest key, unsigned limit)
+{
+    Cache *cache = task->context->cache;
+    unsigned count = 0;
+    for (; count < limit && cache_is_marked(cache, task->arena, key = digest_add(key, "seen"));
+         count++)
+        ;
+    cache_mark(cache, task->arena, key);
+    return count;
+}
+
 /* Takes the longest layer in the cache, and gives the cut that is worth going on to. */
 static int start_from_cache(Chain *chain, bool source_changed)
 {
     Task *task = chain->task;
-    Cache *cache = task->context->cache;
-    int wanted = -1;
+    int seen = -1, seen_often = -1;
     for (int index = (int)chain->cuts->len - 1; index >= 0 && !chain->layer; index--) {
         const Cut *cut = cut_at(chain, index);
         bool stale;
         const Layer *layer = layer_find(task, cut->key, &stale);
         if (layer && !adopt(chain, index, layer))
-            wanted = -1;
+            seen = seen_often = -1;
         /* A header that is being edited would spoil its layer again at once. */
-        bool being_edited = stale && !source_changed && !cut->fits_any_folder;
-        Digest seen = digest_add(cut->key, "seen");
-        if (wanted < 0 && !layer && !being_edited && cache_is_marked(cache, task->arena, seen))
-            wanted = index;
-        cache_mark(cache, task->arena, seen);
+        bool is_candidate = !layer && !(stale && !source_changed && !cut->fits_any_folder);
+        unsigned by_any = count_sighting(task, cut->key, SIGHTINGS_FOR_FURTHER_LAYER);
+        unsigned by_this = count_sighting(task, digest_add(cut->key, chain->front_end->source), 1);
+        if (is_candidate && by_any)
+            seen = MAX(seen, index);
+        if (is_candidate && (by_this || by_any == SIGHTINGS_FOR_FURTHER_LAYER))
+            seen_often = MAX(seen_often, index);
     }
-    return wanted;
+    return chain->layer ? seen_often : seen;
 }
 
 static bool start_chain(Chain *chain, Span *source)

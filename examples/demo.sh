@@ -22,7 +22,9 @@ llvm-objcopy --dump-section .hip_fatbin=saxpy.hipfb saxpy /dev/null
 clang-offload-bundler --list --type=o --input=saxpy.hipfb | grep -v '^host' | sort | sed 's/^/  /'
 
 sed -i 's/y\[i\] = a \* x\[i\] + y\[i\]/y[i] = fmaf(a, x[i], y[i])/' saxpy.hip
-step "Edit the kernel, and build again." "${build[@]}"
+step "Edit the kernel. This second build precompiles the headers, and checks them." "${build[@]}"
+sed -i 's/fmaf(a, x\[i\], y\[i\])/a * x[i] + y[i] + 0.f/' saxpy.hip
+step "Edit it again." "${build[@]}"
 step "Build again with nothing changed." "${build[@]}"
 
 step "Build the same source for Vulkan." gantry --offload-arch=vulkan -O2 saxpy.hip -o saxpy-vulkan

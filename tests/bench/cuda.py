@@ -37,7 +37,9 @@ def rebuild(nvcc: str, name: str) -> None:
         "clang": lambda: run([CLANG, *offload, *common]),
         "nvcc": lambda: run([nvcc, "--threads", "2", *gencode, *common]),
     }
-    rivals["Gantry"]()
+    for _ in range(2):
+        rivals["Gantry"]()
+        source.edit()
     times = race(rivals, ROUNDS, source.edit)
     ours = times.pop("Gantry")
     print_row(f"Kernel edit, {source.path}, three archs", seconds(ours),

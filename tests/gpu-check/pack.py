@@ -19,6 +19,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 MOST_BYTES = 50_000_000
+# The verdict comes from hashes. This much of the output is kept to show where a run differs.
+SHOWN_BYTES = 100_000
 # Every system has these, and its drivers may need later versions than ours.
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|pthread|stdc\+\+|gcc_s)\.so")
 # These tune lavapipe. A run with any of the others tests a setting or a layer, not the device.
@@ -82,7 +84,7 @@ def write_run(folder: Path, test: str, command: list[str], results: list[dict[st
     for number, result in enumerate(results):
         expected = place / f"expected-{number}"
         expected.mkdir(parents=True)
-        (expected / "output").write_bytes(result["output"])
+        (expected / "output").write_bytes(result["output"][:SHOWN_BYTES])
         (expected / "sums").write_text("".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n"
                                                for name, data in sorted(result.items())))
     (place / "command").write_text(f"exec {shlex.join(command)}\n")

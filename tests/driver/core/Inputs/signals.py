@@ -27,12 +27,18 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def restore_signals():
+    # Under nohup or in the background, some are inherited as ignored, and the driver respects that.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def start():
     driver = subprocess.Popen(
         ["gantry", *sys.argv[1:], "--offload-jobs=2", "-fconstexpr-steps=2000000000", "-c",
          "endless.hip"],
         stderr=subprocess.PIPE, text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        preexec_fn=restore_signals)
     wait_until(lambda: len(compilers()) == 2)
     return driver
 

@@ -23,6 +23,18 @@ static inline bool has_arg(const gantry_call *call, const char *name)
     return call->core->value(call, name);
 }
 
+/* helpers.c */
+/* The path of a file in a folder, or NULL if there is no such file or the folder is NULL. */
+const char *file_in(const gantry_call *call, const char *folder, const char *name);
+/* The first of the folders that has the file, or NULL. */
+const char *first_with(const gantry_call *call, const char *const *folders, const char *name);
+/* The file's path in the first of the folders that has it, or NULL. */
+const char *find_in(const gantry_call *call, const char *const *folders, const char *name);
+bool file_mentions(const gantry_call *call, const char *path, const char *text);
+const char *join(const gantry_call *call, const char *separator, const char *const *texts);
+/* Adds the parts of a text such as "a,b" that are not empty. */
+void add_parts(const gantry_call *call, const char *text, const char *separator, gantry_list *list);
+
 /* target_id.c */
 typedef enum {
     HAS_XNACK = 1 << 0,
@@ -51,16 +63,13 @@ typedef struct {
     int hip_version;
     const char *library_folder; /* of the runtime; may be NULL */
     const char *bitcode_folder; /* may be NULL */
+    /* The folders that were searched, for messages. */
     const char *const *hip_places;
     const char *const *bitcode_places;
 } Rocm;
 
 const Rocm *rocm_find(const gantry_call *call);
 const char *rocm_find_compiler(const gantry_call *call);
-/* The file's path in the first folder that has it, or NULL. */
-const char *find_in(const gantry_call *call, const char *const *folders, const char *name);
-bool file_mentions(const gantry_call *call, const char *path, const char *text);
-const char *join(const gantry_call *call, const char *separator, const char *const *texts);
 
 /* mismatches.c */
 /* Adds the arguments that make clang accept the installed headers. */

@@ -2,20 +2,15 @@
  * library, and must agree with the compile's own flags. */
 #include "amdgpu.h"
 
-typedef struct {
-    const gantry_call *call;
-    const Rocm *rocm;
-} Search;
-
-static void add(const Search *search, gantry_list *list, const char *file, const char *advice)
+static void add(const gantry_call *call, gantry_list *list, const char *file, const char *advice)
 {
-    const gantry_call *call = search->call;
-    const char *const *found = GANTRY_NAMES(search->rocm->bitcode_folder);
-    /* The usual libraries belong together; those that the user names may be anywhere. */
-    const char *const *places =
-        *found && !has_arg(call, "--hip-device-lib=") ? found : search->rocm->bitcode_places;
-    const char *path =
-        *file == '/' ? find_in(call, GANTRY_NAMES(""), file + 1) : find_in(call, places, file);
+    const Rocm *rocm = rocm_find(call);
+    /* The usual libraries must all come from one folder. Those that the user names may be in any.
+     */
+    const char *const *places = rocm->bitcode_folder && !has_arg(call, "--hip-device-lib=")
+                                    ? GANTRY_NAMES(rocm->bitcode_folder)
+                                    : rocm->bitcode_places;
+    const char *path = *file == '/' ? file_in(call, "", file + 1) : find_in(call, places, file);
     if (path)
         call->core->add(list, path);
     else
@@ -23,22 +18,20 @@ static void add(const Search *search, gantry_list *list, const char *file, const
                           join(call, ", ", places), advice);
 }
 
-static void add_library(const Search *search, gantry_list *list, const char *name)
+static void add_library(const gantry_call *call, gantry_list *list, const char *name)
 {
-    add(search, list, search->call->core->format(search->call, "%s.bc", name),
+    add(call, list, call->core->format(call, "%s.bc", name),
         "install ROCm's device libraries (Debian: rocm-device-libs), give their folder with "
         "--rocm-device-lib-path=, or pass -nogpulib");
 }
 
-static void add_switch(const Search *search, gantry_list *list, const char *name, bool on)
+static void add_switch(const gantry_call *call, gantry_list *list, const char *name, bool on)
 {
-    add_library(search, list,
-                search->call->core->format(search->call, "%s_%s", name, on ? "on" : "off"));
+    add_library(call, list, call->core->format(call, "%s_%s", name, on ? "on" : "off"));
 }
 
-static void add_controls(const Search *search, gantry_list *list)
+static void add_controls(const gantry_call *call, gantry_list *list)
 {
-    const gantry_call *call = search->call;
     const gantry_services *core = call->core;
     bool fast = has_arg(call, "-cl-fast-relaxed-math") ||
                 core->flag(call, "-ffast-math", "-fno-fast-math", false);
@@ -52,22 +45,23 @@ static void add_controls(const Search *search, gantry_list *list)
                                  "-fno-hip-fp32-correctly-rounded-divide-sqrt",
                                  call->model != GANTRY_MODEL_DIRECT);
     if (mismatches_need(call, "oclc_daz_opt"))
-        add_switch(search, list, "oclc_daz_opt",
+        add_switch(call, list, "oclc_daz_opt",
                    call->toolchain->denormal_mode(call, GANTRY_FLOAT_SINGLE) ==
                        GANTRY_DENORMALS_FLUSH);
-    add_switch(search, list, "oclc_unsafe_math", unsafe || fast);
-    add_switch(search, list, "oclc_finite_only", finite || fast);
-    add_switch(search, list, "oclc_correctly_rounded_sqrt", exact_sqrt);
-    add_switch(search, list, "oclc_wavefrontsize64", target_has_wave64(call));
-    add(search, list, core->format(call, "oclc_isa_version_%s.bc", call->processor + strlen("gfx")),
+    add_switch(call, list, "oclc_unsafe_math", unsafe || fast);
+    add_switch(call, list, "oclc_finite_only", finite || fast);
+    add_switch(call, list, "oclc_correctly_rounded_sqrt", exact_sqrt);
+    add_switch(call, list, "oclc_wavefrontsize64", target_has_wave64(call));
+    add(call, list, core->format(call, "oclc_isa_version_%s.bc", call->processor + strlen("gfx")),
         core->format(
             call, "these libraries do not know %s, so give newer ones with --rocm-device-lib-path=",
             call->processor));
-    add(search, list, core->format(call, "oclc_abi_version_%d00.bc", code_object_version(call)),
+    add(call, list, core->format(call, "oclc_abi_version_%d00.bc", code_object_version(call)),
         "give newer libraries with --rocm-device-lib-path=, or lower -mcode-object-version=");
 }
 
-/* Clang itself warns where the sanitizer is asked for and cannot be had. */
+/* Whether ASan checks this target's code. If it was asked for and the target cannot have it, clang
+ * gives the warning. */
 bool sanitizes_addresses(const gantry_call *call)
 {
     bool wanted = false;
@@ -86,7 +80,7 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
                       gantry_list *whole)
 {
     bool opencl = call->model == GANTRY_MODEL_DIRECT;
-    /* Plain C and C++ for a device have no use for them. */
+    /* As in clang, plain C and C++ that are compiled for a device get no device libraries. */
     if (opencl && (equal(language, "c") || equal(language, "c++") || has_arg(call, "-nostdlib")))
         return;
     if (!*call->processor) {
@@ -94,26 +88,25 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
                                 "-mcpu=gfx90a, or -nogpulib");
         return;
     }
-    Search search = {call, rocm_find(call)};
     if (has_arg(call, "--hip-device-lib=")) {
         FOR_EACH_ARG (arg, call)
             if (equal(arg->name, "--hip-device-lib="))
-                add(&search, internal, arg->value, "give its folder with --rocm-device-lib-path=");
+                add(call, internal, arg->value, "give its folder with --rocm-device-lib-path=");
         return;
     }
     bool sanitized = sanitizes_addresses(call);
     if (sanitized)
-        add_library(&search, whole, "asanrtl");
+        add_library(call, whole, "asanrtl");
     if (opencl)
-        add_library(&search, internal, "opencl");
+        add_library(call, internal, "opencl");
     else if (call->model == GANTRY_MODEL_HIP && mismatches_need(call, "hip") &&
-             find_in(call, GANTRY_NAMES(search.rocm->bitcode_folder), "hip.bc"))
-        add_library(&search, internal, "hip");
-    add_library(&search, internal, "ocml");
-    /* OpenMP's own runtime stands in for it, but not for the sanitizer's needs. */
+             file_in(call, rocm_find(call)->bitcode_folder, "hip.bc"))
+        add_library(call, internal, "hip");
+    add_library(call, internal, "ocml");
+    /* OpenMP's device runtime replaces ockl, but the sanitizer's runtime still calls ockl. */
     if (call->model != GANTRY_MODEL_OPENMP || sanitized)
-        add_library(&search, internal, "ockl");
-    add_controls(&search, internal);
+        add_library(call, internal, "ockl");
+    add_controls(call, internal);
     const char *instrumentation = call->core->value(call, "--gpu-instrument-lib=");
     if (instrumentation && *instrumentation)
         call->core->add(internal, instrumentation);

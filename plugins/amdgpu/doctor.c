@@ -14,7 +14,7 @@ static void describe_bitcode(const gantry_call *call, const Rocm *rocm, gantry_l
     gantry_list *known = core->new_list(call), *served = core->new_list(call);
     target_id_list(call, known);
     for (const char *const *arch = core->items(known); *arch; arch++)
-        if (find_in(call, GANTRY_NAMES(rocm->bitcode_folder),
+        if (file_in(call, rocm->bitcode_folder,
                     core->format(call, "oclc_isa_version_%s.bc", *arch + strlen("gfx"))))
             core->add(served, *arch);
     core->add_format(lines, "device libraries: %s", rocm->bitcode_folder);
@@ -22,7 +22,8 @@ static void describe_bitcode(const gantry_call *call, const Rocm *rocm, gantry_l
     core->add_format(lines, "code object version: %d", code_object_version(call));
 }
 
-/* CMake asks with -v -print-targets, and wants its package under the root that it is told. */
+/* CMake finds ROCm's root by running -v -print-targets, and then needs the package hip-lang under
+ * that root. */
 static const char *reported_root(const gantry_call *call, const Rocm *rocm)
 {
     bool for_cmake = equal(call->core->value(call, "-print-") ?: "", "targets");

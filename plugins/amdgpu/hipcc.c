@@ -1,9 +1,10 @@
-/* hipcc's defaults and own options, as a command line for clang. */
+/* gantry-hipcc: rewrites a command line for hipcc into one for clang, with hipcc's defaults. */
 #include "amdgpu.h"
 
 #include <stdlib.h>
 
-/* hipcc's own options, and what goes before their value for clang; "" drops one. */
+/* hipcc's own options, each with clang's spelling, to which the value is appended. An empty
+ * spelling drops the option. */
 static const char *const own_options[][2] = {
     {"--amdhsa-code-object-version=", "-mcode-object-version="},
     {"-use_fast_math", "-DHIP_FAST_MATH"},
@@ -13,7 +14,6 @@ static const char *const own_options[][2] = {
     {"--short-version", ""},
 };
 
-/* What the inputs are, and what becomes of them. */
 typedef struct {
     bool any_hip;
     bool any_plain; /* C or C++ */
@@ -41,7 +41,8 @@ static const char *guess_language(const gantry_call *call, const char *path)
     return "none";
 }
 
-/* Follows the user's -x in `given`. Gives an input's language, and NULL for an option. */
+/* Returns the language of an input, or NULL for an option. Call it for each argument in order: it
+ * keeps the value of the last -x in `given`. */
 static const char *language_of(const gantry_call *call, const gantry_arg *arg, const char **given)
 {
     if (equal(arg->name, "-x"))
@@ -77,7 +78,8 @@ static void add_option(const gantry_call *call, const gantry_arg *arg, gantry_li
     call->core->add_all(words, arg->words);
 }
 
-/* A guessed language holds for its one file. */
+/* Copies the user's arguments, and puts -x before each input whose language differs from that of
+ * the one before. So the "-x hip" for main.cpp does not apply to a later libdev.a. */
 static void add_user_words(const gantry_call *call, bool with_archs, gantry_list *words)
 {
     const char *given = "none", *in_force = "none";
@@ -100,12 +102,13 @@ static void add_archs(const gantry_call *call, gantry_list *words)
         core->add_format(words, "--offload-arch=%s", listed);
         return;
     }
-    /* With no GPU, the toolchain's default serves. */
+    /* If there is no GPU, nothing is added and the toolchain's default arch is used. */
     for (const char *const *arch = target_id_probe(call); *arch; arch++)
         core->add_format(words, "--offload-arch=%s", *arch);
 }
 
-/* C and C++ may call HIP's runtime, and get the same flags as HIP sources from most Makefiles. */
+/* C and C++ sources may include HIP's headers, and most Makefiles give them the same flags as HIP
+ * sources. */
 static void add_plain_words(const gantry_call *call, gantry_list *words)
 {
     const char *root = rocm_find(call)->hip_root;
@@ -116,11 +119,6 @@ static void add_plain_words(const gantry_call *call, gantry_list *words)
     call->core->add(words, "-Qunused-arguments");
 }
 
-static void add_from_environment(const gantry_call *call, const char *name, gantry_list *words)
-{
-    call->core->split(call, name, getenv(name), words);
-}
-
 static void add_banner(const gantry_call *call, gantry_list *words, gantry_list *banner)
 {
     const gantry_services *core = call->core;
@@ -128,7 +126,7 @@ static void add_banner(const gantry_call *call, gantry_list *words, gantry_list 
     if (only_version || has_arg(call, "--version"))
         core->add_format(banner, "%s%s", only_version ? "" : "HIP version: ",
                          rocm_find(call)->hip_version_text ?: "0.0.0");
-    /* A command that does nothing, and succeeds. */
+    /* --short-version prints the banner alone, so the rest is a command that does nothing. */
     if (only_version)
         core->add_all(words, GANTRY_NAMES("-fsyntax-only", "-x", "c", "/dev/null"));
     if (strtol(getenv("HIPCC_VERBOSE") ?: "0", NULL, 0) & 1)
@@ -153,8 +151,9 @@ void hipcc_rewrite(const gantry_call *call, gantry_list *words, gantry_list *ban
     if (inputs.links)
         core->add(words, "--hip-link");
     if (inputs.any_hip || inputs.any_plain)
-        add_from_environment(call, "HIPCC_COMPILE_FLAGS_APPEND", words);
+        core->split(call, "HIPCC_COMPILE_FLAGS_APPEND", getenv("HIPCC_COMPILE_FLAGS_APPEND"),
+                    words);
     if (inputs.links)
-        add_from_environment(call, "HIPCC_LINK_FLAGS_APPEND", words);
+        core->split(call, "HIPCC_LINK_FLAGS_APPEND", getenv("HIPCC_LINK_FLAGS_APPEND"), words);
     add_banner(call, words, banner);
 }

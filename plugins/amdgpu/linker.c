@@ -1,4 +1,5 @@
-/* lld makes code objects, and the bundler a fat binary of them. */
+/* The commands that link device code into code objects with lld, and pack those into a fat
+ * binary. */
 #include "amdgpu.h"
 
 #include <stdlib.h>
@@ -6,10 +7,11 @@
 /* The first HIP runtime that loads compressed bundles. It reads format 2, as later ones do. */
 #define COMPRESSION_SINCE HIP_VERSION(6, 2)
 
-/* Clang's default for how many parts LTO splits the code into. It shapes the image. */
+/* Clang's default for how many parts LTO splits the code into. Another number gives other code. */
 #define PARTITIONS "8"
 
-/* An option of clang's back end, and how lld's is told the same. The option's value follows. */
+/* An option that steers clang's back end, and lld's spelling of it, to which the option's value is
+ * appended. It has no effect if `opposite` comes later. */
 typedef struct {
     const char *option;
     const char *for_linker;
@@ -90,7 +92,8 @@ static void add_features(const gantry_call *call, gantry_list *command)
         core->add_format(command, "-plugin-opt=-mattr=%s", join(call, ",", core->items(features)));
 }
 
-/* Where the inputs are bitcode, lld is the back end, and needs all that clang's would get. */
+/* Where the inputs are bitcode, lld generates the code, so it needs the options that clang's back
+ * end would get. */
 static void add_code_generation(const gantry_call *call, gantry_list *command)
 {
     const gantry_services *core = call->core;
@@ -122,11 +125,7 @@ static void add_linker_arg(const gantry_call *call, const gantry_arg *arg, gantr
     } else if (equal(arg->name, "-l") || equal(arg->name, "-L")) {
         core->add_format(command, "%s%s", arg->name, arg->value);
     } else if (equal(arg->name, "-Wl,")) {
-        for (const char *rest = arg->value; *rest; rest += *rest == ',') {
-            int length = (int)strcspn(rest, ",");
-            core->add_format(command, "%.*s", length, rest);
-            rest += length;
-        }
+        add_parts(call, arg->value, ",", command);
     }
 }
 
@@ -147,7 +146,7 @@ static void build_link(const gantry_call *call, const gantry_step *step)
     core->add_format(command, "--lto-partitions=%s",
                      core->value(call, "-flto-partitions=") ?: PARTITIONS);
     add_code_generation(call, command);
-    /* Only the host's code may refer to a library's kernel, and lld cannot see that. */
+    /* A kernel in a static library may be used only by host code, which this link does not see. */
     core->add(command, "--whole-archive");
     FOR_EACH_ARG (arg, call)
         add_linker_arg(call, arg, command);
@@ -174,7 +173,8 @@ static bool compresses(const gantry_call *call)
     return call->core->flag(call, "--offload-compress", "--no-offload-compress", false);
 }
 
-/* Sets up the command that was started last, which is or runs the bundler. */
+/* Sets the format for the command that was started last: the bundler, or the linker wrapper, which
+ * runs the bundler. */
 static void choose_compressed_format(const gantry_call *call)
 {
     const char *variable = "COMPRESSED_BUNDLE_FORMAT_VERSION";

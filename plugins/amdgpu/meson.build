@@ -5,6 +5,7 @@ shared_module(
   'amdgpu',
   'device_libs.c',
   'doctor.c',
+  'helpers.c',
   'hipcc.c',
   'linker.c',
   'mismatches.c',

@@ -50,7 +50,7 @@ static bool applies(const gantry_call *call, const Mismatch *mismatch)
     const char *folder = is_bitcode ? rocm->bitcode_folder : rocm->hip_root;
     if (!folder || (!is_bitcode && call->model != GANTRY_MODEL_HIP))
         return false;
-    const char *path = find_in(call, GANTRY_NAMES(folder), mismatch->file);
+    const char *path = file_in(call, folder, mismatch->file);
     if (!mismatch->mention)
         return !path;
     return path && file_mentions(call, path, mismatch->mention) &&
@@ -105,7 +105,7 @@ int code_object_version(const gantry_call *call)
                           NEWEST_CODE_OBJECT);
     if (given)
         return (int)strtol(given, NULL, 10);
-    /* Generic processors came with the newest. */
+    /* Generic processors exist only from version 6 on. */
     if (strstr(call->processor, "generic"))
         return NEWEST_CODE_OBJECT;
     const Rocm *rocm = rocm_find(call);
@@ -114,7 +114,7 @@ int code_object_version(const gantry_call *call)
     int version = NEWEST_CODE_OBJECT;
     while (version > 4 &&
            ((rocm->hip_root && rocm->hip_version < first_runtime[version]) ||
-            (folder && !find_in(call, GANTRY_NAMES(folder),
+            (folder && !file_in(call, folder,
                                 call->core->format(call, "oclc_abi_version_%d00.bc", version)))))
         version--;
     return version;

@@ -14,8 +14,6 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
 static void add_hip_args(const gantry_call *call, int wavefront_size, gantry_list *args)
 {
     const gantry_services *core = call->core;
-    if (call->model != GANTRY_MODEL_HIP)
-        return;
     const Rocm *rocm = rocm_find(call);
     if (rocm->hip_root)
         core->add_format(args, "--hip-path=%s", rocm->hip_root);
@@ -51,7 +49,8 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     }
     if (!has_arg(call, "-mcode-object-version=") && code_object_version(call) < 6)
         core->add_format(args, "-mcode-object-version=%d", code_object_version(call));
-    add_hip_args(call, target_has_wave64(call) ? 64 : 32, args);
+    if (call->model == GANTRY_MODEL_HIP)
+        add_hip_args(call, target_has_wave64(call) ? 64 : 32, args);
 }
 
 static void host_args(const gantry_call *call, gantry_list *args)
@@ -71,7 +70,7 @@ static void link_args(const gantry_call *call, gantry_list *args)
     const char *folder = rocm_find(call)->library_folder;
     if (folder)
         core->add_format(args, "-L%s", folder);
-    /* Outside /usr, the program would not find the runtime by itself. */
+    /* The dynamic loader would not find a runtime outside /usr/lib without a run path. */
     if (folder && core->flag(call, "-frtlib-add-rpath", "-fno-rtlib-add-rpath",
                              strncmp(folder, "/usr/lib", strlen("/usr/lib")) != 0))
         core->add_all(args, GANTRY_NAMES("-Xlinker", "-rpath", "-Xlinker", folder));

@@ -1,64 +1,14 @@
-/* Finds HIP and the device libraries, which need not come from the same place. An option or a
- * variable that names a place is final; otherwise the usual roots are tried in turn. */
+/* Finds HIP and the device libraries, which need not come from the same place. If an option or a
+ * variable names a place, only that place is searched. Otherwise the usual roots are tried in turn.
+ */
 #include "amdgpu.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char *const version_files[] = {"bin/.hipVersion", "share/hip/version"};
-
-const char *find_in(const gantry_call *call, const char *const *folders, const char *name)
-{
-    for (; *folders; folders++) {
-        const char *path = call->core->format(call, "%s/%s", *folders, name);
-        if (access(path, F_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
-const char *join(const gantry_call *call, const char *separator, const char *const *texts)
-{
-    const char *joined = *texts ?: "";
-    for (; texts[0] && texts[1]; texts++)
-        joined = call->core->format(call, "%s%s%s", joined, separator, texts[1]);
-    return joined;
-}
-
-static bool search_file(const char *path, const char *text)
-{
-    struct stat status;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    size_t size = fstat(file, &status) == 0 ? (size_t)status.st_size : 0;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (data == MAP_FAILED)
-        return false;
-    bool found = memmem(data, size, text, strlen(text));
-    munmap(data, size);
-    return found;
-}
-
-bool file_mentions(const gantry_call *call, const char *path, const char *text)
-{
-    enum {
-        UNKNOWN,
-        NO,
-        YES
-    } *answer = call->core->memory(call, call->core->format(call, "amdgpu: %s in %s", text, path),
-                                   sizeof *answer);
-    if (*answer == UNKNOWN)
-        *answer = search_file(path, text) ? YES : NO;
-    return *answer == YES;
-}
 
 static const char *setting(const gantry_call *call, const char *option, const char *variable)
 {
@@ -124,20 +74,12 @@ const char *rocm_find_compiler(const gantry_call *call)
 static void add_library_folders(const gantry_call *call, const char *root, const char *tail,
                                 gantry_list *folders)
 {
-    /* With no host, this machine's own folder serves. */
+    /* A direct compile has no host triple, so it uses the one that Gantry was built for. */
     const char *triple = call->model == GANTRY_MODEL_DIRECT ? MACHINE_TRIPLE : call->host_triple;
     int length = (int)strcspn(triple, "-");
     call->core->add_format(folders, "%s/lib%s", root, tail);
     call->core->add_format(folders, "%s/lib64%s", root, tail);
     call->core->add_format(folders, "%s/lib/%.*s-linux-gnu%s", root, length, triple, tail);
-}
-
-static const char *first_with(const gantry_call *call, const char *const *folders, const char *name)
-{
-    for (; *folders; folders++)
-        if (find_in(call, GANTRY_NAMES(*folders), name))
-            return *folders;
-    return NULL;
 }
 
 static bool read_version(const gantry_call *call, const char *path, Rocm *rocm)
@@ -193,12 +135,7 @@ static void add_given_bitcode_folders(const gantry_call *call, gantry_list *fold
     FOR_EACH_ARG (arg, call)
         if (equal(arg->name, "--rocm-device-lib-path="))
             call->core->add(folders, arg->value);
-    for (const char *rest = getenv("HIP_DEVICE_LIB_PATH") ?: ""; *rest; rest += *rest == ':') {
-        int length = (int)strcspn(rest, ":");
-        if (length)
-            call->core->add_format(folders, "%.*s", length, rest);
-        rest += length;
-    }
+    add_parts(call, getenv("HIP_DEVICE_LIB_PATH") ?: "", ":", folders);
 }
 
 static void add_usual_bitcode_folders(const gantry_call *call, const char *const *roots,
@@ -226,7 +163,8 @@ const Rocm *rocm_find(const gantry_call *call)
     const gantry_services *core = call->core;
     gantry_list *folders = core->new_list(call);
     add_given_bitcode_folders(call, folders);
-    /* -Xarch_ can give each target other places. */
+    /* The result is kept under the options that decide it, since -Xarch_ can give each target
+     * different ones. */
     const char *key =
         core->format(call, "amdgpu: %s|%s|%s", core->value(call, "--rocm-path=") ?: "",
                      core->value(call, "--hip-path=") ?: "", join(call, "|", core->items(folders)));

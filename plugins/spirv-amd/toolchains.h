@@ -18,9 +18,10 @@ extern const gantry_toolchain vulkan_toolchain;
 /* Starts gantry-spirv on the step's inputs, which llvm-link joins first if there are several.
  * Gives the command, for a flavour's own arguments. */
 gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step);
-/* Adds what lets an error at the link of relocatable code name its line. */
+/* Has clang keep line numbers in relocatable code, so that an error at the link can name a line. */
 void spirv_track_lines(const gantry_call *call, gantry_list *args);
-/* `generator` serves the back end and the link; all else is the base's. */
+/* Gives `generator` for the back end and the link, no tool for assembling, and the base toolchain's
+ * tool for every other phase. */
 const gantry_tool *spirv_select_tool(const gantry_call *call, gantry_phase phase,
                                      const char *toolchain, const gantry_tool *generator);
 /* The generator of the Kernel flavours: ours, or llvm-spirv under -no-use-spirv-backend. */

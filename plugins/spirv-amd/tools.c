@@ -16,7 +16,8 @@ static const char *join_inputs(const gantry_call *call, const gantry_step *step)
     return joined;
 }
 
-/* The generator's input is a temporary, so its errors must be told where that came from. */
+/* The generator reads a temporary file. For its errors to name the user's source and line, it needs
+ * the source's name and a command that compiles the source again with line numbers. */
 static void add_source(const gantry_call *call, const gantry_step *step, gantry_list *command)
 {
     const gantry_services *core = call->core;
@@ -28,7 +29,7 @@ static void add_source(const gantry_call *call, const gantry_step *step, gantry_
     if (strcmp(input->arg->value, input->path) == 0)
         return;
     core->add_format(command, "--source=%s", input->arg->value);
-    /* HLSL and relocatable code have their lines already. */
+    /* The IR of HLSL and of relocatable code already has line numbers. */
     if (call->relocatable || strcmp(input->language, "hlsl") == 0)
         return;
     for (const char *const *word = core->recompile_command(call, input); word && *word; word++)
@@ -97,7 +98,7 @@ gantry_phase spirv_image_phase(const gantry_call *call)
     return GANTRY_PHASE_BACKEND;
 }
 
-/* Whoever loads the module optimises it whole, so there is nothing for LTO to add. */
+/* The runtime or driver that loads a module optimises it as a whole, so LTO would add nothing. */
 gantry_lto spirv_lto_mode(const gantry_call *call, const gantry_lto *asked)
 {
     (void)call, (void)asked;

@@ -14,8 +14,9 @@
     "+__opencl_c_atomic_scope_device,+__opencl_c_subgroups,"                                       \
     "+__opencl_c_work_group_collective_functions"
 
-/* Devices differ in which modes they let a shader ask for, so only an outright choice is passed on.
- * -cl-denorms-are-zero is none: it allows flushing, as Vulkan does by default. */
+/* Devices differ in which modes they let a shader ask for, so the module asks for one only if an
+ * option demands it. -cl-denorms-are-zero does not: it merely allows flushing, as Vulkan does by
+ * default. */
 static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
 {
     const char *const *for_single = GANTRY_NAMES(

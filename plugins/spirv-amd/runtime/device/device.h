@@ -37,7 +37,7 @@ typedef struct {
     uint32_t vulkan_version; /* 1.2 or later */
     /* Features and properties under Vulkan's names, as a reflection lists them; ends with NULL. */
     const char *const *names;
-    bool enables_all_features;             /* that the device has, and not only those named */
+    bool enables_all_features;             /* all that the device has, not only those named */
     VkBufferUsageFlags extra_buffer_usage; /* beyond storage, uniform and transfer */
 } DeviceNeeds;
 

@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     size_t offset;
     uint32_t bit;
-    uint32_t capability; /* that needs it, or NONE */
+    uint32_t capability; /* the SPIR-V capability that needs it, or NONE */
     uint32_t mode;       /* the execution mode that needs it for floats of `width` bits, or NONE */
     uint32_t width;
 } Offer;

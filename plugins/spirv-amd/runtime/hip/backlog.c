@@ -1,8 +1,8 @@
 /* Work that cannot go to the device yet, because something that the host carries out comes first:
  * a callback, or a copy or a new pipeline that must wait for a kernel. A thread of its own works
  * through it in the order in which it was asked for, which respects every dependency between
- * streams. Entries are numbered from 1, and a stream or an event remembers the position of the last
- * that it needs. */
+ * streams. Entries have positions, counted from 1. A stream or an event remembers the position of
+ * the last entry that it must wait for. */
 #include "runtime.h"
 
 /* Past this many entries, whoever adds one waits, so that memory stays bounded. */

@@ -3,7 +3,8 @@
  * joined. What a capture forbids, and the codes for it, are those of ROCm's runtime. */
 #include "runtime.h"
 
-/* A GRcBox, which streams and events keep until they next look at it. */
+/* It is reference-counted. After the capture has ended, a stream or an event that was in it drops
+ * its reference at the next capture_of. */
 struct Capture {
     GArray *operations; /* NULL once it has ended */
     GByteArray *has_successor;

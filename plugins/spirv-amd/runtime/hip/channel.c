@@ -43,8 +43,8 @@ static const struct {
 
 hipError_t channel_open(Runtime *runtime)
 {
-    RETURN_IF_FAILED(
-        heap_allocate_internal(runtime, sizeof(HipChannel), MEMORY_PINNED, &runtime->channel));
+    RETURN_IF_FAILED(heap_allocate(runtime, sizeof(HipChannel), MEMORY_PINNED, OWNER_RUNTIME,
+                                   &runtime->channel));
     channel_reset(runtime);
     return hipSuccess;
 }
@@ -65,7 +65,7 @@ void channel_watch(const Runtime *runtime)
         warps_watch((HipChannel *)runtime->channel->pointer);
 }
 
-bool channel_is_pressing(const Runtime *runtime)
+bool channel_needs_printing(const Runtime *runtime)
 {
     const HipChannel *channel = (HipChannel *)runtime->channel->pointer;
     uint32_t used = g_atomic_int_get(&channel->used_words);

@@ -5,7 +5,8 @@
 #define BYTES_AS_WORD 0x01010101u
 #define HALVES_AS_WORD 0x00010001u
 
-/* What the forms without "Async" pass as their stream: the null stream, and a wait. */
+/* The forms without "Async" pass this as their stream. It stands for the null stream, and makes the
+ * call wait for the transfer. */
 static const Stream synchronous;
 #define SYNCHRONOUS ((hipStream_t) & synchronous)
 

@@ -23,7 +23,7 @@ hipError_t hipFuncGetAttributes(struct hipFuncAttributes *attr, const void *func
     return hipSuccess;
 }
 
-/* Vulkan has nothing to tune, so the three setters only check their arguments. */
+/* Vulkan has nothing to tune, so the next three functions only check their arguments. */
 hipError_t hipFuncSetCacheConfig(const void *func, hipFuncCache_t config)
 {
     REQUIRE_VALUE((unsigned)config <= hipFuncCachePreferEqual);

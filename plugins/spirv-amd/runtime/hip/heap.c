@@ -5,7 +5,8 @@
 #define ALIGNMENT ((size_t)256)
 #define LARGEST_SMALL (ALIGNMENT << (HEAP_SIZE_CLASSES - 1))
 #define SHARED_RANGE_BYTES (4 * LARGEST_SMALL)
-/* GPUs map memory in large pages, and programs that read a little out of bounds rely on it. */
+/* The unused bytes before and after each range. GPUs map memory in large pages, so programs that
+ * read a little out of bounds work there, and the margin lets them work here too. */
 #define MARGIN ((size_t)65536)
 
 static int compare_pointers(const void *left, const void *right)
@@ -64,8 +65,8 @@ static void insert(Heap *heap, Allocation *allocation)
     }
 }
 
-static hipError_t allocate(Runtime *runtime, size_t size, MemoryKind kind, bool internal,
-                           Allocation **result)
+hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Owner owner,
+                         Allocation **result)
 {
     Heap *heap = &runtime->heap;
     if (size > G_MAXSSIZE ||
@@ -88,23 +89,12 @@ static hipError_t allocate(Runtime *runtime, size_t size, MemoryKind kind, bool 
                                .block = block,
                                .offset = allocation->offset,
                                .range = allocation->range,
-                               .internal = internal};
+                               .internal = owner == OWNER_RUNTIME};
     insert(heap, allocation);
     if (kind == MEMORY_MANAGED)
         heap_expose(heap, allocation);
     *result = allocation;
     return hipSuccess;
-}
-
-hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocation **result)
-{
-    return allocate(runtime, size, kind, false, result);
-}
-
-hipError_t heap_allocate_internal(Runtime *runtime, size_t size, MemoryKind kind,
-                                  Allocation **result)
-{
-    return allocate(runtime, size, kind, true, result);
 }
 
 hipError_t heap_publish(Runtime *runtime, Allocation *allocation, hipError_t code,

@@ -94,7 +94,7 @@ static hipError_t prepare_kernel_heap(Runtime *runtime)
     if (runtime->kernel_heap)
         return hipSuccess;
     Allocation *heap;
-    RETURN_IF_FAILED(heap_allocate_internal(runtime, sizeof(HipHeap), MEMORY_DEVICE, &heap));
+    RETURN_IF_FAILED(heap_allocate(runtime, sizeof(HipHeap), MEMORY_DEVICE, OWNER_RUNTIME, &heap));
     hipError_t code = transfer_zero(runtime, heap->pointer, offsetof(HipHeap, granules));
     return heap_publish(runtime, heap, code, &runtime->kernel_heap);
 }
@@ -136,7 +136,7 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
         RETURN_IF_FAILED(queue_begin_dispatch(runtime->queue, &part, &commands));
         vkCmdDispatch(commands, counts[0], counts[1], counts[2]);
         RETURN_IF_FAILED(queue_end(runtime->queue));
-        /* Step like an odometer. */
+        /* Move to the next part of the grid along x, and at its end along y, and then z. */
         for (axis = 0; axis < 3 && (hidden.first_block[axis] += counts[axis]) == blocks[axis];)
             hidden.first_block[axis++] = 0;
     }

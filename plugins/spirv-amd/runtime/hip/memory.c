@@ -9,7 +9,7 @@ static hipError_t allocate_locked(Runtime *runtime, void **pointer, size_t size,
 {
     Allocation *allocation = NULL;
     if (size) {
-        RETURN_IF_FAILED(heap_allocate(runtime, size, kind, &allocation));
+        RETURN_IF_FAILED(heap_allocate(runtime, size, kind, OWNER_PROGRAM, &allocation));
         allocation->flags = flags;
     }
     *pointer = allocation ? allocation->pointer : NULL;

@@ -99,7 +99,8 @@ void module_leave_device(Runtime *runtime, Module *module)
 static hipError_t place_managed(Runtime *runtime, ManagedVariable *variable, const void *value,
                                 size_t size)
 {
-    RETURN_IF_FAILED(heap_allocate_internal(runtime, size, MEMORY_MANAGED, &variable->memory));
+    RETURN_IF_FAILED(
+        heap_allocate(runtime, size, MEMORY_MANAGED, OWNER_RUNTIME, &variable->memory));
     *variable->host_pointer = memcpy(variable->memory->pointer, value, size);
     return hipSuccess;
 }
@@ -221,7 +222,7 @@ hipError_t module_prepare_data(Runtime *runtime, Module *module)
     guint64 size;
     g_variant_get_child(module->manifest, MANIFEST_SIZE, "t", &size);
     Allocation *data;
-    RETURN_IF_FAILED(heap_allocate_internal(runtime, MAX(size, 1), MEMORY_DEVICE, &data));
+    RETURN_IF_FAILED(heap_allocate(runtime, MAX(size, 1), MEMORY_DEVICE, OWNER_RUNTIME, &data));
     return heap_publish(runtime, data, initialize_data(runtime, module, data), &module->data);
 }
 
@@ -325,7 +326,7 @@ void __hipUnregisterFatBinary(Module *module)
     if (!g_ptr_array_find(runtime->modules, module, NULL))
         return;
     if (uses_device(runtime, module) && !runtime->exiting) {
-        runtime_settle(runtime);
+        runtime_drain(runtime);
         pipeline_cache_save(&runtime->device, &module->cache);
     }
     module->is_unregistered = true;

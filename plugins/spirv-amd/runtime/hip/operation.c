@@ -1,4 +1,4 @@
-/* One piece of a stream's work: whether it is captured, put off or run at once, and running it. */
+/* One piece of a stream's work: whether it is captured, deferred or run at once, and running it. */
 #include "runtime.h"
 
 Operation operation_copy(const Operation *operation)
@@ -59,7 +59,7 @@ hipError_t operation_run(Runtime *runtime, const Operation *operation)
     }
 }
 
-static bool must_put_off(Runtime *runtime, const Stream *stream, const Operation *operation)
+static bool must_defer(Runtime *runtime, const Stream *stream, const Operation *operation)
 {
     if (operation->kind == OPERATION_HOST)
         return true;
@@ -77,7 +77,7 @@ static bool must_put_off(Runtime *runtime, const Stream *stream, const Operation
     return waits_for_device && !runtime->backlog.callbacks && !runtime_is_idle(runtime);
 }
 
-static hipError_t put_off(Runtime *runtime, Stream *stream, Operation *operation)
+static hipError_t defer(Runtime *runtime, Stream *stream, Operation *operation)
 {
     if (operation_is_on_host(operation))
         RETURN_IF_FAILED(queue_flush(runtime->queue));
@@ -105,11 +105,11 @@ hipError_t operation_submit(Runtime *runtime, hipStream_t handle, Operation oper
         RETURN_IF_FAILED(transfer_check(runtime, &operation));
     if (capture_of(&stream->place))
         return capture_add(&stream->place, &operation);
-    hipError_t code = must_put_off(runtime, stream, &operation)
-                          ? put_off(runtime, stream, &operation)
+    hipError_t code = must_defer(runtime, stream, &operation)
+                          ? defer(runtime, stream, &operation)
                           : run_now(runtime, stream, &operation);
     /* Nothing else will wait for what a global's destructor launches. */
     if (process_is_exiting_thread())
-        runtime_settle(runtime);
+        runtime_drain(runtime);
     return code;
 }

@@ -5,6 +5,7 @@
 /* The size of dynamic shared memory is rounded up to a multiple of this, so that nearby sizes share
  * one pipeline. */
 #define DYNAMIC_SHARED_STEP 2048
+/* SPIR-V has no empty arrays, so an array of shared memory has at least this many bytes. */
 #define SMALLEST_ARRAY 16
 
 hipError_t pipeline_create_layout(Runtime *runtime)
@@ -96,7 +97,7 @@ static hipError_t size_dynamic_shared(const Device *device, const Kernel *kernel
     return hipSuccess;
 }
 
-/* Needs no lock. */
+/* This runs without the lock, so it reads only what never changes. */
 static VkResult specialize_pipeline(const Runtime *runtime, const Kernel *kernel, dim3 block,
                                     uint32_t dynamic_shared, VkPipeline *pipeline)
 {

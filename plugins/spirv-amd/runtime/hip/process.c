@@ -78,10 +78,10 @@ static void finish_at_exit(void)
     if (runtime->start_error != hipSuccess)
         return;
     runtime->exiting = is_exiting_thread = true;
-    runtime_settle(runtime);
+    runtime_drain(runtime);
     /* Other threads may have launched new kernels meanwhile. From here on they may not. */
     destructors_may_run = true;
-    runtime_settle(runtime);
+    runtime_drain(runtime);
     for (guint i = 0; i < runtime->modules->len; i++)
         pipeline_cache_save(&runtime->device, &((Module *)runtime->modules->pdata[i])->cache);
 }
@@ -102,8 +102,9 @@ static void finish_before_destructors(void *unused G_GNUC_UNUSED)
         finish_at_exit();
 }
 
-/* Where the driver's destructors do get registered, some come after finish_at_exit, and would run
- * before it. The main thread's own destructors run before them all. */
+/* If only a library is linked to this one, the driver's destructors are registered after all. Some
+ * are registered later than finish_at_exit, and so run earlier. But the main thread's thread-local
+ * destructors run before any of those, so one of them finishes the work. */
 __attribute__((constructor)) void process_watch_main_thread(void)
 {
     static bool is_watched;

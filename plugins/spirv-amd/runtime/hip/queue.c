@@ -4,7 +4,7 @@
  *
  * A GPU's watchdog times each submit as a whole, so there every command is a batch. On a CPU, a
  * batch goes to the driver at once if the device is idle, and otherwise when it is full, when
- * someone waits for it, or when a helper thread sees the device run dry. */
+ * someone waits for it, or when a helper thread sees that the device is idle. */
 #include "runtime.h"
 
 #define RING_SIZE 256
@@ -55,7 +55,8 @@ struct Queue {
     GCond waiter_left;
 };
 
-/* Work may have been lost with the call that failed, so the queue takes no more. */
+/* Checks a Vulkan call. Work may have been lost with a call that failed, so the queue is then
+ * broken and takes no more. */
 #define REQUIRE_QUEUE(queue, call) RETURN_IF_FAILED(check(queue, call))
 
 static hipError_t check(Queue *queue, VkResult result)
@@ -226,7 +227,7 @@ static bool has_room(const Queue *queue)
     uint64_t pending = queue->submitted - queue->retired;
     return !pending || (pending < RING_SIZE && queue->pending_commands < MOST_PENDING_COMMANDS &&
                         queue->printing_dispatches < MOST_PRINTING_DISPATCHES &&
-                        !channel_is_pressing(queue->runtime));
+                        !channel_needs_printing(queue->runtime));
 }
 
 static hipError_t add_recorder(Queue *queue)

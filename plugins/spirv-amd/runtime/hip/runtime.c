@@ -1,5 +1,6 @@
-/* The singleton's life, and errors. The device opens at the first call that needs it, so a program
- * that only registers its kernels never loads a driver. */
+/* The runtime's one instance: its lock, its start, its reset and its errors. The device opens at
+ * the first call that needs it, so a program that only registers its kernels never loads a driver.
+ */
 #include "runtime.h"
 
 #include <stdio.h>
@@ -16,7 +17,8 @@ Runtime *runtime_get(void)
     return &singleton;
 }
 
-/* The thread that has the lock may be in the driver, waiting for the loader's lock. */
+/* The thread that has the runtime's lock may be in the Vulkan driver, waiting for the dynamic
+ * loader's lock. If this thread holds that one, it lets go of it; see loader_lock.c. */
 static void lock_when_contended(void)
 {
     for (int attempt = 0; attempt < LOCK_ATTEMPTS && loader_lock_is_held(); attempt++) {
@@ -68,13 +70,13 @@ hipError_t runtime_finish(Runtime *runtime)
     return queue_finish(runtime->queue);
 }
 
-void runtime_settle(Runtime *runtime)
+void runtime_drain(Runtime *runtime)
 {
     hipError_t earlier = last_error;
     backlog_wait_unless_stuck(runtime, CALLBACK_PATIENCE);
     do
         queue_finish(runtime->queue);
-    while (channel_is_pressing(runtime) && !queue_is_idle(runtime->queue));
+    while (channel_needs_printing(runtime) && !queue_is_idle(runtime->queue));
     last_error = earlier;
 }
 

@@ -52,6 +52,8 @@ typedef enum {
     MEMORY_REGISTERED,
 } MemoryKind;
 
+typedef enum { OWNER_PROGRAM, OWNER_RUNTIME } Owner;
+
 typedef struct {
     char *pointer; /* what the program holds: a device address for MEMORY_DEVICE, else the host's */
     size_t size;
@@ -69,14 +71,14 @@ typedef struct {
 typedef struct {
     GTree *allocations;
     GQueue spare[2][HEAP_SIZE_CLASSES]; /* small Allocations, by host visibility and size */
-    GArray *small_ranges;               /* that those are cut from */
+    GArray *small_ranges;               /* the Ranges that small allocations are cut from */
     Pool pool;
     size_t device_bytes;
     unsigned exposed_count;
-    uintptr_t host_start, host_end; /* around all the host memory that the program has had */
+    uintptr_t host_start, host_end; /* bounds of all the host memory that the program has had */
 } Heap;
 
-/* A pitched range of memory and its size. */
+/* The start of a pitched range of memory, and the bytes from one row or slice to the next. */
 typedef struct {
     char *pointer;
     size_t row_pitch;
@@ -116,7 +118,7 @@ struct ihipModule_t {
 };
 
 typedef struct {
-    uint64_t key; /* made of the next two */
+    uint64_t key; /* `block` and `dynamic_shared`, packed into one number */
     dim3 block;
     uint32_t dynamic_shared;
     VkPipeline handle; /* made when it is first dispatched */
@@ -146,7 +148,7 @@ typedef struct {
         OPERATION_FREE,
         OPERATION_HOST,
     } kind;
-    bool blocks_caller; /* until it is complete */
+    bool blocks_caller; /* the HIP call returns only once the work is complete */
     bool is_in_graph;
     uint64_t after; /* the batch that the host waits for, if it carries the work out */
     Dispatch dispatch;
@@ -167,8 +169,8 @@ typedef struct {
 typedef struct {
     GQueue operations;
     uint64_t added, done;
-    uint64_t last_batch;   /* that the worker has added to */
-    unsigned callbacks;    /* waiting or running */
+    uint64_t last_batch;   /* the last batch of the queue to which the worker added a command */
+    unsigned callbacks;    /* how many are waiting or running */
     gint64 callback_start; /* 0 unless one is running */
     GThread *worker;
     GCond filled, advanced;
@@ -185,7 +187,7 @@ typedef struct {
 typedef struct ihipStream_t {
     unsigned flags;
     int priority;
-    uint64_t position; /* in the backlog */
+    uint64_t position; /* of the last entry in the backlog that the stream must wait for */
     CapturePlace place;
 } Stream;
 
@@ -212,7 +214,7 @@ typedef struct {
     GHashTable *streams;
     GHashTable *events;
     GHashTable *graphs;  /* handle to array of Operation */
-    GPtrArray *captures; /* that have not ended */
+    GPtrArray *captures; /* those that have not ended */
     GHashTable *printed_errors;
     unsigned device_flags;
     hipFuncCache_t cache_config;
@@ -227,14 +229,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_unlock)
 hipError_t runtime_start(Runtime *runtime);
 /* The part of runtime_start that opens the device. An open device is replaced by a new one. */
 hipError_t runtime_open_device(Runtime *runtime);
-/* Waits for a signal, or for a short while. */
+/* Waits until the condition is signalled, or for a tenth of a second at most. */
 void runtime_await(Runtime *runtime, GCond *condition);
 bool runtime_is_idle(Runtime *runtime);
 /* Waits for the work of every stream, and fails if a kernel has. */
 hipError_t runtime_finish(Runtime *runtime);
 /* Waits like runtime_finish before exit or dlclose, but gives up on a callback that does not
  * return. */
-void runtime_settle(Runtime *runtime);
+void runtime_drain(Runtime *runtime);
 /* Sets the thread's last error, and returns it. */
 hipError_t runtime_fail(hipError_t code);
 /* Like runtime_fail, and also prints the reason, once for each error code. */
@@ -274,14 +276,14 @@ unsigned properties_blocks_per_unit(const Device *device);
 
 /* heap.c */
 void heap_init(Heap *heap);
-hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Allocation **result);
-hipError_t heap_allocate_internal(Runtime *runtime, size_t size, MemoryKind kind,
-                                  Allocation **result);
+hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Owner owner,
+                         Allocation **result);
 /* Stores a new allocation in `place` if filling it succeeded, and no other thread has done so
  * meanwhile. Otherwise releases it. Returns `code`. */
 hipError_t heap_publish(Runtime *runtime, Allocation *allocation, hipError_t code,
                         Allocation **place);
 Allocation *heap_register(Heap *heap, void *pointer, size_t size);
+/* Notes that a kernel may load a pointer to this host memory; see Allocation's `exposed`. */
 void heap_expose(Heap *heap, Allocation *allocation);
 /* Exposes the host memory that any aligned word of the bytes points to. */
 void heap_expose_stored(Heap *heap, const char *bytes, size_t size);
@@ -330,7 +332,8 @@ hipError_t queue_finish(Queue *queue);
 uint64_t backlog_add(Runtime *runtime, const Operation *operation);
 bool backlog_is_worker(void);
 bool backlog_has_passed(const Runtime *runtime, uint64_t position);
-/* The same, for a program that may be waiting by asking again and again. */
+/* The same for hipStreamQuery and hipEventQuery. A program that calls these in a loop is waiting
+ * for the device, so the time counts towards a deadlock. */
 bool backlog_poll(const Runtime *runtime, uint64_t position);
 void backlog_wait(Runtime *runtime, uint64_t position);
 void backlog_wait_for_room(Runtime *runtime);
@@ -352,8 +355,8 @@ void channel_reset(Runtime *runtime);
 void channel_check_fault(Runtime *runtime);
 /* Tells warps_watch that the program waits for the device. */
 void channel_watch(const Runtime *runtime);
-/* Whether output should be printed before any more work starts. */
-bool channel_is_pressing(const Runtime *runtime);
+/* Whether the buffer is so full that it must be printed before any more work starts. */
+bool channel_needs_printing(const Runtime *runtime);
 /* Prints what kernels wrote. The queue must be idle. */
 void channel_print(Runtime *runtime);
 
@@ -437,7 +440,7 @@ void graph_forget_module(GArray *operations, const Module *module);
 /* NULL unless the place is in a capture that has not ended. */
 Capture *capture_of(CapturePlace *place);
 hipError_t capture_add(CapturePlace *place, const Operation *operation);
-/* Makes what follows one place depend on what came before the other. */
+/* Makes the work that is next added at `follower` depend on the work that came before `leader`. */
 hipError_t capture_follow(CapturePlace *follower, const CapturePlace *leader);
 void capture_leave(CapturePlace *place);
 /* The same, and ends the capture if it began there. */

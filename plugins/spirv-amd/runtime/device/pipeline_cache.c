@@ -106,8 +106,6 @@ void pipeline_cache_save(const Device *device, PipelineCache *cache)
     memcpy(contents + size, &hash, sizeof hash);
     g_autofree char *folder = g_path_get_dirname(cache->path);
     g_mkdir_with_parents(folder, 0700);
-    g_file_set_contents_full(cache->path, contents, (gssize)(size + sizeof hash),
-                             G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                             0600, NULL);
+    g_file_set_contents(cache->path, contents, (gssize)(size + sizeof hash), NULL);
     trim(folder);
 }

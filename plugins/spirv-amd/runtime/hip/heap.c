@@ -9,14 +9,26 @@
  * read a little out of bounds work there, and the margin lets them work here too. */
 #define MARGIN ((size_t)65536)
 
-static int compare_pointers(const void *left, const void *right)
+/* The tree's keys are the allocations themselves, in the order of their addresses. */
+static int compare_starts(const void *left, const void *right)
 {
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+    uintptr_t first = (uintptr_t)((const Allocation *)left)->pointer,
+              second = (uintptr_t)((const Allocation *)right)->pointer;
+    return (first > second) - (first < second);
+}
+
+/* Gives 0 if the two overlap, and otherwise the side of the allocation on which `wanted` lies. */
+static int compare_ranges(const void *allocation, const void *wanted)
+{
+    int side = compare_starts(wanted, allocation);
+    const Allocation *lower = side < 0 ? wanted : allocation,
+                     *upper = side < 0 ? allocation : wanted;
+    return (uintptr_t)upper->pointer - (uintptr_t)lower->pointer < lower->size ? 0 : side;
 }
 
 void heap_init(Heap *heap)
 {
-    heap->allocations = g_tree_new(compare_pointers);
+    heap->allocations = g_tree_new(compare_starts);
     heap->small_ranges = g_array_new(FALSE, FALSE, sizeof(Range));
     heap->host_start = UINTPTR_MAX;
 }
@@ -56,7 +68,7 @@ static hipError_t cut_range(Runtime *runtime, size_t size, size_t count, MemoryK
 
 static void insert(Heap *heap, Allocation *allocation)
 {
-    g_tree_insert(heap->allocations, allocation->pointer, allocation);
+    g_tree_insert(heap->allocations, allocation, allocation);
     if (allocation->kind == MEMORY_DEVICE) {
         heap->device_bytes += allocation->size;
     } else if (!allocation->internal) {
@@ -140,7 +152,7 @@ void heap_expose_stored(Heap *heap, const char *bytes, size_t size)
 void heap_release(Runtime *runtime, Allocation *allocation)
 {
     Heap *heap = &runtime->heap;
-    g_tree_remove(heap->allocations, allocation->pointer);
+    g_tree_remove(heap->allocations, allocation);
     heap->exposed_count -= allocation->exposed;
     if (allocation->kind == MEMORY_DEVICE)
         heap->device_bytes -= allocation->size;
@@ -154,16 +166,19 @@ void heap_release(Runtime *runtime, Allocation *allocation)
     g_free(allocation);
 }
 
+static gboolean list_program_memory(void *key G_GNUC_UNUSED, void *allocation, void *list)
+{
+    if (!((Allocation *)allocation)->internal)
+        g_ptr_array_add(list, allocation);
+    return FALSE;
+}
+
 void heap_release_program_memory(Runtime *runtime)
 {
-    GTree *tree = runtime->heap.allocations;
-    for (GTreeNode *node = g_tree_node_first(tree); node;) {
-        Allocation *allocation = g_tree_node_value(node);
-        const char *pointer = allocation->pointer;
-        if (!allocation->internal)
-            heap_release(runtime, allocation);
-        node = g_tree_upper_bound(tree, pointer);
-    }
+    g_autoptr(GPtrArray) list = g_ptr_array_new();
+    g_tree_foreach(runtime->heap.allocations, list_program_memory, list);
+    for (guint i = 0; i < list->len; i++)
+        heap_release(runtime, list->pdata[i]);
 }
 
 void heap_close(Runtime *runtime)
@@ -190,14 +205,15 @@ size_t heap_available(const Runtime *runtime)
     return MIN(unused, largest - MIN(used, largest / 2));
 }
 
+Allocation *heap_find_overlap(const Heap *heap, const void *pointer, size_t size)
+{
+    return g_tree_search(heap->allocations, compare_ranges,
+                         &(Allocation){.pointer = (char *)pointer, .size = size});
+}
+
 Allocation *heap_find(const Heap *heap, const void *pointer)
 {
-    GTreeNode *above = g_tree_upper_bound(heap->allocations, pointer);
-    GTreeNode *node = above ? g_tree_node_previous(above) : g_tree_node_last(heap->allocations);
-    Allocation *allocation = node ? g_tree_node_value(node) : NULL;
-    if (allocation && (uintptr_t)pointer - (uintptr_t)allocation->pointer < allocation->size)
-        return allocation;
-    return NULL;
+    return heap_find_overlap(heap, pointer, 1);
 }
 
 Allocation *heap_find_or_end(const Heap *heap, const char *pointer)

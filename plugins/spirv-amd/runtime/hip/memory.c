@@ -169,9 +169,7 @@ hipError_t hipHostRegister(void *hostPtr, size_t sizeBytes, unsigned int flags)
     RUNTIME_ENTER(runtime);
     RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
     REQUIRE_VALUE(hostPtr && sizeBytes);
-    GTreeNode *above = g_tree_lower_bound(runtime->heap.allocations, hostPtr);
-    REQUIRE(!heap_find(&runtime->heap, hostPtr) &&
-                (!above || (uintptr_t)g_tree_node_key(above) - (uintptr_t)hostPtr >= sizeBytes),
+    REQUIRE(!heap_find_overlap(&runtime->heap, hostPtr, sizeBytes),
             hipErrorHostMemoryAlreadyRegistered);
     heap_register(&runtime->heap, hostPtr, sizeBytes)->flags = flags;
     return hipSuccess;

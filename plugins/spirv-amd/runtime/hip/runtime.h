@@ -292,6 +292,8 @@ void heap_release_program_memory(Runtime *runtime);
 /* Gives back what is kept for small allocations, none of which may be left. */
 void heap_close(Runtime *runtime);
 size_t heap_available(const Runtime *runtime);
+/* Any allocation that overlaps these bytes, or NULL. */
+Allocation *heap_find_overlap(const Heap *heap, const void *pointer, size_t size);
 Allocation *heap_find(const Heap *heap, const void *pointer);
 /* The same, for a pointer that may also be just past the end. */
 Allocation *heap_find_or_end(const Heap *heap, const char *pointer);

@@ -33,9 +33,8 @@ static void pad_block(Block *block, uint64_t alignment)
 static void add_argument(Block *block, VulkanArgument argument, LLVMTypeRef type,
                          uint64_t alignment)
 {
-    pad_block(block, alignment
-                         ? alignment
-                         : LLVMABIAlignmentOfType(block->program->lowering->data_layout, type));
+    pad_block(block,
+              alignment ?: LLVMABIAlignmentOfType(block->program->lowering->data_layout, type));
     argument.offset = block->kernel->block_size;
     argument.size = ir_size(block->program, type);
     block->kernel->block_size += argument.size;
@@ -43,20 +42,12 @@ static void add_argument(Block *block, VulkanArgument argument, LLVMTypeRef type
     g_array_append_val(block->kernel->arguments, argument);
 }
 
-/* The type of a struct that the front end passes through a pointer, or NULL. */
-static LLVMTypeRef indirect_type(LLVMValueRef function, unsigned index)
-{
-    LLVMAttributeRef attribute = ir_attribute(function, index + 1, "byval");
-    attribute = attribute ? attribute : ir_attribute(function, index + 1, "byref");
-    return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
-}
-
 static void add_parameter(Block *block, unsigned index)
 {
     LLVMValueRef function = block->kernel->function, parameter = LLVMGetParam(function, index);
     char *name = ir_metadata_text(function, "kernel_arg_name", index);
     VulkanArgument argument = {.name = name ? name : g_strdup(ir_name(parameter))};
-    LLVMTypeRef type = indirect_type(function, index);
+    LLVMTypeRef type = ir_indirect_type(function, index);
     if (type) {
         LLVMAttributeRef alignment = ir_attribute(function, index + 1, "align");
         add_argument(block, argument, type, alignment ? LLVMGetEnumAttributeValue(alignment) : 0);
@@ -80,10 +71,9 @@ static int compare_callees(gconstpointer left, gconstpointer right)
 static GPtrArray *hidden_calls(LLVMValueRef function)
 {
     GPtrArray *calls = g_ptr_array_new();
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (g_str_has_prefix(ir_callee_name(instruction), HIDDEN_PREFIX))
-                g_ptr_array_add(calls, instruction);
+    FOR_EACH_INSTRUCTION_OF (instruction, function)
+        if (ir_calls_prefixed(instruction, HIDDEN_PREFIX))
+            g_ptr_array_add(calls, instruction);
     g_ptr_array_sort(calls, compare_callees);
     return calls;
 }
@@ -135,7 +125,8 @@ static LLVMValueRef strip_casts(LLVMValueRef pointer)
     return pointer;
 }
 
-/* Clang copies a byref struct to a local. One that is never written again need not exist. */
+/* Clang copies a struct argument to a local variable. If that copy is never written again, its
+ * readers can read the block instead. */
 static void read_in_place(const Block *block, LLVMValueRef parameter,
                           const VulkanArgument *argument)
 {
@@ -167,7 +158,7 @@ static LLVMValueRef struct_address(const Block *block, unsigned index,
     if (vulkan_only_read(parameter, block_reach(block), NULL))
         return address;
     LLVMValueRef copy =
-        LLVMBuildAlloca(program->builder, indirect_type(function, index), argument->name);
+        LLVMBuildAlloca(program->builder, ir_indirect_type(function, index), argument->name);
     unsigned alignment = ir_alignment_at(16, argument->offset);
     LLVMSetAlignment(copy, MAX(alignment, LLVMGetAlignment(copy)));
     LLVMBuildMemCpy(program->builder, copy, alignment, address, alignment,
@@ -182,7 +173,7 @@ static void replace_parameter(const Block *block, unsigned index)
     LLVMValueRef parameter = LLVMGetParam(block->kernel->function, index), value;
     if (!LLVMGetFirstUse(parameter))
         return;
-    if (indirect_type(block->kernel->function, index))
+    if (ir_indirect_type(block->kernel->function, index))
         value =
             LLVMBuildPointerCast(block->program->builder, struct_address(block, index, argument),
                                  LLVMTypeOf(parameter), "");
@@ -196,7 +187,6 @@ static void replace_parameter(const Block *block, unsigned index)
 static void pass_arguments(VulkanProgram *program, VulkanKernel *kernel)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
-
     g_autoptr(GPtrArray) calls = hidden_calls(kernel->function);
     Block block = {program, kernel, members, VULKAN_SPEC_WORKGROUP_MEMORY};
     unsigned count = LLVMCountParams(kernel->function);
@@ -229,9 +219,7 @@ static void pass_arguments(VulkanProgram *program, VulkanKernel *kernel)
 
 bool vulkan_pass_arguments(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module) {
-        if (!vulkan_is_kernel(function))
-            continue;
+    FOR_EACH_KERNEL (function, program) {
         VulkanKernel *kernel = g_new(VulkanKernel, 1);
         *kernel = (VulkanKernel){.name = g_strdup(ir_name(function)),
                                  .function = function,

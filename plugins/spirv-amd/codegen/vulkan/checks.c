@@ -39,8 +39,8 @@ static bool check_parameters(VulkanProgram *program, LLVMValueRef function)
 
 bool vulkan_check_input(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function) && !check_parameters(program, function))
+    FOR_EACH_KERNEL (kernel, program)
+        if (!check_parameters(program, kernel))
             return false;
     return check_target(program);
 }
@@ -58,12 +58,10 @@ static bool is_direct_call(LLVMValueRef instruction)
 
 static LLVMValueRef find_in_kernels(VulkanProgram *program, bool (*matches)(LLVMValueRef))
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function))
-            FOR_EACH_BLOCK (block, function)
-                FOR_EACH_INSTRUCTION (instruction, block)
-                    if (matches(instruction))
-                        return instruction;
+    FOR_EACH_KERNEL (function, program)
+        FOR_EACH_INSTRUCTION_OF (instruction, function)
+            if (matches(instruction))
+                return instruction;
     return NULL;
 }
 

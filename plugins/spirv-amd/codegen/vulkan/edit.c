@@ -11,6 +11,39 @@ const char *ir_callee_name(LLVMValueRef instruction)
     return ir_name(LLVMGetCalledValue(instruction));
 }
 
+bool ir_calls(LLVMValueRef instruction, const char *name)
+{
+    return instruction && g_str_equal(ir_callee_name(instruction), name);
+}
+
+bool ir_calls_prefixed(LLVMValueRef instruction, const char *prefix)
+{
+    return g_str_has_prefix(ir_callee_name(instruction), prefix);
+}
+
+LLVMValueRef ir_function_of(LLVMValueRef instruction)
+{
+    return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+}
+
+void ir_add_callers(GHashTable *callers, LLVMValueRef callee)
+{
+    for (GQueue work = G_QUEUE_INIT; callee; callee = g_queue_pop_head(&work)) {
+        FOR_EACH_USE (use, callee) {
+            LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(use));
+            if (user && g_hash_table_add(callers, ir_function_of(user)))
+                g_queue_push_tail(&work, ir_function_of(user));
+        }
+    }
+}
+
+LLVMTypeRef ir_indirect_type(LLVMValueRef function, unsigned index)
+{
+    LLVMAttributeRef attribute =
+        ir_attribute(function, index + 1, "byval") ?: ir_attribute(function, index + 1, "byref");
+    return attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
+}
+
 bool ir_is_address(LLVMValueRef value)
 {
     return ir_is_pointer(LLVMTypeOf(value));
@@ -81,9 +114,8 @@ LLVMValueRef ir_i64(const VulkanProgram *program, int64_t value)
 GPtrArray *ir_instructions(LLVMValueRef function)
 {
     GPtrArray *instructions = g_ptr_array_new();
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            g_ptr_array_add(instructions, instruction);
+    FOR_EACH_INSTRUCTION_OF (instruction, function)
+        g_ptr_array_add(instructions, instruction);
     return instructions;
 }
 
@@ -180,7 +212,8 @@ void ir_move_head(VulkanProgram *program, LLVMValueRef instruction)
     LLVMSetCurrentDebugLocation2(program->builder, LLVMInstructionGetDebugLoc(instruction));
 }
 
-/* It is the head that moves, since the API cannot change the block that a later phi names. */
+/* The first half of the block moves, and not the second. Otherwise the phis of its successors would
+ * have to name another block, which LLVM's C API cannot do. */
 LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instruction)
 {
     LLVMBasicBlockRef tail = LLVMGetInstructionParent(instruction);

@@ -17,6 +17,11 @@
 #define FOR_EACH_INSTRUCTION(instruction, block)                                                   \
     for (LLVMValueRef instruction = LLVMGetFirstInstruction(block); instruction;                   \
          (instruction) = LLVMGetNextInstruction(instruction))
+#define FOR_EACH_INSTRUCTION_OF(instruction, function)                                             \
+    FOR_EACH_BLOCK (instruction##_block, function)                                                 \
+        FOR_EACH_INSTRUCTION (instruction, instruction##_block)
+#define FOR_EACH_KERNEL(kernel, program)                                                           \
+    for (LLVMValueRef kernel = NULL; ((kernel) = vulkan_next_kernel(program, kernel));)
 #define FOR_EACH_USE(use, value)                                                                   \
     for (LLVMUseRef use = LLVMGetFirstUse(value); use; (use) = LLVMGetNextUse(use))
 
@@ -26,6 +31,14 @@
 
 /* The name of the function that an instruction calls; "" if it is no direct call. */
 const char *ir_callee_name(LLVMValueRef instruction);
+/* Whether the instruction calls the function of this name, or one whose name begins with it. */
+bool ir_calls(LLVMValueRef instruction, const char *name);
+bool ir_calls_prefixed(LLVMValueRef instruction, const char *prefix);
+LLVMValueRef ir_function_of(LLVMValueRef instruction);
+/* Adds to the set every function that uses `callee`, directly or through other functions. */
+void ir_add_callers(GHashTable *callers, LLVMValueRef callee);
+/* The type of a struct that the front end passes to the function through a pointer, or NULL. */
+LLVMTypeRef ir_indirect_type(LLVMValueRef function, unsigned index);
 bool ir_is_address(LLVMValueRef value);
 bool ir_is_void(LLVMValueRef instruction);
 unsigned ir_address_space(LLVMValueRef pointer);
@@ -46,12 +59,12 @@ LLVMTypeRef ir_int_type(const VulkanProgram *program, unsigned bits);
 LLVMValueRef ir_i32(const VulkanProgram *program, int64_t value);
 LLVMValueRef ir_i64(const VulkanProgram *program, int64_t value);
 
-/* A copy of the list, which stays good while instructions are added. */
+/* Lists the function's instructions, for a walk that adds or erases some as it goes. */
 GPtrArray *ir_instructions(LLVMValueRef function);
 /* Sends the builder's output before the instruction, with its source line. */
 void ir_build_before(VulkanProgram *program, LLVMValueRef instruction);
 void ir_build_at_entry(VulkanProgram *program, LLVMValueRef function);
-/* An alloca. The builder is left at the entry. */
+/* Adds an alloca to the function, and leaves the builder at the function's entry. */
 LLVMValueRef ir_add_variable(VulkanProgram *program, LLVMValueRef function, LLVMTypeRef type);
 LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
 /* Erases the instruction; its users get `value`, which is NULL if it has none. */
@@ -63,7 +76,7 @@ LLVMValueRef ir_call(VulkanProgram *program, const char *name, LLVMTypeRef resul
 LLVMValueRef ir_reinterpret(VulkanProgram *program, LLVMValueRef value, LLVMTypeRef type);
 LLVMValueRef ir_byte_offset(VulkanProgram *program, LLVMValueRef pointer, LLVMValueRef offset);
 
-/* Changes each of its edges to `block`, and no phi. */
+/* Sends each of the terminator's edges to `block` to `replacement` instead. No phi is changed. */
 void ir_redirect(LLVMValueRef terminator, LLVMBasicBlockRef block, LLVMBasicBlockRef replacement);
 /* Moves all that precedes the instruction in its block to where the builder is. */
 void ir_move_head(VulkanProgram *program, LLVMValueRef instruction);
@@ -75,7 +88,7 @@ LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instructi
 void ir_expand_constants(VulkanProgram *program, LLVMValueRef function);
 
 void ir_add_attribute(VulkanProgram *program, LLVMValueRef function, const char *name);
-/* Of a function or of a call. */
+/* `value` is a function or a call. */
 void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const char *name);
 
 /* An operand of a function's metadata node, and a copy of one that is a string. NULL if absent. */

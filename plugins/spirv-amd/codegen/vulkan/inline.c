@@ -33,6 +33,15 @@ bool vulkan_is_kernel(LLVMValueRef function)
            (convention == LLVMSPIRKERNELCallConv || convention == LLVMAMDGPUKERNELCallConv);
 }
 
+LLVMValueRef vulkan_next_kernel(const VulkanProgram *program, LLVMValueRef previous)
+{
+    LLVMValueRef next =
+        previous ? LLVMGetNextFunction(previous) : LLVMGetFirstFunction(program->module);
+    while (next && !vulkan_is_kernel(next))
+        next = LLVMGetNextFunction(next);
+    return next;
+}
+
 static LLVMValueRef defined_callee(LLVMValueRef instruction)
 {
     LLVMValueRef callee =
@@ -48,14 +57,13 @@ typedef struct {
     bool is_recursive;
 } Callee;
 
-static Callee *enter_callee(GHashTable *callees, GPtrArray *stack, LLVMValueRef function)
+static void enter_callee(GHashTable *callees, GPtrArray *stack, LLVMValueRef function)
 {
     Callee *callee = g_new(Callee, 1);
     *callee = (Callee){.function = function,
                        .next = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function))};
     g_hash_table_insert(callees, function, callee);
     g_ptr_array_add(stack, callee);
-    return callee;
 }
 
 static LLVMValueRef following_instruction(LLVMValueRef instruction)
@@ -66,7 +74,8 @@ static LLVMValueRef following_instruction(LLVMValueRef instruction)
     return next_block ? LLVMGetFirstInstruction(next_block) : NULL;
 }
 
-/* Marks for inlining all that the kernel reaches, but for one function of each cycle. */
+/* Marks every function that the kernel reaches for inlining, except one function of each cycle of
+ * calls. Its calls remain, and vulkan_check_calls() reports them as recursion. */
 static bool mark_callees(VulkanProgram *program, GHashTable *callees, LLVMValueRef kernel)
 {
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
@@ -101,7 +110,7 @@ static void strip_call(LLVMValueRef call)
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     LLVMSetInstructionCallConv(call, callee ? LLVMGetFunctionCallConv(callee) : LLVMCCallConv);
     ir_remove_attribute(call, LLVMAttributeFunctionIndex, "noinline");
-    if (g_str_has_prefix(ir_callee_name(call), "vulkan.")) {
+    if (ir_calls_prefixed(call, "vulkan.")) {
         ir_remove_attribute(call, LLVMAttributeFunctionIndex, "convergent");
         ir_remove_attribute(call, LLVMAttributeFunctionIndex, "memory");
     }
@@ -140,10 +149,9 @@ static void close_module(VulkanProgram *program)
     FOR_EACH_FUNCTION (function, program->module)
         strip_function(function);
     FOR_EACH_FUNCTION (function, program->module)
-        FOR_EACH_BLOCK (block, function)
-            FOR_EACH_INSTRUCTION (instruction, block)
-                if (LLVMIsACallInst(instruction))
-                    strip_call(instruction);
+        FOR_EACH_INSTRUCTION_OF (instruction, function)
+            if (LLVMIsACallInst(instruction))
+                strip_call(instruction);
     FOR_EACH_GLOBAL (global, program->module) {
         if (!LLVMIsDeclaration(global) && LLVMIsGlobalConstant(global) &&
             !LLVMIsExternallyInitialized(global) && !g_str_has_prefix(ir_name(global), "llvm.")) {
@@ -158,9 +166,8 @@ static bool inline_with(VulkanProgram *program, const char *pipeline)
 {
     close_module(program);
     g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function) && !g_hash_table_contains(callees, function) &&
-            !mark_callees(program, callees, function))
+    FOR_EACH_KERNEL (kernel, program)
+        if (!g_hash_table_contains(callees, kernel) && !mark_callees(program, callees, kernel))
             return false;
     vulkan_freeze_undefined(program);
     if (!vulkan_run_passes(program, "globaldce,function(mem2reg)"))
@@ -202,12 +209,10 @@ static bool run_optimizer(VulkanProgram *program)
 /* Optimising can turn an indirect call into a direct one, which the next round inlines. */
 bool vulkan_optimize(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module) {
-        if (vulkan_is_kernel(function)) {
-            vulkan_clamp_subscripts(program, function);
-            vulkan_separate_loops(program, function);
-            vulkan_fence_halves(program, function);
-        }
+    FOR_EACH_KERNEL (kernel, program) {
+        vulkan_clamp_subscripts(program, kernel);
+        vulkan_separate_loops(program, kernel);
+        vulkan_fence_halves(program, kernel);
     }
     if (!program->optimize && !vulkan_has_calls(program, true))
         return true;

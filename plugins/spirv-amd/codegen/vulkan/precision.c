@@ -101,18 +101,13 @@ static LLVMValueRef absolute(VulkanProgram *program, LLVMValueRef operation, LLV
     return LLVMBuildBitCast(program->builder, bits, type, "");
 }
 
-static bool calls(LLVMValueRef operation, const char *prefix)
-{
-    return g_str_has_prefix(ir_callee_name(operation), prefix);
-}
-
 static LLVMValueRef extreme(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
                             LLVMValueRef y)
 {
     if (is_finite_math(operation))
         return NULL;
-    LLVMValueRef takes_x =
-        compare(program, x, calls(operation, "llvm.minnum.") ? LLVMRealOLT : LLVMRealOGT, y);
+    LLVMValueRef takes_x = compare(
+        program, x, ir_calls_prefixed(operation, "llvm.minnum.") ? LLVMRealOLT : LLVMRealOGT, y);
     takes_x = build(program->builder, takes_x, LLVMOr, compare(program, y, LLVMRealUNE, y));
     return build_select(program->builder, takes_x, x, y);
 }
@@ -127,8 +122,9 @@ static LLVMValueRef whole_number(VulkanProgram *program, LLVMValueRef operation,
     LLVMValueRef whole = LLVMBuildCall2(builder, LLVMGetCalledFunctionType(operation),
                                         LLVMGetCalledValue(operation), &x, 1, "");
     /* These may also take a denormal for zero, in any mode. It then rounds to 1 or -1. */
-    if (calls(operation, "llvm.floor.") || calls(operation, "llvm.ceil.")) {
-        LLVMRealPredicate wrong = calls(operation, "llvm.floor.") ? LLVMRealOGT : LLVMRealOLT;
+    if (ir_calls_prefixed(operation, "llvm.floor.") || ir_calls_prefixed(operation, "llvm.ceil.")) {
+        LLVMRealPredicate wrong =
+            ir_calls_prefixed(operation, "llvm.floor.") ? LLVMRealOGT : LLVMRealOLT;
         whole = build_select(builder, compare(program, whole, wrong, x), ir_float(type, 1), whole);
     }
     LLVMValueRef size = absolute(program, operation, x, NULL);
@@ -195,7 +191,8 @@ static void replace_if_loose(VulkanProgram *program, LLVMValueRef operation)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(operation);
     for (size_t i = 0; i < G_N_ELEMENTS(replacements); i++) {
-        if (opcode != replacements[i].opcode || !calls(operation, replacements[i].callee))
+        if (opcode != replacements[i].opcode ||
+            !ir_calls_prefixed(operation, replacements[i].callee))
             continue;
         ir_build_before(program, operation);
         LLVMValueRef last = LLVMGetOperand(operation, MIN(LLVMGetNumOperands(operation) - 1, 1));
@@ -209,9 +206,8 @@ static void replace_if_loose(VulkanProgram *program, LLVMValueRef operation)
 
 bool vulkan_ensure_precision(VulkanProgram *program)
 {
-    for (unsigned i = 0; i < program->kernels->len; i++) {
-        g_autoptr(GPtrArray) instructions =
-            ir_instructions(((VulkanKernel *)program->kernels->pdata[i])->function);
+    FOR_EACH_KERNEL (kernel, program) {
+        g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
         for (unsigned j = 0; j < instructions->len; j++)
             replace_if_loose(program, instructions->pdata[j]);
     }

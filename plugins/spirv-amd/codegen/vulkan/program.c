@@ -74,7 +74,7 @@ uint32_t vulkan_spec_id_of(LLVMValueRef global)
 
 const VulkanAccess *vulkan_access_of(const VulkanProgram *program, LLVMValueRef instruction)
 {
-    if (strcmp(ir_callee_name(instruction), VULKAN_ACCESS) != 0)
+    if (!ir_calls(instruction, VULKAN_ACCESS))
         return NULL;
     return &g_array_index(program->internals->accesses, VulkanAccess,
                           LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0)));

@@ -53,7 +53,7 @@ struct VulkanInternals {
     unsigned float_widths; /* 16, 32 and 64 as bits: those that the current kernel computes with. */
     unsigned kernels_emitted;
     unsigned false_conditions;        /* How many vulkan_build_false() has made. */
-    GPtrArray *features, *properties; /* What the capabilities do not tell. */
+    GPtrArray *features, *properties; /* Needs that no SPIR-V capability implies. */
 };
 
 static inline VulkanProgram *vulkan_program(const Lowering *lowering)
@@ -98,15 +98,15 @@ bool vulkan_check_loop_limit(VulkanProgram *program);
 /* checks.c: whether a kernel still calls a defined function. */
 bool vulkan_has_calls(VulkanProgram *program, bool or_indirect);
 
-/* undefined.c: for after each pass that turns variables into values. */
+/* undefined.c: call this after each pass that turns variables into values. */
 void vulkan_freeze_undefined(VulkanProgram *program);
 
-/* control/iterations.c: for before the optimiser unrolls loops. */
+/* control/iterations.c: call this before the optimiser unrolls loops. */
 void vulkan_keep_iterations(VulkanProgram *program);
 
-/* control/locks.c: makes the instruction part of the loop, by a back edge after it that is never
- * taken. */
-void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last);
+/* control/locks.c: makes the instruction `last` part of the loop, by adding a back edge after it
+ * that is never taken. */
+void vulkan_extend_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last);
 
 /* opaque.c */
 /* The condition on a device with subgroups as narrow as lavapipe's, and false on any other. */
@@ -137,15 +137,15 @@ void vulkan_clamp_subscripts(VulkanProgram *program, LLVMValueRef function);
 /* How far a pointer may be followed: through constant offsets, any offsets, or phis and selects. */
 typedef enum { REACH_FIXED, REACH_OFFSETS, REACH_CHOICES } VulkanReach;
 
-/* Whether memory is only read through the pointer, and its address kept nowhere. The user `except`
- * is overlooked. */
+/* Whether the pointer is only used to read memory, and is stored nowhere. The use by the
+ * instruction `except` does not count. */
 bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef except);
 
 /* control/loops.c */
-/* Comes before the optimiser, which would join the back edges. */
+/* Nests loops that share a header. This must precede the optimiser, which would merge them. */
 void vulkan_separate_loops(VulkanProgram *program, LLVMValueRef function);
-/* For a function without phis. Returns whether it changed it; another round may then be needed. */
-bool vulkan_reduce_loops(VulkanProgram *program, const Cfg *cfg);
+/* Gives each loop of a function without phis a single entry, and returns the resulting graph. */
+Cfg *vulkan_reduce_loops(VulkanProgram *program, LLVMValueRef function);
 
 /* control/promote.c. Every alloca must be in the entry block, and only loaded and stored. */
 void vulkan_promote_variables(VulkanProgram *program, const Cfg *cfg);
@@ -167,7 +167,7 @@ SpvScope vulkan_scope_of(const VulkanProgram *program, LLVMValueRef atomic);
 
 /* emit/texels.c */
 SpvId vulkan_image_type(VulkanProgram *program, const VulkanObject *object);
-/* For an atomic. */
+/* The pointer through which an atomic reaches a texel. */
 Value vulkan_texel_pointer(VulkanProgram *program, LLVMValueRef call, VulkanObject *object);
 void vulkan_emit_texel_access(VulkanProgram *program, LLVMValueRef call,
                               const VulkanAccess *access);

@@ -1,6 +1,7 @@
-/* GPU code often sets a variable in one lane only, computes with it in all, and then keeps that
- * lane's result. To LLVM, a lane that passes such a value to a function or branches on it never
- * runs, and so every lane is sent down the setting lane's path. Here such values become zero. */
+/* GPU code often sets a variable in one lane only, computes with it in all lanes, and then keeps
+ * that one lane's result. LLVM assumes that no thread passes an undefined value to a function or
+ * branches on it, and so sends every lane down the path that sets the variable. To prevent that,
+ * undefined numbers become zero here. */
 #include "stages.h"
 
 #include <string.h>
@@ -31,14 +32,12 @@ void vulkan_freeze_undefined(VulkanProgram *program)
     unsigned noundef = LLVMGetMDKindIDInContext(program->context, "noundef", strlen("noundef"));
     FOR_EACH_FUNCTION (function, program->module) {
         allow_undefined_operands(function, LLVMCountParams(function));
-        FOR_EACH_BLOCK (block, function) {
-            FOR_EACH_INSTRUCTION (instruction, block) {
-                if (LLVMIsACallInst(instruction))
-                    allow_undefined_operands(instruction, LLVMGetNumArgOperands(instruction));
-                else if (LLVMIsALoadInst(instruction))
-                    LLVMSetMetadata(instruction, noundef, NULL);
-                freeze_operands(instruction);
-            }
+        FOR_EACH_INSTRUCTION_OF (instruction, function) {
+            if (LLVMIsACallInst(instruction))
+                allow_undefined_operands(instruction, LLVMGetNumArgOperands(instruction));
+            else if (LLVMIsALoadInst(instruction))
+                LLVMSetMetadata(instruction, noundef, NULL);
+            freeze_operands(instruction);
         }
     }
 }

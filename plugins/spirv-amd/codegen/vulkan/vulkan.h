@@ -124,13 +124,13 @@ bool vulkan_run_passes(VulkanProgram *program, const char *pipeline);
 /* Inlines every call into the kernels. For a late stage that has added calls of its own. */
 bool vulkan_inline(VulkanProgram *program);
 bool vulkan_is_kernel(LLVMValueRef function);
+/* The module's first kernel after `previous`, which may be NULL. Returns NULL after the last. */
+LLVMValueRef vulkan_next_kernel(const VulkanProgram *program, LLVMValueRef previous);
 
 /* Copies the description, and returns a global variable that stands for the memory. */
 LLVMValueRef vulkan_declare_resource(VulkanProgram *program, const VulkanResource *resource);
 /* Workgroup memory of as many bytes as this specialization constant says. One global for each id.
  */
 LLVMValueRef vulkan_dynamic_workgroup_memory(VulkanProgram *program, uint32_t spec_id);
-/* Appends `text` as a JSON string. */
-void vulkan_json_string(GString *json, const char *text);
 
 #endif

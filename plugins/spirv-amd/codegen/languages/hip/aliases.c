@@ -38,7 +38,7 @@ static bool is_passed_by_value(LLVMValueRef argument)
     unsigned index = 0;
     while (LLVMGetParam(kernel, index) != argument)
         index++;
-    return ir_attribute(kernel, index + 1, "byref");
+    return ir_indirect_type(kernel, index);
 }
 
 static HipTargets targets_of(HipAliases *aliases, LLVMValueRef value)
@@ -58,7 +58,7 @@ static HipTargets targets_of(HipAliases *aliases, LLVMValueRef value)
 static HipTargets follow_call(HipAliases *aliases, LLVMValueRef call)
 {
     HipTargets arguments = targets_of_operands(aliases, call, 0);
-    if (LLVMIsAIntrinsicInst(call) || g_str_has_prefix(ir_callee_name(call), "vulkan."))
+    if (LLVMIsAIntrinsicInst(call) || ir_calls_prefixed(call, "vulkan."))
         return arguments | HIP_TARGET_GLOBAL;
     aliases->escaped |= arguments;
     return aliases->escaped;
@@ -142,9 +142,8 @@ HipTargets hip_targets_of(HipAliases *aliases, LLVMValueRef pointer)
 GPtrArray *hip_shared_variables(LLVMValueRef kernel)
 {
     g_autoptr(HipAliases) aliases = new_aliases();
-    FOR_EACH_BLOCK (block, kernel)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            targets_of_operands(aliases, instruction, 0);
+    FOR_EACH_INSTRUCTION_OF (instruction, kernel)
+        targets_of_operands(aliases, instruction, 0);
     return g_ptr_array_ref(aliases->shared_variables);
 }
 

@@ -13,8 +13,8 @@ static const char *const divergent_calls[] = {
 typedef struct {
     unsigned number; /* In post-order from the exit, from 1; 0 if it never reaches the exit. */
     const CfgNode *post_dominator;
-    bool is_join;       /* Threads that parted meet again here. */
-    bool is_overlooked; /* Threads that go here do not count as parting from the others. */
+    bool is_join;    /* Threads that parted meet again here. */
+    bool is_ignored; /* Threads that go here do not count as parting from the others. */
 } NodeFacts;
 
 typedef struct {
@@ -77,9 +77,8 @@ static void find_post_dominators(const Cfg *cfg, NodeFacts *facts, const CfgNode
         changed = false;
         for (unsigned i = order->len - 1; i--;) {
             const CfgNode *node = order->pdata[i], *found = NULL;
-            LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block);
-            for (unsigned j = 0; j < LLVMGetNumSuccessors(branch); j++) {
-                const CfgNode *next = cfg_node(cfg, LLVMGetSuccessor(branch, j));
+            for (unsigned j = 0; j < node->successors->len; j++) {
+                const CfgNode *next = node->successors->pdata[j];
                 if (facts[next->index].post_dominator)
                     found = found ? common_post_dominator(facts, found, next) : next;
             }
@@ -92,11 +91,10 @@ static void find_post_dominators(const Cfg *cfg, NodeFacts *facts, const CfgNode
 static bool is_source(LLVMValueRef instruction)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(divergent_calls); i++)
-        if (g_str_has_prefix(ir_callee_name(instruction), divergent_calls[i]))
+        if (ir_calls_prefixed(instruction, divergent_calls[i]))
             return true;
     if (LLVMIsALoadInst(instruction))
-        return LLVMGetVolatile(instruction) ||
-               LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+        return LLVMGetVolatile(instruction) || LLVMIsAtomic(instruction);
     return LLVMIsAAllocaInst(instruction) || LLVMIsAAtomicRMWInst(instruction) ||
            LLVMIsAAtomicCmpXchgInst(instruction);
 }
@@ -141,7 +139,7 @@ static bool has_several_ways(const Divergence *divergence, const CfgNode *node)
 {
     unsigned count = 0;
     for (unsigned i = 0; i < node->successors->len; i++)
-        count += !divergence->facts[((CfgNode *)node->successors->pdata[i])->index].is_overlooked;
+        count += !divergence->facts[((CfgNode *)node->successors->pdata[i])->index].is_ignored;
     return count > 1;
 }
 
@@ -189,21 +187,21 @@ static bool matters_to_barriers(const NodeFacts *facts, const CfgNode *node)
     return false;
 }
 
-GHashTable *hip_parted_blocks(const Cfg *cfg, HipEnds ends)
+GHashTable *hip_divergent_blocks_for_barriers(const Cfg *cfg, HipEnds ends)
 {
     g_autofree NodeFacts *facts = g_new0(NodeFacts, cfg->count);
     find_post_dominators(cfg, facts, cfg_node(cfg, ends.exit), cfg_node(cfg, ends.trap));
     g_autoptr(GPtrArray) work = g_ptr_array_new();
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
-        facts[node->index].is_overlooked = true;
+    FOR_EACH_NODE (node, cfg) {
+        facts[node->index].is_ignored = true;
         if (matters_to_barriers(&facts[node->index], node))
             g_ptr_array_add(work, node);
     }
     while (work->len) {
         const CfgNode *node = g_ptr_array_steal_index_fast(work, work->len - 1);
-        if (facts[node->index].is_overlooked)
+        if (facts[node->index].is_ignored)
             g_ptr_array_extend(work, node->predecessors, NULL, NULL);
-        facts[node->index].is_overlooked = false;
+        facts[node->index].is_ignored = false;
     }
     return find_divergent_blocks(cfg, facts);
 }

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     Accesses accesses;
     HipTargets stored_twice; /* By two instructions. */
-    bool is_fence;           /* As a volatile access is, on both of its sides. */
+    bool is_fence;           /* A volatile access counts as a fence on both sides. */
     bool is_sync;
 } Effects;
 
@@ -199,7 +199,7 @@ static bool split_copy(VulkanProgram *program, HipAliases *aliases, LLVMValueRef
         !LLVMIsAConstantInt(size) || LLVMConstIntGetZExtValue(size) > LARGEST_SPLIT_COPY)
         return false;
     LLVMValueRef local =
-        ir_add_variable(program, LLVMGetBasicBlockParent(LLVMGetInstructionParent(copy)),
+        ir_add_variable(program, ir_function_of(copy),
                         LLVMArrayType2(ir_int_type(program, 8), LLVMConstIntGetZExtValue(size)));
     unsigned to = ir_argument_alignment(copy, 0), from = ir_argument_alignment(copy, 1);
     LLVMSetAlignment(local, MAX(to, from));

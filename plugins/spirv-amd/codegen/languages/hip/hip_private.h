@@ -4,11 +4,13 @@
 
 #include "../../../common/abi.h"
 #include "languages/opencl/library.h"
-#include "vulkan/control/cfg.h"
 #include "vulkan/stages.h"
 
 /* A kernel's HipKernelFlags pass from hip_lower to hip_describe in this attribute. */
 #define HIP_FLAGS_ATTRIBUTE "hip-flags"
+
+/* A kernel that may call printf has this attribute. */
+#define HIP_PRINTS_ATTRIBUTE "hip-prints"
 
 extern const BitcodeLibrary hip_library;
 
@@ -22,7 +24,11 @@ bool hip_lower(VulkanProgram *program);
 /* Once memory is laid out: adds the manifest that the runtime reads. */
 bool hip_describe(VulkanProgram *program);
 
-/* syncs.c */
+/* printf.c: corrects the calls into which clang has expanded each printf, before any optimisation.
+ */
+void hip_correct_printf(VulkanProgram *program);
+
+/* syncs.c. A sync is a point that the threads of a warp or of a block must reach together. */
 typedef enum {
     HIP_SYNC_SHUFFLE,
     HIP_SYNC_BALLOT,
@@ -39,8 +45,8 @@ typedef enum {
 typedef struct {
     const char *name;
     bool has_result;
-    bool spans_block; /* else a warp */
-    bool needs_sums;
+    bool spans_block; /* Otherwise it spans a warp. */
+    bool needs_sums;  /* Its body adds up values in shared memory. */
     uint32_t kernel_flags;
 } HipSync;
 
@@ -55,7 +61,7 @@ LLVMValueRef hip_build_sync(VulkanProgram *program, HipSyncKind kind, LLVMValueR
  * stands for void. */
 LLVMValueRef hip_build_with_state(VulkanProgram *program, const char *name, LLVMTypeRef result,
                                   LLVMValueRef *arguments, unsigned count);
-/* Returns the HipKernelFlags that they need. */
+/* Replaces each sync with a call of its body. Returns the HipKernelFlags that the bodies need. */
 uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel);
 
 /* aliases.c: a set of places, with a bit for each shared variable and one for global memory.
@@ -96,9 +102,9 @@ typedef struct {
 
 /* divergence.c: the set of blocks that some threads of a block may run without the others. */
 GHashTable *hip_divergent_blocks(const Cfg *cfg, HipEnds ends);
-/* The same, but overlooking threads that trap, or that end with nothing more to write. All other
- * threads meet at each barrier outside this set. */
-GHashTable *hip_parted_blocks(const Cfg *cfg, HipEnds ends);
+/* The same, but a thread does not count as diverging if it traps, or ends with nothing more to
+ * write. All other threads meet at each barrier outside this set. */
+GHashTable *hip_divergent_blocks_for_barriers(const Cfg *cfg, HipEnds ends);
 
 /* lockstep.c: rewrites a kernel so that all threads make every HipSync call. */
 bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends);
@@ -107,7 +113,5 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
 bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline);
 /* Moves phis, and values that cross blocks, to memory. */
 bool hip_demote_values(VulkanProgram *program, LLVMValueRef kernel);
-/* Gives each loop a single entry, in a kernel without phis. Returns its graph. */
-Cfg *hip_reduce_loops(VulkanProgram *program, LLVMValueRef kernel);
 
 #endif

@@ -16,7 +16,8 @@
 
 typedef struct Step Step;
 
-/* What is known of one node of the graph. */
+/* What is known of one node of the graph. A loop is "stepped" if it holds a sync. A stop is a sync
+ * at which a warp may be parked. */
 struct Step {
     const CfgNode *node;
     LLVMValueRef sync;
@@ -24,11 +25,11 @@ struct Step {
     Step *group;         /* The first block of its group. */
     GPtrArray *contents; /* Of a stepped loop: its blocks and its inner loops' headers, in order. */
     bool spans_block;    /* Of a stepped loop: all warps must go round together. */
-    bool needs_rounds;   /* Its sync does, or one in the loop that it heads. */
+    bool needs_rounds;   /* A warp may have to wait at its sync, or in its loop. */
     LLVMBasicBlockRef before, after; /* Of a group. */
     bool is_in_rounds;
-    unsigned stops_before; /* How many places to park a warp are laid out before it, */
-    unsigned stops_by_end; /* and before the end of the loop that it heads. */
+    unsigned stops_before; /* The number of stops that are laid out before it. */
+    unsigned stops_by_end; /* For a header, the number that are laid out by its loop's end. */
 };
 
 typedef struct {
@@ -360,7 +361,8 @@ static const Step *sole_writer(Lockstep *lockstep, LLVMValueRef slot)
     return writer->group;
 }
 
-/* Without this, every value that crosses a block would seem to be carried round its loop. */
+/* Marks each demoted value as undefined just before the group that sets it. Otherwise it would seem
+ * to be live all the way round its loop, and get a phi at every join. */
 static void end_stale_values(Lockstep *lockstep, GHashTable *old_variables)
 {
     FOR_EACH_INSTRUCTION (slot, LLVMGetEntryBasicBlock(lockstep->kernel)) {
@@ -377,7 +379,7 @@ static void end_stale_values(Lockstep *lockstep, GHashTable *old_variables)
 static void lay_out_kernel(Lockstep *lockstep, LLVMBasicBlockRef exit, GHashTable *old_variables)
 {
     VulkanProgram *program = lockstep->program;
-    g_autoptr(Cfg) cfg = hip_reduce_loops(program, lockstep->kernel);
+    g_autoptr(Cfg) cfg = vulkan_reduce_loops(program, lockstep->kernel);
     g_autofree Step *steps = g_new0(Step, cfg->count);
     g_autoptr(GPtrArray) outermost = g_ptr_array_new();
     lockstep->cfg = cfg;
@@ -428,12 +430,12 @@ static bool has_divergent_sync(LLVMValueRef kernel, HipEnds ends)
 static GHashTable *find_waits(LLVMValueRef kernel, HipEnds ends)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    g_autoptr(GHashTable) parted = hip_parted_blocks(cfg, ends);
+    g_autoptr(GHashTable) divergent = hip_divergent_blocks_for_barriers(cfg, ends);
     GHashTable *waits = g_hash_table_new(NULL, NULL);
     FOR_EACH_BLOCK (block, kernel)
         FOR_EACH_INSTRUCTION (instruction, block)
             if (hip_is_sync(instruction, HIP_SYNC_YIELD) ||
-                (hip_is_barrier(instruction) && g_hash_table_contains(parted, block)))
+                (hip_is_barrier(instruction) && g_hash_table_contains(divergent, block)))
                 g_hash_table_add(waits, instruction);
     return waits;
 }
@@ -459,7 +461,7 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
         if (hip_sync_of(instruction)) {
             split_before(program, instruction);
             split_before(program, LLVMGetNextInstruction(instruction));
-        } else if (g_str_has_prefix(ir_callee_name(instruction), "llvm.lifetime.")) {
+        } else if (ir_calls_prefixed(instruction, "llvm.lifetime.")) {
             ir_replace(instruction, NULL);
         }
     }

@@ -6,7 +6,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
-/* On a kernel that hip_order_accesses could not see whole. */
+/* A kernel has this attribute if it still called through a pointer when hip_order_accesses ran. */
 #define HAD_CALLS_ATTRIBUTE "hip-had-calls"
 
 bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline)
@@ -24,26 +24,12 @@ bool hip_demote_values(VulkanProgram *program, LLVMValueRef kernel)
     return hip_run_passes(program, kernel, "break-crit-edges,reg2mem");
 }
 
-Cfg *hip_reduce_loops(VulkanProgram *program, LLVMValueRef kernel)
-{
-    Cfg *cfg = cfg_new(kernel);
-    while (vulkan_reduce_loops(program, cfg)) {
-        cfg_free(cfg);
-        cfg = cfg_new(kernel);
-    }
-    return cfg;
-}
-
 static bool has_loop_with_several_entries(LLVMValueRef kernel)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
-        for (unsigned i = 0; i < node->predecessors->len; i++) {
-            const CfgNode *from = node->predecessors->pdata[i];
-            if (from->index > node->index && !cfg_dominates(node, from))
-                return true;
-        }
-    }
+    FOR_EACH_NODE (node, cfg)
+        if (cfg_irreducible_predecessor(node))
+            return true;
     return false;
 }
 
@@ -54,7 +40,7 @@ static bool simplify_loops(VulkanProgram *program, LLVMValueRef kernel)
         return hip_run_passes(program, kernel, "loop-simplify");
     if (!hip_demote_values(program, kernel))
         return false;
-    cfg_free(hip_reduce_loops(program, kernel));
+    cfg_free(vulkan_reduce_loops(program, kernel));
     return hip_run_passes(program, kernel, "mem2reg,loop-simplify");
 }
 
@@ -99,7 +85,7 @@ static HipEnds unify_exits(VulkanProgram *program, LLVMValueRef kernel)
             ir_build_before(program, instruction);
             LLVMBuildBr(program->builder, traps ? ends.trap : ends.exit);
         }
-        if (leaves || strcmp(ir_callee_name(instruction), "llvm.trap") == 0)
+        if (leaves || ir_calls(instruction, "llvm.trap"))
             ir_replace(instruction, NULL);
     }
     LLVMPositionBuilderAtEnd(program->builder, ends.exit);
@@ -114,7 +100,8 @@ static bool is_managed_variable(LLVMValueRef value)
     return LLVMIsAGlobalVariable(value) && LLVMGetNamedGlobal(LLVMGetGlobalParent(value), storage);
 }
 
-/* From device memory, that is: not from a local variable or a struct argument. */
+/* Whether the instruction loads a pointer from device memory, as opposed to a local variable or a
+ * struct argument. */
 static bool loads_pointer(LLVMValueRef instruction)
 {
     LLVMValueRef load =
@@ -134,11 +121,11 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
 {
     program->diagnostics->current = kernel;
     uint32_t flags = 0;
-    FOR_EACH_BLOCK (block, kernel)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
-    /* The optimiser may have swapped the sides of a branch, or inlined a call through a pointer.
-     * But the stores of an unrolled loop are still one statement. */
+    FOR_EACH_INSTRUCTION_OF (instruction, kernel)
+        flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
+    /* The syncs are added a second time, since the optimiser may have swapped the sides of a
+     * branch. Stores are ordered again only if it has inlined a call through a pointer: otherwise
+     * two stores with no sync between them come from one statement of an unrolled loop. */
     hip_add_implied_syncs(program, kernel,
                           LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex,
                                                         HAD_CALLS_ATTRIBUTE,
@@ -166,25 +153,22 @@ static void name_faulting_kernel(VulkanProgram *program, LLVMValueRef kernel)
 {
     g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
     for (unsigned i = 0; i < instructions->len; i++)
-        if (strcmp(ir_callee_name(instructions->pdata[i]), "hip_kernel_hash") == 0)
+        if (ir_calls(instructions->pdata[i], "hip_kernel_hash"))
             ir_replace(instructions->pdata[i], ir_i32(program, g_str_hash(ir_name(kernel))));
 }
 
 static bool calls_through_pointer(LLVMValueRef kernel)
 {
-    FOR_EACH_BLOCK (block, kernel)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (LLVMIsACallInst(instruction) &&
-                !(ir_callee(instruction) && LLVMIsDeclaration(ir_callee(instruction))))
-                return true;
+    FOR_EACH_INSTRUCTION_OF (instruction, kernel)
+        if (LLVMIsACallInst(instruction) &&
+            !(ir_callee(instruction) && LLVMIsDeclaration(ir_callee(instruction))))
+            return true;
     return false;
 }
 
 bool hip_order_accesses(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module) {
-        if (!vulkan_is_kernel(function))
-            continue;
+    FOR_EACH_KERNEL (function, program) {
         hip_add_implied_syncs(program, function, true);
         if (calls_through_pointer(function))
             LLVMAddTargetDependentFunctionAttr(function, HAD_CALLS_ATTRIBUTE, "");
@@ -204,18 +188,17 @@ static bool stretch_locks(VulkanProgram *program)
 
 bool hip_lower(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function) && !simplify_loops(program, function))
+    FOR_EACH_KERNEL (function, program)
+        if (!simplify_loops(program, function))
             return false;
     if (!stretch_locks(program))
         return false;
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function) && !lower_kernel(program, function))
+    FOR_EACH_KERNEL (function, program)
+        if (!lower_kernel(program, function))
             return false;
     if (!library_link(program, library_open(program, &hip_library)) || !vulkan_inline(program))
         return false;
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function))
-            name_faulting_kernel(program, function);
+    FOR_EACH_KERNEL (function, program)
+        name_faulting_kernel(program, function);
     return true;
 }

@@ -1,6 +1,5 @@
 /* Writes what the runtime must know of a module into its OpStrings; abi.h has the format. */
 #include "hip_private.h"
-#include "printf.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +45,7 @@ static void add_pointers(const VulkanProgram *program, GVariantBuilder *offsets,
 
 static LLVMTypeRef parameter_type(LLVMValueRef kernel, unsigned index)
 {
-    LLVMAttributeRef indirect = ir_attribute(kernel, index + 1, "byref");
-    return indirect ? LLVMGetTypeAttributeValue(indirect) : LLVMTypeOf(LLVMGetParam(kernel, index));
+    return ir_indirect_type(kernel, index) ?: LLVMTypeOf(LLVMGetParam(kernel, index));
 }
 
 /* NULL if the function lacks the attribute. */
@@ -78,8 +76,7 @@ static uint32_t kernel_flags(const VulkanKernel *kernel)
 /* From __launch_bounds__. */
 static uint32_t most_threads(LLVMValueRef kernel)
 {
-    LLVMValueRef bounds = ir_metadata(kernel, "max_work_group_size");
-    LLVMValueRef bound = bounds && LLVMGetNumOperands(bounds) ? LLVMGetOperand(bounds, 0) : NULL;
+    LLVMValueRef bound = ir_metadata_operand(kernel, "max_work_group_size", 0);
     if (!LLVMIsAConstantInt(bound))
         return HIP_MAX_BLOCK_SIZE;
     return MIN(LLVMConstIntGetZExtValue(bound), HIP_MAX_BLOCK_SIZE);

@@ -19,7 +19,7 @@ typedef struct {
 
 /* All loops of one depth share these, since they stay alive throughout the kernel's rounds. */
 typedef struct {
-    LLVMValueRef iterations, seen_before, last_print;
+    LLVMValueRef iterations, seen_before, last_fingerprint;
 } LoopVariables;
 
 typedef struct {
@@ -33,11 +33,6 @@ typedef struct {
     GArray *variables; /* LoopVariables, by depth. */
     unsigned hashes_built;
 } Polling;
-
-static const CfgNode *node_of(const Polling *polling, LLVMValueRef instruction)
-{
-    return cfg_node(polling->cfg, LLVMGetInstructionParent(instruction));
-}
 
 static bool is_read(LLVMValueRef instruction)
 {
@@ -55,7 +50,7 @@ static bool is_poll(const Polling *polling, LLVMValueRef instruction)
 
 static bool leaves(const Polling *polling, const Loop *loop, LLVMValueRef branch)
 {
-    const GPtrArray *successors = node_of(polling, branch)->successors;
+    const GPtrArray *successors = cfg_node_of(polling->cfg, branch)->successors;
     for (unsigned i = 0; i < successors->len; i++)
         if (!cfg_loop_contains(loop->header, successors->pdata[i]))
             return true;
@@ -87,7 +82,7 @@ static GHashTable *slice(const Polling *polling, const Loop *loop, GPtrArray *wo
     bool has_branches = false;
     while (work->len) {
         LLVMValueRef user = g_ptr_array_steal_index_fast(work, work->len - 1);
-        const CfgNode *node = node_of(polling, user);
+        const CfgNode *node = cfg_node_of(polling->cfg, user);
         if (!node || !cfg_loop_contains(loop->header, node) || !g_hash_table_add(found, user))
             continue;
         if (!has_branches && LLVMIsAPHINode(user) &&
@@ -111,7 +106,7 @@ static GHashTable *slice_of_exits(const Polling *polling, const Loop *loop)
         if (is_branch(branch) && leaves(polling, loop, branch)) {
             g_ptr_array_add(work, branch);
             some_are_skipped |=
-                !cfg_runs_in_every_iteration(node_of(polling, branch), loop->header);
+                !cfg_runs_in_every_iteration(cfg_node_of(polling->cfg, branch), loop->header);
         }
     }
     if (some_are_skipped)
@@ -119,8 +114,9 @@ static GHashTable *slice_of_exits(const Polling *polling, const Loop *loop)
     return slice(polling, loop, work);
 }
 
-/* A loop polls if its end depends on a poll; or on a plain load that a fence makes fresh, or that
- * may fetch what a poll found. */
+/* A loop polls if its end depends on a volatile or atomic read. It also polls if its end depends on
+ * a plain load, and either it has a fence, which makes that load see new values, or the load may
+ * fetch what such a read left in private or shared memory. */
 static bool is_polling(const Polling *polling, const Loop *loop, GHashTable *exits)
 {
     bool has_poll = false, has_fence = false, ends_by_load = false, ends_by_local_load = false;
@@ -164,11 +160,11 @@ static bool study_loop(const Polling *polling, Loop *loop)
     loop->steering = g_ptr_array_new();
     for (unsigned i = 0; i < loop->instructions->len; i++) {
         LLVMValueRef instruction = loop->instructions->pdata[i];
-        bool is_timeout = g_str_has_prefix(ir_callee_name(instruction), "vulkan.op.") &&
+        bool is_timeout = ir_calls_prefixed(instruction, "vulkan.op.") &&
                           g_hash_table_contains(exits, instruction);
         if (is_timeout || (is_read(instruction) && LLVMGetFirstUse(instruction)))
             g_hash_table_add(polling->reads, instruction);
-        if (LLVMIsAPHINode(instruction) && node_of(polling, instruction) == loop->header &&
+        if (LLVMIsAPHINode(instruction) && cfg_node_of(polling->cfg, instruction) == loop->header &&
             g_hash_table_contains(effects, instruction))
             g_ptr_array_add(loop->steering, instruction);
     }
@@ -237,14 +233,14 @@ static LLVMValueRef add_word(const Polling *polling)
     return ir_add_variable(polling->program, polling->kernel, ir_int_type(polling->program, 32));
 }
 
-/* An outer loop must have asked first. */
+/* Call this for an outer loop before any loop within it. */
 static LoopVariables variables_of(const Polling *polling, const Loop *loop)
 {
     if (polling->variables->len == loop->depth) {
         LoopVariables added;
         added.iterations = add_word(polling);
         added.seen_before = add_word(polling);
-        added.last_print = add_word(polling);
+        added.last_fingerprint = add_word(polling);
         g_array_append_val(polling->variables, added);
     }
     return g_array_index(polling->variables, LoopVariables, loop->depth);
@@ -254,22 +250,22 @@ static void watch_loop(Polling *polling, const Loop *loop)
 {
     VulkanProgram *program = polling->program;
     LLVMBuilderRef builder = program->builder;
-    LLVMValueRef seen_before = variables_of(polling, loop).seen_before;
-    LLVMValueRef last_print = variables_of(polling, loop).last_print;
+    LoopVariables variables = variables_of(polling, loop);
+    LLVMValueRef seen_before = variables.seen_before, last_fingerprint = variables.last_fingerprint;
     ir_build_before(program, loop->entrance);
     LLVMBuildStore(builder, load_word(program, polling->seen), seen_before);
-    LLVMBuildStore(builder, ir_i32(program, -1), last_print);
+    LLVMBuildStore(builder, ir_i32(program, -1), last_fingerprint);
 
     ir_build_before(program, ir_first_non_phi(loop->header->block));
     LLVMValueRef seen = load_word(program, polling->seen);
-    LLVMValueRef print = build(builder, seen, LLVMSub, load_word(program, seen_before));
+    LLVMValueRef fingerprint = build(builder, seen, LLVMSub, load_word(program, seen_before));
     for (unsigned i = 0; i < loop->steering->len; i++)
-        print = add_hash(polling, print, loop->steering->pdata[i]);
+        fingerprint = add_hash(polling, fingerprint, loop->steering->pdata[i]);
     LLVMValueRef is_repeat =
-        build_compare(builder, print, LLVMIntEQ, load_word(program, last_print));
+        build_compare(builder, fingerprint, LLVMIntEQ, load_word(program, last_fingerprint));
     note_iteration(program, loop->depth, build_resize(builder, is_repeat, 32, false));
     LLVMBuildStore(builder, seen, seen_before);
-    LLVMBuildStore(builder, print, last_print);
+    LLVMBuildStore(builder, fingerprint, last_fingerprint);
 }
 
 /* The loop breaks off after some iterations, and a new loop around it yields and takes it up again.
@@ -336,11 +332,10 @@ static void list_instructions(Loop *loops, const CfgNode *node)
 
 bool hip_may_poll(LLVMValueRef kernel)
 {
-    FOR_EACH_BLOCK (block, kernel)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (LLVMIsAtomic(instruction) ||
-                (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction)))
-                return true;
+    FOR_EACH_INSTRUCTION_OF (instruction, kernel)
+        if (LLVMIsAtomic(instruction) ||
+            (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction)))
+            return true;
     return false;
 }
 

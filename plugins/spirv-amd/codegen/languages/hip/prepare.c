@@ -2,7 +2,6 @@
  * hip_ockl_lane_u32, and llvm.amdgcn.s.barrier hip_amdgcn_s_barrier. Math is left to the built-ins
  * stage. Any other such call is an error that names it, if a kernel turns out to reach it. */
 #include "hip_private.h"
-#include "printf.h"
 
 #include <string.h>
 
@@ -76,9 +75,8 @@ static void check_shuffles(VulkanProgram *program)
 /* Vulkan wants an entry point even of a file that holds only variables, or only host code. */
 static void ensure_kernel(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function))
-            return;
+    if (vulkan_next_kernel(program, NULL))
+        return;
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(program->context), NULL, 0, false);
     LLVMValueRef kernel = LLVMAddFunction(program->module, "hip.no_kernel", type);
     LLVMSetFunctionCallConv(kernel, LLVMSPIRKERNELCallConv);

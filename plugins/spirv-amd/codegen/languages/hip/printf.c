@@ -4,11 +4,7 @@
  * - It measures a string up to its terminator, which "%.3s" does not need it to have.
  * - It passes a string as a bare pointer unless the format is a literal.
  * - It widens a float to a double, which many devices lack. */
-#include "printf.h"
-
-#include "vulkan/edit.h"
-
-#include <string.h>
+#include "hip_private.h"
 
 #define BEGIN "__ockl_printf_begin"
 #define APPEND_STRING "__ockl_printf_append_string_n"
@@ -24,16 +20,11 @@ typedef struct {
     LLVMValueRef previous; /* its value, for a precision of '*' */
 } Message;
 
-static bool calls(LLVMValueRef instruction, const char *name)
-{
-    return instruction && strcmp(ir_callee_name(instruction), name) == 0;
-}
-
 static LLVMValueRef next_call(LLVMValueRef call)
 {
     LLVMUseRef use = LLVMGetFirstUse(call);
     LLVMValueRef user = use ? LLVMGetUser(use) : NULL;
-    return calls(user, APPEND_STRING) || calls(user, APPEND_VALUES) ? user : NULL;
+    return ir_calls(user, APPEND_STRING) || ir_calls(user, APPEND_VALUES) ? user : NULL;
 }
 
 /* What an instruction or a constant expression converts, if it has this opcode. */
@@ -57,8 +48,8 @@ static char *literal_text(LLVMValueRef pointer)
     return g_strndup(text, length);
 }
 
-/* The length is 0 if the string is null, and else a loop's count. The test for null is made true.
- */
+/* Clang computes the length as 0 if the string is null, and otherwise by a loop. This makes the
+ * test for null always true, which removes the loop. */
 static bool skip_measuring(VulkanProgram *program, LLVMValueRef length)
 {
     for (unsigned i = 0; LLVMIsAPHINode(length) && i < LLVMCountIncoming(length); i++) {
@@ -100,7 +91,7 @@ static void widen_with_integers(VulkanProgram *program, LLVMValueRef call, LLVMV
 static LLVMValueRef correct_argument(VulkanProgram *program, Message *message, LLVMValueRef call)
 {
     ir_build_before(program, call);
-    if (calls(call, APPEND_STRING)) {
+    if (ir_calls(call, APPEND_STRING)) {
         if (!message->may_limit_strings ||
             !skip_measuring(program, LLVMGetOperand(call, STRING_LENGTH)))
             return call;
@@ -121,7 +112,7 @@ static LLVMValueRef correct_argument(VulkanProgram *program, Message *message, L
 static void correct_message(VulkanProgram *program, LLVMValueRef begin)
 {
     LLVMValueRef call = next_call(begin);
-    if (!calls(call, APPEND_STRING))
+    if (!ir_calls(call, APPEND_STRING))
         return;
     Message message = {.format = LLVMGetOperand(call, STRING), .previous = ir_i64(program, 0)};
     g_autofree char *text = literal_text(message.format);
@@ -131,30 +122,17 @@ static void correct_message(VulkanProgram *program, LLVMValueRef begin)
         call = correct_argument(program, &message, call);
 }
 
-static void mark_callers(LLVMValueRef callee)
-{
-    g_autoptr(GHashTable) marked = g_hash_table_new(NULL, NULL);
-    GQueue work = G_QUEUE_INIT;
-    for (; callee; callee = g_queue_pop_head(&work)) {
-        FOR_EACH_USE (use, callee) {
-            LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(use));
-            LLVMValueRef caller =
-                user ? LLVMGetBasicBlockParent(LLVMGetInstructionParent(user)) : NULL;
-            if (!caller || !g_hash_table_add(marked, caller))
-                continue;
-            LLVMAddTargetDependentFunctionAttr(caller, HIP_PRINTS_ATTRIBUTE, "true");
-            g_queue_push_tail(&work, caller);
-        }
-    }
-}
-
 void hip_correct_printf(VulkanProgram *program)
 {
     LLVMValueRef begin = LLVMGetNamedFunction(program->module, BEGIN);
     if (!begin)
         return;
-    mark_callers(begin);
+    g_autoptr(GHashTable) callers = g_hash_table_new(NULL, NULL);
+    ir_add_callers(callers, begin);
+    FOR_EACH_KERNEL (kernel, program)
+        if (g_hash_table_contains(callers, kernel))
+            LLVMAddTargetDependentFunctionAttr(kernel, HIP_PRINTS_ATTRIBUTE, "true");
     FOR_EACH_USE (use, begin)
-        if (calls(LLVMGetUser(use), BEGIN))
+        if (ir_calls(LLVMGetUser(use), BEGIN))
             correct_message(program, LLVMGetUser(use));
 }

@@ -1,6 +1,7 @@
 /* Recognises the loop that builds an atomic operation from compare-and-swap, as HIP's headers do
- * for floats. It offers the value that it last saw, and ends once that was still there. It waits
- * for nobody, and is too common to be slowed down as polling is. */
+ * for floats. Each swap expects the value that the last one found, and the loop ends when a swap
+ * succeeds. Such a loop waits for no other thread, and is too common to be slowed down as polling
+ * loops are. */
 #include "hip_private.h"
 
 typedef enum { UNKNOWN, NO, YES } Truth;
@@ -72,7 +73,7 @@ static Truth after_success(LLVMValueRef condition, LLVMValueRef swap, unsigned d
 /* Looks at the branches that each iteration takes from the swap on. */
 static bool ends_on_success(const Cfg *cfg, const CfgNode *header, LLVMValueRef swap)
 {
-    const CfgNode *node = cfg_node(cfg, LLVMGetInstructionParent(swap));
+    const CfgNode *node = cfg_node_of(cfg, swap);
     if (node->loop != header || !cfg_runs_in_every_iteration(node, header))
         return false;
     while (cfg_loop_contains(header, node)) {
@@ -97,11 +98,10 @@ static bool is_found_value(LLVMValueRef value, LLVMValueRef swap)
     return is_member(chooses_by_success ? LLVMGetOperand(value, 2) : value, swap, 0);
 }
 
-static bool offers_last_value(const Cfg *cfg, const CfgNode *header, LLVMValueRef swap)
+static bool expects_last_value(const Cfg *cfg, const CfgNode *header, LLVMValueRef swap)
 {
     LLVMValueRef expected = strip_casts(LLVMGetOperand(swap, 1));
-    if (!LLVMIsAInstruction(expected) ||
-        cfg_node(cfg, LLVMGetInstructionParent(expected))->loop != header)
+    if (!LLVMIsAInstruction(expected) || cfg_node_of(cfg, expected)->loop != header)
         return false;
     if (LLVMIsALoadInst(expected))
         return LLVMGetOperand(expected, 0) == LLVMGetOperand(swap, 0);
@@ -117,7 +117,7 @@ static bool offers_last_value(const Cfg *cfg, const CfgNode *header, LLVMValueRe
 static bool is_retried_swap(const Cfg *cfg, const CfgNode *header, LLVMValueRef swap)
 {
     return LLVMIsAAtomicCmpXchgInst(swap) && ends_on_success(cfg, header, swap) &&
-           offers_last_value(cfg, header, swap);
+           expects_last_value(cfg, header, swap);
 }
 
 bool hip_is_retry_loop(const Cfg *cfg, const CfgNode *header, const GPtrArray *instructions)

@@ -141,9 +141,9 @@ uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel)
                           arguments);
     for (unsigned i = 0; i < instructions->len; i++) {
         LLVMValueRef call = instructions->pdata[i];
-        if (g_str_has_prefix(ir_callee_name(call), SYNC_PREFIX)) {
+        if (ir_calls_prefixed(call, SYNC_PREFIX)) {
             replace_with_body(program, call, arguments);
-        } else if (flags && strcmp(ir_callee_name(call), INPUT_LOCAL_ID) == 0) {
+        } else if (flags && ir_calls(call, INPUT_LOCAL_ID)) {
             ir_build_before(program, call);
             ir_replace(call, ir_call(program, BODY_PREFIX "local_id", LLVMTypeOf(call),
                                      IR_VALUES(LLVMGetOperand(call, 0))));

@@ -77,7 +77,7 @@ Cfg *cfg_new(LLVMValueRef function)
                                   .successors = g_ptr_array_new()};
         g_hash_table_insert(cfg->by_block, cfg->nodes[i].block, &cfg->nodes[i]);
     }
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+    FOR_EACH_NODE (node, cfg) {
         LLVMValueRef terminator = LLVMGetBasicBlockTerminator(node->block);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
             CfgNode *next = cfg_node(cfg, LLVMGetSuccessor(terminator, i));
@@ -109,15 +109,30 @@ CfgNode *cfg_node(const Cfg *cfg, LLVMBasicBlockRef block)
     return g_hash_table_lookup(cfg->by_block, block);
 }
 
+CfgNode *cfg_node_of(const Cfg *cfg, LLVMValueRef instruction)
+{
+    return cfg_node(cfg, LLVMGetInstructionParent(instruction));
+}
+
 bool cfg_dominates(const CfgNode *dominator, const CfgNode *node)
 {
     return dominator->first <= node->first && node->first <= dominator->last;
 }
 
+CfgNode *cfg_irreducible_predecessor(const CfgNode *node)
+{
+    for (unsigned i = 0; i < node->predecessors->len; i++) {
+        CfgNode *from = node->predecessors->pdata[i];
+        if (from->index > node->index && !cfg_dominates(node, from))
+            return from;
+    }
+    return NULL;
+}
+
 unsigned cfg_count_loops(const Cfg *cfg)
 {
     unsigned count = 0;
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
+    FOR_EACH_NODE (node, cfg)
         count += node->loop == node;
     return count;
 }

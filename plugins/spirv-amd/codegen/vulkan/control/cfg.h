@@ -16,7 +16,7 @@ struct CfgNode {
     GPtrArray *successors;
     CfgNode *dominator;   /* The immediate one; NULL for the entry. */
     CfgNode *loop;        /* The header of the innermost loop; a header is its own. */
-    CfgNode *outer_loop;  /* Of a header: that of the loop around its own. */
+    CfgNode *outer_loop;  /* For a header, the header of the next loop around its own. */
     unsigned first, last; /* The span of its subtree in a walk of the dominator tree. */
 };
 
@@ -26,12 +26,19 @@ typedef struct {
     GHashTable *by_block;
 } Cfg;
 
+#define FOR_EACH_NODE(node, cfg)                                                                   \
+    for (CfgNode *node = (cfg)->nodes; (node) < (cfg)->nodes + (cfg)->count; (node)++)
+
 Cfg *cfg_new(LLVMValueRef function);
 void cfg_free(Cfg *cfg);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cfg, cfg_free)
 
 /* NULL for a block that cannot be reached. */
 CfgNode *cfg_node(const Cfg *cfg, LLVMBasicBlockRef block);
+/* The node of the instruction's block. */
+CfgNode *cfg_node_of(const Cfg *cfg, LLVMValueRef instruction);
+/* A predecessor that closes a cycle which can be entered without passing `node`, or NULL. */
+CfgNode *cfg_irreducible_predecessor(const CfgNode *node);
 bool cfg_dominates(const CfgNode *dominator, const CfgNode *node);
 CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right);
 unsigned cfg_count_loops(const Cfg *cfg);

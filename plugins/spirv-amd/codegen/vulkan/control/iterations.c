@@ -37,26 +37,20 @@ static bool is_subgroup_operation(LLVMValueRef function)
 static GHashTable *find_operations(VulkanProgram *program)
 {
     GHashTable *found = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) work = g_ptr_array_new();
-    FOR_EACH_FUNCTION (function, program->module)
-        if (LLVMIsDeclaration(function) && is_subgroup_operation(function))
-            g_ptr_array_add(work, function);
-    while (work->len) {
-        LLVMValueRef function = g_ptr_array_steal_index_fast(work, work->len - 1);
-        if (!g_hash_table_add(found, function))
-            continue;
-        FOR_EACH_USE (use, function)
-            if (LLVMIsACallInst(LLVMGetUser(use)))
-                g_ptr_array_add(
-                    work, LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))));
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (LLVMIsDeclaration(function) && is_subgroup_operation(function)) {
+            g_hash_table_add(found, function);
+            ir_add_callers(found, function);
+        }
     }
     return found;
 }
 
-/* An optimiser lays blocks out as it likes. Until one has run, variables are all in memory. */
+/* Whether the blocks are still in the order of the source, which is so until an optimiser has run.
+ * The sign of that is that variables are in allocas, and no loop has a phi. */
 static bool is_in_source_order(const Cfg *cfg)
 {
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
+    FOR_EACH_NODE (node, cfg)
         if (node->loop == node && LLVMIsAPHINode(LLVMGetFirstInstruction(node->block)))
             return false;
     FOR_EACH_INSTRUCTION (instruction, cfg->nodes->block)
@@ -65,7 +59,7 @@ static bool is_in_source_order(const Cfg *cfg)
     return false;
 }
 
-/* A loop whose text the walk through a function has entered. */
+/* A loop whose body, in the source, holds the block that the walk has reached. */
 typedef struct {
     const CfgNode *header;
     unsigned back_edges; /* Those that are still to come. */
@@ -171,13 +165,11 @@ static void keep_in_loops(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
     g_autoptr(GPtrArray) edges = g_ptr_array_new(); /* Pairs of a call and a header. */
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+    FOR_EACH_NODE (node, cfg) {
         FOR_EACH_INSTRUCTION (call, node->block) {
-            LLVMValueRef begin = strcmp(ir_callee_name(call), WITHIN) == 0
-                                     ? LLVMIsAInstruction(LLVMGetOperand(call, 0))
-                                     : NULL;
-            const CfgNode *header =
-                begin ? cfg_node(cfg, LLVMGetInstructionParent(begin))->loop : NULL;
+            LLVMValueRef begin =
+                ir_calls(call, WITHIN) ? LLVMIsAInstruction(LLVMGetOperand(call, 0)) : NULL;
+            const CfgNode *header = begin ? cfg_node_of(cfg, begin)->loop : NULL;
             if (header && !cfg_loop_contains(header, node)) {
                 g_ptr_array_add(edges, call);
                 g_ptr_array_add(edges, header->block);
@@ -185,15 +177,14 @@ static void keep_in_loops(VulkanProgram *program, LLVMValueRef function)
         }
     }
     for (unsigned i = 0; i < edges->len; i += 2)
-        vulkan_stretch_loop(program, edges->pdata[i + 1], edges->pdata[i]);
+        vulkan_extend_loop(program, edges->pdata[i + 1], edges->pdata[i]);
 }
 
 void vulkan_keep_iterations(VulkanProgram *program)
 {
     if (LLVMGetNamedFunction(program->module, WITHIN))
-        FOR_EACH_FUNCTION (function, program->module)
-            if (vulkan_is_kernel(function))
-                keep_in_loops(program, function);
+        FOR_EACH_KERNEL (function, program)
+            keep_in_loops(program, function);
 }
 
 static void remove_calls(VulkanProgram *program, const char *name)

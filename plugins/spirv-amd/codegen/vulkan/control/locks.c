@@ -1,8 +1,10 @@
-/* Threads that leave a loop wait for the rest of their subgroup. One that leaves holding a spin
- * lock would wait for ever, and the optimiser turns even the careful spellings of a lock into that.
- * So the loop is stretched over the critical section, by a back edge after the release that is
- * never taken. A lock is an exchange in a loop that always offers the same, and then a write there.
- */
+/* Keeps the critical section of a spin lock inside the loop that takes the lock.
+ *
+ * A thread that leaves a loop waits there for the rest of its subgroup. If it holds a lock for
+ * which they spin, it waits for ever, and the optimiser turns even careful code into that form. So
+ * the loop is extended over the critical section, by a back edge after the release that is never
+ * taken. A lock is recognised as an exchange or compare-exchange in a loop, whose operand is the
+ * same in every iteration, and a later write through the same pointer. */
 #include "vulkan/memory/memory.h"
 
 static bool is_acquire(const Cfg *cfg, const CfgNode *node, LLVMValueRef instruction)
@@ -11,9 +13,9 @@ static bool is_acquire(const Cfg *cfg, const CfgNode *node, LLVMValueRef instruc
         !(LLVMIsAAtomicRMWInst(instruction) &&
           LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg))
         return false;
-    LLVMValueRef offer = LLVMGetOperand(instruction, 1);
-    return !LLVMIsAInstruction(offer) ||
-           !cfg_loop_contains(node->loop, cfg_node(cfg, LLVMGetInstructionParent(offer)));
+    LLVMValueRef operand_value = LLVMGetOperand(instruction, 1);
+    return !LLVMIsAInstruction(operand_value) ||
+           !cfg_loop_contains(node->loop, cfg_node_of(cfg, operand_value));
 }
 
 static bool is_convergent(LLVMValueRef instruction)
@@ -31,12 +33,12 @@ static bool writes_to(LLVMValueRef instruction, LLVMValueRef lock)
 
 /* Whether an earlier release lies between the loop and this one, or a barrier, which needs all the
  * threads and so keeps them from taking turns. */
-static bool is_cut_off(const Cfg *cfg, const CfgNode *header, LLVMValueRef lock,
-                       LLVMValueRef release)
+static bool has_release_or_barrier_before(const Cfg *cfg, const CfgNode *header, LLVMValueRef lock,
+                                          LLVMValueRef release)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) work = g_ptr_array_new();
-    g_ptr_array_add(work, cfg_node(cfg, LLVMGetInstructionParent(release)));
+    g_ptr_array_add(work, cfg_node_of(cfg, release));
     while (work->len) {
         CfgNode *node = g_ptr_array_steal_index_fast(work, work->len - 1);
         if (!g_hash_table_add(seen, node))
@@ -53,13 +55,12 @@ static bool is_cut_off(const Cfg *cfg, const CfgNode *header, LLVMValueRef lock,
 
 static bool is_release(const Cfg *cfg, const CfgNode *header, LLVMValueRef lock, LLVMValueRef user)
 {
-    const CfgNode *node =
-        writes_to(user, lock) ? cfg_node(cfg, LLVMGetInstructionParent(user)) : NULL;
+    const CfgNode *node = writes_to(user, lock) ? cfg_node_of(cfg, user) : NULL;
     return node && node->loop == header->outer_loop && cfg_dominates(header, node) &&
-           !is_cut_off(cfg, header, lock, user);
+           !has_release_or_barrier_before(cfg, header, lock, user);
 }
 
-void vulkan_stretch_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last)
+void vulkan_extend_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last)
 {
     LLVMValueRef rest = LLVMGetNextInstruction(last);
     LLVMBasicBlockRef from = ir_split_before(program, rest);
@@ -74,7 +75,7 @@ static void stretch_locks(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
     g_autoptr(GPtrArray) edges = g_ptr_array_new(); /* Pairs of a release and a header. */
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+    FOR_EACH_NODE (node, cfg) {
         FOR_EACH_INSTRUCTION (instruction, node->block) {
             if (!node->loop || !is_acquire(cfg, node, instruction))
                 continue;
@@ -90,13 +91,12 @@ static void stretch_locks(VulkanProgram *program, LLVMValueRef function)
         }
     }
     for (unsigned i = 0; i < edges->len; i += 2)
-        vulkan_stretch_loop(program, edges->pdata[i + 1], edges->pdata[i]);
+        vulkan_extend_loop(program, edges->pdata[i + 1], edges->pdata[i]);
 }
 
 bool vulkan_stretch_locks(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function))
-            stretch_locks(program, function);
+    FOR_EACH_KERNEL (function, program)
+        stretch_locks(program, function);
     return true;
 }

@@ -47,7 +47,6 @@ static void redirect_edges(VulkanProgram *program, const CfgNode *entry, LLVMVal
                            LLVMBasicBlockRef header)
 {
     for (unsigned i = 0; i < entry->predecessors->len; i++) {
-
         LLVMValueRef branch =
             LLVMGetBasicBlockTerminator(((CfgNode *)entry->predecessors->pdata[i])->block);
         if (i && entry->predecessors->pdata[i] == entry->predecessors->pdata[i - 1])
@@ -97,18 +96,19 @@ static void reduce_cycles(VulkanProgram *program, CfgNode *node, const CfgNode *
     add_header(program, LLVMGetBasicBlockParent(node->block), entries);
 }
 
-bool vulkan_reduce_loops(VulkanProgram *program, const Cfg *cfg)
+Cfg *vulkan_reduce_loops(VulkanProgram *program, LLVMValueRef function)
 {
-    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
-        for (unsigned i = 0; i < node->predecessors->len; i++) {
-            CfgNode *from = node->predecessors->pdata[i];
-            if (from->index > node->index && !cfg_dominates(node, from) &&
-                !g_hash_table_contains(changed, node))
+    for (;;) {
+        g_autoptr(Cfg) cfg = cfg_new(function);
+        g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+        FOR_EACH_NODE (node, cfg) {
+            CfgNode *from = cfg_irreducible_predecessor(node);
+            if (from && !g_hash_table_contains(changed, node))
                 reduce_cycles(program, node, cfg_common_dominator(node, from), changed);
         }
+        if (!g_hash_table_size(changed))
+            return g_steal_pointer(&cfg);
     }
-    return g_hash_table_size(changed) > 0;
 }
 
 static bool has_barrier(const CfgNode *node)
@@ -188,10 +188,10 @@ void vulkan_separate_loops(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
     g_autoptr(GPtrArray) barriers = g_ptr_array_new();
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
+    FOR_EACH_NODE (node, cfg)
         if (has_barrier(node))
             g_ptr_array_add(barriers, node);
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++)
+    FOR_EACH_NODE (node, cfg)
         if (node->loop == node && node->predecessors->len > 2)
             separate_loop(program, node, barriers);
 }

@@ -134,7 +134,7 @@ void vulkan_promote_variables(VulkanProgram *program, const Cfg *cfg)
         scan_block(&promoter, &cfg->nodes[i], open_loads, dead);
     for (unsigned i = 0; i < open_loads->len; i++) {
         LLVMValueRef load = open_loads->pdata[i];
-        Slot slot = {LLVMGetOperand(load, 0), cfg_node(cfg, LLVMGetInstructionParent(load))};
+        Slot slot = {LLVMGetOperand(load, 0), cfg_node_of(cfg, load)};
         LLVMReplaceAllUsesWith(load, value_on_entry(&promoter, slot));
     }
     for (unsigned i = 0; i < slots->len; i++)

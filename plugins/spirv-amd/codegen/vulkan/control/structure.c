@@ -14,7 +14,8 @@
 enum { MAX_BRANCH_DEPTH = 32, MAX_LOOP_DEPTH = 64 };
 /* The validator visits a block once for each construct around it, so many blocks stay shallower. */
 enum { MANY_BLOCKS = 64, MAX_DEPTH_OF_MANY = 3 };
-/* It also walks back through every test before a block, unless one branch skips a run of them. */
+/* The validator also walks back through every test of `next` before a block. So each run of this
+ * many tests is wrapped in a branch that is always taken, which it can step over. */
 enum { TESTS_PER_RUN = 32 };
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 typedef struct {
     GSequence *queue;          /* The blocks that it has yet to place, in reverse post-order. */
     GHashTable *pending;       /* Where the threads that are here now may be going. */
-    unsigned tests;            /* Of `next`, since the last block that needed none. */
+    unsigned tests;            /* How many blocks in a row have needed a test of `next`. */
     LLVMBasicBlockRef run_end; /* The merge of the branch around the latest tests, or NULL. */
 } Level;
 
@@ -50,10 +51,9 @@ typedef struct {
     unsigned depth;
 } Structurer;
 
-static void demote_phi(VulkanProgram *program, CfgNode *node, LLVMValueRef phi, LLVMValueRef top)
+static void demote_phi(VulkanProgram *program, LLVMValueRef phi, LLVMValueRef top)
 {
-    LLVMValueRef variable =
-        ir_add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(phi));
+    LLVMValueRef variable = ir_add_variable(program, ir_function_of(phi), LLVMTypeOf(phi));
     for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
         ir_build_before(program, LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi, i)));
         LLVMBuildStore(program->builder, LLVMGetIncomingValue(phi, i), variable);
@@ -62,16 +62,16 @@ static void demote_phi(VulkanProgram *program, CfgNode *node, LLVMValueRef phi, 
     ir_replace(phi, LLVMBuildLoad2(program->builder, LLVMTypeOf(phi), variable, ""));
 }
 
-static void demote_phis(VulkanProgram *program, const Cfg *cfg)
+static void demote_phis(VulkanProgram *program, LLVMValueRef function)
 {
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
-        if (!LLVMIsAPHINode(LLVMGetFirstInstruction(node->block)))
+    FOR_EACH_BLOCK (block, function) {
+        if (!LLVMIsAPHINode(LLVMGetFirstInstruction(block)))
             continue;
         /* The loads must precede the stores, which a block that loops to itself gets too. */
-        ir_build_before(program, ir_first_non_phi(node->block));
+        ir_build_before(program, ir_first_non_phi(block));
         LLVMValueRef top = LLVMBuildFreeze(program->builder, ir_i32(program, 0), "");
-        for (LLVMValueRef phi; LLVMIsAPHINode(phi = LLVMGetFirstInstruction(node->block));)
-            demote_phi(program, node, phi, top);
+        for (LLVMValueRef phi; LLVMIsAPHINode(phi = LLVMGetFirstInstruction(block));)
+            demote_phi(program, phi, top);
         ir_replace(top, NULL);
     }
 }
@@ -80,15 +80,12 @@ static void demote_if_needed(VulkanProgram *program, const Cfg *cfg, CfgNode *no
                              LLVMValueRef value, GPtrArray *users)
 {
     g_ptr_array_set_size(users, 0);
-    FOR_EACH_USE (use, value) {
-        CfgNode *at = cfg_node(cfg, LLVMGetInstructionParent(LLVMGetUser(use)));
-        if (!cfg_dominates(node, at))
+    FOR_EACH_USE (use, value)
+        if (!cfg_dominates(node, cfg_node_of(cfg, LLVMGetUser(use))))
             g_ptr_array_add(users, LLVMGetUser(use));
-    }
     if (!users->len)
         return;
-    LLVMValueRef variable =
-        ir_add_variable(program, LLVMGetBasicBlockParent(node->block), LLVMTypeOf(value));
+    LLVMValueRef variable = ir_add_variable(program, ir_function_of(value), LLVMTypeOf(value));
     ir_build_before(program, LLVMGetNextInstruction(value));
     LLVMBuildStore(program->builder, value, variable);
     for (unsigned i = 0; i < users->len; i++) {
@@ -106,7 +103,7 @@ static void shorten_life(VulkanProgram *program, const Cfg *cfg, LLVMValueRef va
 {
     const CfgNode *common = NULL;
     FOR_EACH_USE (use, variable) {
-        const CfgNode *at = cfg_node(cfg, LLVMGetInstructionParent(LLVMGetUser(use)));
+        const CfgNode *at = cfg_node_of(cfg, LLVMGetUser(use));
         common = common ? common : at;
         while (!cfg_dominates(common, at))
             common = common->dominator;
@@ -191,7 +188,7 @@ static void set_next(Structurer *s, CfgNode *target, GHashTable *pending)
 static LLVMValueRef next_is(Structurer *s, const CfgNode *target)
 {
     LLVMValueRef next = LLVMBuildLoad2(s->builder, LLVMGetAllocatedType(s->next), s->next, "");
-    return LLVMBuildICmp(s->builder, LLVMIntEQ, next, ir_i32(s->program, target->index), "");
+    return build_compare_by(s->builder, next, LLVMIntEQ, target->index);
 }
 
 static void add_all(GHashTable *set, GHashTable *more)
@@ -313,7 +310,7 @@ static void place_loop(Structurer *s, const Level *level, CfgNode *node)
     s->loop = &loop;
     place_level(s, node, at_end);
     s->loop = outer;
-    /* What else is pending left an inner loop for somewhere beyond this one. */
+    /* Any other pending jump has left an inner loop for a block beyond this loop. */
     g_hash_table_remove(at_end, node);
     add_all(exits, at_end);
     if (g_hash_table_size(at_end))
@@ -399,7 +396,7 @@ static void place_level(Structurer *s, CfgNode *first, GHashTable *pending)
 
 static bool check_loop_depth(VulkanProgram *program, const Cfg *cfg)
 {
-    for (CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+    FOR_EACH_NODE (node, cfg) {
         unsigned depth = 0;
         for (CfgNode *loop = node->loop == node ? node : NULL; loop; loop = loop->outer_loop)
             if (++depth > MAX_LOOP_DEPTH)
@@ -411,12 +408,8 @@ static bool check_loop_depth(VulkanProgram *program, const Cfg *cfg)
 
 static bool structure_function(VulkanProgram *program, LLVMValueRef function)
 {
-    g_autoptr(Cfg) cfg = cfg_new(function);
-    demote_phis(program, cfg);
-    while (vulkan_reduce_loops(program, cfg)) {
-        cfg_free(cfg);
-        cfg = cfg_new(function);
-    }
+    demote_phis(program, function);
+    g_autoptr(Cfg) cfg = vulkan_reduce_loops(program, function);
     if (!check_loop_depth(program, cfg))
         return false;
     g_autofree Placement *placements = g_new0(Placement, cfg->count);
@@ -444,8 +437,8 @@ bool vulkan_structure(VulkanProgram *program)
 {
     if (!vulkan_run_passes(program, "function(lower-switch,unreachableblockelim)"))
         return false;
-    for (unsigned i = 0; i < program->kernels->len; i++)
-        if (!structure_function(program, ((VulkanKernel *)program->kernels->pdata[i])->function))
+    FOR_EACH_KERNEL (kernel, program)
+        if (!structure_function(program, kernel))
             return false;
     return true;
 }

@@ -196,7 +196,8 @@ static Value emit_pointer(VulkanProgram *program, LLVMValueRef call, const Vulka
     for (unsigned i = 0; i < access->path_length; i++)
         operands[count++] = lower_operand(lowering, call, 1 + i);
     /* The validation layer of Debian 12 follows each OpAccessChain into the module's first push
-     * constant block, whichever it is meant for, and crashes. It leaves this twin alone. */
+     * constant block, whichever it is meant for, and crashes. It does not follow
+     * OpInBoundsAccessChain. */
     SpvOp op = object->storage == SpvStorageClassPushConstant ? SpvOpInBoundsAccessChain
                                                               : SpvOpAccessChain;
     return (Value){count == 1 ? operands[0] : lower_emit(lowering, op, type, operands, count),
@@ -220,8 +221,9 @@ static void push_memory_operands(Module *module, Words *operands, const VulkanAc
         words_push(operands, module_constant_u32(module, access->scope));
 }
 
-/* Between a composite's laid-out type and its plain one, which are the same where there is no
- * layout. Both come from one LLVM type without bools, so their shapes always match. */
+/* Converts between a composite's type with offsets and its type without, which are one type in
+ * memory that has no layout. Both come from the same LLVM type, which has no bools, so
+ * OpCopyLogical always applies. */
 static SpvId copy_as(Lowering *lowering, Value value, SpvId type)
 {
     return value.type == type ? value.id

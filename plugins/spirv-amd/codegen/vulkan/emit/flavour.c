@@ -2,8 +2,8 @@
  * primitives, merges, entry points and their modes. */
 #include "vulkan/stages.h"
 
-/* The validator takes memory in the square of the number of kernels that share a built-in variable.
- */
+/* The validator's memory grows with the square of the number of kernels that share a built-in
+ * variable, so the variables are declared anew after this many kernels. */
 enum { KERNELS_PER_INPUT = 32 };
 
 static void begin(Lowering *lowering)
@@ -72,7 +72,7 @@ static bool instruction(Lowering *lowering, LLVMValueRef value)
         vulkan_emit_fence(program, value);
     else if (is_access)
         vulkan_emit_access(program, value);
-    else if (g_str_has_prefix(ir_callee_name(value), "vulkan."))
+    else if (ir_calls_prefixed(value, "vulkan."))
         vulkan_emit_primitive(program, value);
     else
         return false;

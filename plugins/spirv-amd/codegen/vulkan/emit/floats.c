@@ -53,8 +53,9 @@ void vulkan_emit_float_modes(VulkanProgram *program, SpvId function)
     internals->float_widths = 0;
 }
 
-/* LLVM 22 takes an integer of few significant bits to convert to a half exactly, however large it
- * is, and then drops the conversion if another follows. A fence keeps the two apart. */
+/* LLVM 22 assumes that an integer with few significant bits converts to a half exactly, even if it
+ * is too large for one, and so drops the conversion when another follows. An arithmetic fence after
+ * each conversion to half prevents that. */
 void vulkan_fence_halves(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(GPtrArray) instructions = ir_instructions(function);
@@ -106,9 +107,8 @@ static void fuse(VulkanProgram *program, LLVMValueRef sum)
 /* SPIR-V cannot allow contraction without allowing every other rewrite, so it is done here. */
 bool vulkan_contract(VulkanProgram *program)
 {
-    for (unsigned i = 0; i < program->kernels->len; i++) {
-        g_autoptr(GPtrArray) instructions =
-            ir_instructions(((VulkanKernel *)program->kernels->pdata[i])->function);
+    FOR_EACH_KERNEL (kernel, program) {
+        g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
         for (unsigned j = 0; j < instructions->len; j++)
             fuse(program, instructions->pdata[j]);
     }
@@ -118,11 +118,11 @@ bool vulkan_contract(VulkanProgram *program)
 bool vulkan_emit_exactly(Lowering *lowering, LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    const char *callee = ir_callee_name(instruction);
+
     bool is_arithmetic = opcode == LLVMFAdd || opcode == LLVMFSub || opcode == LLVMFMul ||
                          opcode == LLVMFDiv || opcode == LLVMFNeg ||
-                         g_str_has_prefix(callee, "llvm.fmuladd.") ||
-                         g_str_has_prefix(callee, "llvm.fma.");
+                         ir_calls_prefixed(instruction, "llvm.fmuladd.") ||
+                         ir_calls_prefixed(instruction, "llvm.fma.");
     /* A driver would otherwise drop a conversion that a later one seems to undo. */
     bool is_conversion = opcode >= LLVMFPToUI && opcode <= LLVMFPExt &&
                          ir_int_width(ir_operand_type(instruction, 0)) != 1 &&

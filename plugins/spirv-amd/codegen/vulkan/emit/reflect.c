@@ -31,7 +31,7 @@ static const char *const resource_kinds[] = {
     [VULKAN_UNIFORM_TEXEL_BUFFER] = "uniform_texel_buffer",
 };
 
-void vulkan_json_string(GString *json, const char *text)
+static void add_string(GString *json, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_string_append_c(json, '"');
@@ -55,25 +55,22 @@ void vulkan_require(GPtrArray *names, const char *format, ...)
 static void next_element(GString *json, int indent)
 {
     bool is_first = json->str[json->len - 1] == '[';
-    g_string_append_printf(json, "%s%s%*s", is_first ? "" : ",",
-                           indent     ? "\n"
-                           : is_first ? ""
-                                      : " ",
-                           indent, "");
+    const char *space = is_first ? "" : " ";
+    g_string_append_printf(json, "%s%s%*s", is_first ? "" : ",", indent ? "\n" : space, indent, "");
 }
 
 static void next_named(GString *json, int indent, const char *name)
 {
     next_element(json, indent);
     g_string_append(json, "{\"name\": ");
-    vulkan_json_string(json, name);
+    add_string(json, name);
 }
 
 static void add_name(GString *json, bool is_needed, const char *name)
 {
     if (is_needed) {
         next_element(json, 0);
-        vulkan_json_string(json, name);
+        add_string(json, name);
     }
 }
 

@@ -6,7 +6,8 @@
 
 typedef enum { FOUND_WHOLE, FOUND_PART, FOUND_NOTHING, FOUND_OUTSIDE } Found;
 
-/* A walk down a type. A trial builds nothing, and its indices are NULL. */
+/* A walk down a type. A trial only finds out whether there is a path: it builds no instructions,
+ * and leaves the indices NULL. */
 typedef struct {
     VulkanProgram *program;
     bool is_trial;
@@ -110,7 +111,7 @@ static bool is_whole(const Walk *walk, const VulkanObject *object, LLVMTypeRef w
     LLVMTypeRef type = walk->path->type;
     if (walk->offset.constant || walk->offset.count)
         return false;
-    /* A Block is a type of its own. */
+    /* A resource's outermost type is decorated as a Block, so no value can have that type. */
     if (ir_is_aggregate(type) || ir_is_aggregate(wanted))
         return type == wanted && (walk->path->length || !object->resource);
     return ir_size(walk->program, type) == walk->size;
@@ -156,8 +157,7 @@ static LLVMValueRef device_address(VulkanProgram *program, const Place *place)
 {
     if (!place->offset.constant)
         return place->address;
-    return LLVMBuildAdd(program->builder, place->address, ir_i64(program, place->offset.constant),
-                        "");
+    return build_by(program->builder, place->address, LLVMAdd, place->offset.constant);
 }
 
 static Found locate_on_device(VulkanProgram *program, const Place *place, LLVMTypeRef type,
@@ -182,8 +182,8 @@ static Found locate(VulkanProgram *program, const Place *place, LLVMTypeRef type
     Walk walk = begin_walk(program, place, type, path);
     Found found = walk_object(&walk, place->object, type);
     if (found == FOUND_PART)
-        path->shift = LLVMBuildShl(program->builder, offset_value(program, &walk.offset, 1),
-                                   ir_i32(program, 3), "");
+        path->shift =
+            build_by(program->builder, offset_value(program, &walk.offset, 1), LLVMShl, 3);
     return found;
 }
 
@@ -193,13 +193,10 @@ bool access_find_word(VulkanProgram *program, const Place *place, LLVMTypeRef ty
     if (place->object || ir_size(program, type) >= 4)
         return locate(program, place, type, path) <= FOUND_PART;
     LLVMValueRef address = device_address(program, place);
-    LLVMValueRef byte =
-        LLVMBuildAnd(builder, LLVMBuildTrunc(builder, address, ir_int_type(program, 32), ""),
-                     ir_i32(program, 3), "");
-    *path = (Path){.length = 1,
-                   .type = ir_int_type(program, 32),
-                   .shift = LLVMBuildShl(builder, byte, ir_i32(program, 3), "")};
-    path->indices[0] = LLVMBuildAnd(builder, address, ir_i64(program, -4), "");
+    LLVMValueRef byte = build_by(builder, build_resize(builder, address, 32, false), LLVMAnd, 3);
+    *path =
+        (Path){.length = 1, .type = LLVMTypeOf(byte), .shift = build_by(builder, byte, LLVMShl, 3)};
+    path->indices[0] = build_by(builder, address, LLVMAnd, -4);
     return true;
 }
 
@@ -219,13 +216,14 @@ static LLVMTypeRef piece(VulkanProgram *program, LLVMTypeRef type, uint64_t inde
     return is_half ? ir_int_type(program, 8 * half) : ir_member_type(type, index);
 }
 
-static bool agrees(VulkanProgram *program, const Place *place, LLVMTypeRef type, bool is_store,
-                   bool is_half)
+static bool suits(VulkanProgram *program, const Place *place, LLVMTypeRef type, bool is_store,
+                  bool is_half)
 {
     Path path;
     Walk walk = begin_walk(program, place, type, &path);
     walk.is_trial = true;
-    /* To cut a number into bytes at a variable offset is to treat the array as something else. */
+    /* An array of numbers does not suit an access that would have to be cut into pieces smaller
+     * than a word, at a variable offset. Another type will serve it better. */
     bool is_flat = LLVMGetTypeKind(place->object->type) == LLVMArrayTypeKind &&
                    !ir_is_aggregate(LLVMGetElementType(place->object->type));
     if (is_half && walk.size < 4 && place->offset.count && is_flat)
@@ -245,17 +243,17 @@ static bool agrees(VulkanProgram *program, const Place *place, LLVMTypeRef type,
     for (uint64_t i = 0; i < piece_count(type); i++) {
         Place part = *place;
         LLVMTypeRef part_type = piece(program, type, i, &part);
-        if (!agrees(program, &part, part_type, is_store, !ir_is_composite(type)))
+        if (!suits(program, &part, part_type, is_store, !ir_is_composite(type)))
             return false;
     }
     return true;
 }
 
-bool access_agrees(VulkanProgram *program, const Access *access)
+bool access_suits_type(VulkanProgram *program, const Access *access)
 {
     LLVMTypeRef type = access_type(access->instruction);
     if (!LLVMIsAtomic(access->instruction) || !access_is_shared(&access->place))
-        return agrees(program, &access->place, type, !LLVMIsALoadInst(access->instruction), false);
+        return suits(program, &access->place, type, !LLVMIsALoadInst(access->instruction), false);
     Path path;
     Walk walk = begin_walk(program, &access->place, type, &path);
     walk.is_trial = true;
@@ -293,23 +291,20 @@ LLVMValueRef access_extract(VulkanProgram *program, const Path *path, LLVMValueR
     LLVMBuilderRef builder = program->builder;
     if (path->shift) {
         whole = as_integer(program, whole);
-        whole = LLVMBuildLShr(builder, whole,
-                              LLVMBuildIntCast2(builder, path->shift, LLVMTypeOf(whole), false, ""),
-                              "");
-        whole =
-            LLVMBuildTrunc(builder, whole, ir_int_type(program, 8 * ir_size(program, type)), "");
+        LLVMValueRef shift = LLVMBuildIntCast2(builder, path->shift, LLVMTypeOf(whole), false, "");
+        whole = build(builder, whole, LLVMLShr, shift);
+        whole = build_resize(builder, whole, 8 * ir_size(program, type), false);
     }
     return ir_reinterpret(program, whole, type);
 }
 
-/* The part in its place, among zeroes. */
+/* A number of the path's type that has the part's bits in their place, and zeroes elsewhere. */
 static LLVMValueRef position(VulkanProgram *program, const Path *path, LLVMValueRef part)
 {
     LLVMBuilderRef builder = program->builder;
-    LLVMTypeRef word = ir_int_type(program, 8 * ir_size(program, path->type));
-    part = LLVMBuildZExt(builder, as_integer(program, part), word, "");
-    return LLVMBuildShl(builder, part, LLVMBuildIntCast2(builder, path->shift, word, false, ""),
-                        "");
+    unsigned width = 8 * ir_size(program, path->type);
+    part = build_resize(builder, as_integer(program, part), width, false);
+    return build(builder, part, LLVMShl, build_resize(builder, path->shift, width, false));
 }
 
 static LLVMValueRef other_bits(VulkanProgram *program, const Path *path, LLVMValueRef part)

@@ -84,9 +84,7 @@ static LLVMValueRef fill_value(const Copy *copy, LLVMTypeRef type)
         return vulkan_constant_from_bytes(program, type, bytes);
     }
     LLVMValueRef wide = LLVMBuildZExt(program->builder, copy->source, type, "");
-    return LLVMBuildMul(program->builder, wide,
-                        LLVMConstInt(type, 0x01010101 >> (32 - LLVMGetIntTypeWidth(type)), false),
-                        "");
+    return build_by(program->builder, wide, LLVMMul, 0x01010101);
 }
 
 static void move_at_once(const Copy *copy, LLVMTypeRef type)
@@ -131,8 +129,8 @@ static LLVMValueRef directed_index(const Copy *copy, LLVMValueRef done, LLVMValu
     LLVMValueRef target = ir_reinterpret(program, copy->target, ir_int_type(program, 64));
     LLVMValueRef source = ir_reinterpret(program, copy->source, ir_int_type(program, 64));
     LLVMValueRef is_forward = LLVMBuildICmp(program->builder, LLVMIntULT, target, source, "");
-    return LLVMBuildSelect(program->builder, is_forward, done,
-                           LLVMBuildSub(program->builder, count, next, ""), "");
+    return build_select(program->builder, is_forward, done,
+                        build(program->builder, count, LLVMSub, next));
 }
 
 static void move(const Copy *copy, LLVMTypeRef type);
@@ -146,15 +144,14 @@ static void move_in_loop(const Copy *copy, LLVMTypeRef element, LLVMValueRef cou
                       after = LLVMGetInstructionParent(rest);
     LLVMBasicBlockRef body = LLVMInsertBasicBlockInContext(program->context, after, "");
     LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(count));
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, count, zero, ""), after, body);
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, count, ""), after, body);
 
     LLVMPositionBuilderAtEnd(builder, body);
     LLVMValueRef done = LLVMBuildPhi(builder, LLVMTypeOf(count), "");
-    LLVMValueRef next = LLVMBuildAdd(builder, done, LLVMConstInt(LLVMTypeOf(count), 1, false), "");
+    LLVMValueRef next = build_by(builder, done, LLVMAdd, 1);
     LLVMAddIncoming(done, (LLVMValueRef[]){zero, next}, (LLVMBasicBlockRef[]){before, body}, 2);
-    ir_build_before(
-        program,
-        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, next, count, ""), after, body));
+    LLVMValueRef is_last = build_compare(builder, next, LLVMIntEQ, count);
+    ir_build_before(program, LLVMBuildCondBr(builder, is_last, after, body));
     Copy step = advance(copy, directed_index(copy, done, next, count), ir_size(program, element));
     move(&step, element);
     ir_build_before(program, LLVMGetNextInstruction(rest));
@@ -193,13 +190,6 @@ static uint64_t known_multiple(LLVMValueRef number)
     return 1;
 }
 
-static uint64_t operand_alignment(LLVMValueRef call, unsigned index)
-{
-    LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(
-        call, index + 1, LLVMGetEnumAttributeKindForName("align", strlen("align")));
-    return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
-}
-
 static void expand_copy(VulkanProgram *program, LLVMValueRef call)
 {
     bool is_fill = LLVMIsAMemSetInst(call);
@@ -207,16 +197,15 @@ static void expand_copy(VulkanProgram *program, LLVMValueRef call)
                  call,
                  LLVMGetOperand(call, 0),
                  LLVMGetOperand(call, 1),
-                 operand_alignment(call, 0),
-                 is_fill ? 4 : operand_alignment(call, 1)};
+                 ir_argument_alignment(call, 0),
+                 is_fill ? 4 : ir_argument_alignment(call, 1)};
     LLVMValueRef length = LLVMGetOperand(call, 2);
     LLVMTypeRef chunk = chunk_type(&copy, known_multiple(length));
     ir_build_before(program, call);
     if (!LLVMIsAConstantInt(length) || (is_fill && !LLVMIsAConstantInt(copy.source))) {
         length = LLVMBuildZExt(program->builder, length, ir_int_type(program, 64), "");
-        move_in_loop(
-            &copy, chunk,
-            LLVMBuildUDiv(program->builder, length, ir_i64(program, ir_size(program, chunk)), ""));
+        move_in_loop(&copy, chunk,
+                     build_by(program->builder, length, LLVMUDiv, ir_size(program, chunk)));
         return;
     }
     uint64_t size = LLVMConstIntGetZExtValue(length);
@@ -237,8 +226,7 @@ void copies_expand(VulkanProgram *program, LLVMValueRef function)
         LLVMValueRef instruction = instructions->pdata[i];
         if (LLVMIsAMemIntrinsic(instruction))
             expand_copy(program, instruction);
-        if (LLVMIsAMemIntrinsic(instruction) ||
-            g_str_has_prefix(ir_callee_name(instruction), "llvm.lifetime."))
+        if (LLVMIsAMemIntrinsic(instruction) || ir_calls_prefixed(instruction, "llvm.lifetime."))
             ir_replace(instruction, NULL);
     }
 }

@@ -32,7 +32,7 @@ static bool is_read(LLVMValueRef user, LLVMValueRef pointer, bool allow_dynamic_
                 (LLVMIsAConstantInt(LLVMGetOperand(user, 2)) &&
                  LLVMConstIntGetZExtValue(LLVMGetOperand(user, 2)) <= VULKAN_PUSH_CONSTANT_LIMIT));
     return LLVMIsALoadInst(user) || LLVMIsAICmpInst(user) ||
-           g_str_has_prefix(ir_callee_name(user), "llvm.lifetime.");
+           ir_calls_prefixed(user, "llvm.lifetime.");
 }
 
 bool vulkan_only_read(LLVMValueRef pointer, VulkanReach reach, LLVMValueRef except)
@@ -72,7 +72,8 @@ bool vulkan_merge_dynamic_memory(VulkanProgram *program)
     return true;
 }
 
-/* A function that is left can no longer be called. Its address still compares as it should. */
+/* After inlining nothing calls a function any more, but its address may still be compared. So each
+ * function is replaced by a number of its own. */
 static void drop_functions(VulkanProgram *program)
 {
     int64_t address = 0;
@@ -217,12 +218,12 @@ bool vulkan_place_variables(VulkanProgram *program)
     FOR_EACH_GLOBAL (global, program->module)
         if (g_hash_table_contains(indices, global) && !fill_variable(program, indices, global))
             return false;
-    FOR_EACH_FUNCTION (function, program->module) {
-        if (vulkan_is_kernel(function) && program->variables->len) {
-            program->diagnostics->current = function;
-            ir_expand_constants(program, function);
-            address_variables(program, indices, function);
-        }
+    if (!program->variables->len)
+        return true;
+    FOR_EACH_KERNEL (kernel, program) {
+        program->diagnostics->current = kernel;
+        ir_expand_constants(program, kernel);
+        address_variables(program, indices, kernel);
     }
     return true;
 }

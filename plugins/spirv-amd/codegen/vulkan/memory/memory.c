@@ -15,11 +15,9 @@ static uint32_t tag_of(Variable *variable)
 static LLVMValueRef points_into(VulkanProgram *program, LLVMValueRef pointer, Variable *variable)
 {
     LLVMBuilderRef builder = program->builder;
-    LLVMValueRef high =
-        LLVMBuildLShr(builder, ir_reinterpret(program, pointer, ir_int_type(program, 64)),
-                      ir_i64(program, 32), "");
-    high = LLVMBuildTrunc(builder, high, ir_int_type(program, 32), "");
-    return LLVMBuildICmp(builder, LLVMIntEQ, high, ir_i32(program, tag_of(variable)), "");
+    LLVMValueRef address = ir_reinterpret(program, pointer, ir_int_type(program, 64));
+    LLVMValueRef high = build_resize(builder, build_by(builder, address, LLVMLShr, 32), 32, false);
+    return build_compare_by(builder, high, LLVMIntEQ, tag_of(variable));
 }
 
 /* Puts a copy of the access in a branch of its own, taken when the pointer is into `variable`. */
@@ -59,7 +57,8 @@ static bool check_writable(Memory *memory, LLVMValueRef instruction, const Vulka
                     object->resource->name);
 }
 
-/* Files the access under its group, or among `others` if it is to the device or to nowhere. */
+/* Adds the access to the uses of each group that it may reach. One that may go to device memory, or
+ * whose pointer leads nowhere, is added to `others`. */
 static bool collect_access(Memory *memory, LLVMValueRef instruction, const Pointer *pointer,
                            GArray *others)
 {
@@ -125,8 +124,8 @@ static bool answer_length(Memory *memory, LLVMValueRef call, const Pointer *poin
 
 static bool is_query(LLVMValueRef instruction)
 {
-    return g_str_has_prefix(ir_callee_name(instruction), "vulkan.memory_kind") ||
-           g_str_has_prefix(ir_callee_name(instruction), "vulkan.length");
+    return ir_calls_prefixed(instruction, "vulkan.memory_kind") ||
+           ir_calls_prefixed(instruction, "vulkan.length");
 }
 
 static bool collect_accesses(Memory *memory, GArray *others)
@@ -142,7 +141,7 @@ static bool collect_accesses(Memory *memory, GArray *others)
     }
     for (unsigned i = 0; i < instructions->len; i++) {
         LLVMValueRef instruction = instructions->pdata[i];
-        if (g_str_has_prefix(ir_callee_name(instruction), "vulkan.memory_kind"))
+        if (ir_calls_prefixed(instruction, "vulkan.memory_kind"))
             answer_memory_kind(memory, instruction, pointers[i]);
         else if (is_query(instruction)
                      ? !answer_length(memory, instruction, pointers[i])
@@ -197,10 +196,9 @@ static bool lower_accesses(Memory *memory)
 
 static LLVMValueRef variable_address(VulkanProgram *program, Variable *variable)
 {
-    LLVMValueRef offset = LLVMBuildZExt(program->builder, offset_value(program, &variable->base, 1),
-                                        ir_int_type(program, 64), "");
-    LLVMValueRef address = LLVMBuildAdd(program->builder, offset,
-                                        ir_i64(program, (int64_t)tag_of(variable) << 32), "");
+    LLVMValueRef address =
+        build_resize(program->builder, offset_value(program, &variable->base, 1), 64, false);
+    address = build_by(program->builder, address, LLVMAdd, (int64_t)tag_of(variable) << 32);
     return ir_reinterpret(program, address, LLVMTypeOf(variable->value));
 }
 

@@ -134,7 +134,7 @@ typedef struct {
 LLVMTypeRef access_type(LLVMValueRef instruction);
 bool access_is_shared(const Place *place);
 /* Whether the object's present type suits the access without punning. */
-bool access_agrees(VulkanProgram *program, const Access *access);
+bool access_suits_type(VulkanProgram *program, const Access *access);
 /* The path to one integer that holds all of `type`. */
 bool access_find_word(VulkanProgram *program, const Place *place, LLVMTypeRef type, Path *path);
 LLVMValueRef access_call(VulkanProgram *program, VulkanAccess access, const Path *path,

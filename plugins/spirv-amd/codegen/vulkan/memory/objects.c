@@ -4,8 +4,6 @@
 #include "constants.h"
 #include "memory.h"
 
-#include <string.h>
-
 /* Offsets within an object have 32 bits, and no device comes near this. */
 enum { MAX_OBJECT_SIZE = 1 << 30 };
 /* About the stack that an AMD GPU gives a thread. lavapipe takes minutes to compile much more. */
@@ -48,9 +46,8 @@ static void place_dynamic(Memory *memory, VulkanObject *object, Variable *variab
             g_strdup_printf("vulkan.spec.%u.", g_array_index(object->spec_ids, uint32_t, i));
         LLVMValueRef size =
             ir_call(program, name, ir_int_type(program, 32), IR_VALUES(ir_i32(program, 0)));
-        size =
-            LLVMBuildAdd(program->builder, size, ir_i32(program, VULKAN_DYNAMIC_ALIGNMENT - 1), "");
-        size = LLVMBuildUDiv(program->builder, size, ir_i32(program, VULKAN_DYNAMIC_ALIGNMENT), "");
+        size = build_by(program->builder, size, LLVMAdd, VULKAN_DYNAMIC_ALIGNMENT - 1);
+        size = build_by(program->builder, size, LLVMUDiv, VULKAN_DYNAMIC_ALIGNMENT);
         offset_add_term(program, &variable->base,
                         (Term){.value = size, .scale = VULKAN_DYNAMIC_ALIGNMENT});
     }
@@ -129,7 +126,7 @@ static bool try_type(VulkanProgram *program, Variable *group, LLVMTypeRef type)
         return false;
     object->type = type;
     for (unsigned i = 0; i < group->uses->len; i++)
-        if (!access_agrees(program, &g_array_index(group->uses, Access, i)))
+        if (!access_suits_type(program, &g_array_index(group->uses, Access, i)))
             return false;
     return true;
 }

@@ -26,8 +26,7 @@ static LLVMValueRef add_scaled(VulkanProgram *program, LLVMValueRef sum, LLVMVal
                                int64_t scale)
 {
     if (scale != 1)
-        value =
-            LLVMBuildMul(program->builder, value, LLVMConstInt(LLVMTypeOf(value), scale, true), "");
+        value = build_by(program->builder, value, LLVMMul, scale);
     return LLVMIsNull(sum) ? value : LLVMBuildAdd(program->builder, value, sum, "");
 }
 
@@ -75,7 +74,7 @@ static int64_t value_limit(LLVMValueRef value, unsigned depth)
         bool is_flag = opcode == LLVMZExt && LLVMGetIntTypeWidth(LLVMTypeOf(source)) == 1;
         return is_flag ? 2 : value_limit(source, depth + 1);
     }
-    bool is_minimum = g_str_has_prefix(ir_callee_name(value), "llvm.umin.");
+    bool is_minimum = ir_calls_prefixed(value, "llvm.umin.");
     if (opcode != LLVMAnd && opcode != LLVMURem && opcode != LLVMSelect && !is_minimum)
         return 0;
     int64_t left = value_limit(LLVMGetOperand(value, opcode == LLVMSelect ? 2 : 0), depth + 1);
@@ -161,8 +160,9 @@ static Pointer *variable_pointer(const Memory *memory, LLVMValueRef value)
     return pointer && origins_has_variable(&pointer->origin) ? pointer : NULL;
 }
 
-/* Returns whether that told anything new. */
-static bool admit(Pointer *pointer, int64_t residue, int64_t modulus)
+/* Notes that the pointer's offset may be `residue` plus any multiple of `modulus`. Returns whether
+ * that widened what was known of it. */
+static bool widen_residue(Pointer *pointer, int64_t residue, int64_t modulus)
 {
     if (pointer->has_residue) {
         modulus =
@@ -183,7 +183,7 @@ static bool update_residue(Memory *memory, LLVMValueRef instruction, GArray *ter
     if (!pointer || LLVMIsAAllocaInst(instruction))
         return false;
     if (!origins_passes_on(instruction))
-        return admit(pointer, 0, 1);
+        return widen_residue(pointer, 0, 1);
     g_array_set_size(terms, 0);
     int64_t step = LLVMIsAGetElementPtrInst(instruction)
                        ? (int32_t)read_gep(memory->program, instruction, terms)
@@ -195,8 +195,8 @@ static bool update_residue(Memory *memory, LLVMValueRef instruction, GArray *ter
     for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
         const Pointer *source = variable_pointer(memory, LLVMGetOperand(instruction, i));
         if (source && source->has_residue)
-            changed |=
-                admit(pointer, source->residue + step, common_divisor(source->modulus, unit));
+            changed |= widen_residue(pointer, source->residue + step,
+                                     common_divisor(source->modulus, unit));
     }
     return changed;
 }
@@ -278,7 +278,7 @@ void offsets_find(Memory *memory)
         const Variable *variable = memory->variables->pdata[i];
         Pointer *pointer = origins_pointer(memory, variable->value);
         pointer->offset = variable->base;
-        admit(pointer, variable->base.constant, offset_unit(&variable->base));
+        widen_residue(pointer, variable->base.constant, offset_unit(&variable->base));
     }
     for (bool changed = true; changed;) {
         changed = false;

@@ -151,7 +151,8 @@ bool origins_passes_on(LLVMValueRef instruction)
     }
 }
 
-/* A distance between two addresses, or a comparison, leads back to neither. */
+/* Whether an address that was made a number is only compared, or subtracted from another. No
+ * pointer can be made from such a result. */
 static bool is_only_measured(LLVMValueRef number)
 {
     FOR_EACH_USE (use, number) {
@@ -168,7 +169,7 @@ static bool is_only_measured(LLVMValueRef number)
 static bool mark_escapes(Memory *memory, LLVMValueRef instruction)
 {
     if (origins_passes_on(instruction) || LLVMIsAICmpInst(instruction) ||
-        g_str_has_prefix(ir_callee_name(instruction), "vulkan.") ||
+        ir_calls_prefixed(instruction, "vulkan.") ||
         (LLVMIsAPtrToIntInst(instruction) && is_only_measured(instruction)))
         return false;
     bool changed = false;
@@ -183,7 +184,8 @@ static bool mark_escapes(Memory *memory, LLVMValueRef instruction)
     return changed;
 }
 
-/* Its type says so, or the host wrote it. */
+/* Whether the pointer's address space is the device's, or it was loaded from a kernel's arguments
+ * or from another resource, where only the host can have put it. */
 static bool is_device_address(const Memory *memory, LLVMValueRef instruction)
 {
     if (ir_address_space(instruction) == VULKAN_SPACE_DEVICE)

@@ -26,9 +26,10 @@ static bool is_union(LLVMTypeRef type)
     return name && g_str_has_prefix(name, "union.");
 }
 
-/* Whether `array` lies at this offset as one of a struct's members, and ends where it says. */
-static bool is_fenced_member(VulkanProgram *program, LLVMTypeRef type, int64_t offset,
-                             LLVMTypeRef array)
+/* Whether `array` lies at this offset as a member of a struct, and no program is likely to index
+ * past its end. */
+static bool is_bounded_member(VulkanProgram *program, LLVMTypeRef type, int64_t offset,
+                              LLVMTypeRef array)
 {
     bool ends_variable = offset + ir_size(program, array) == ir_size(program, type);
     while (ir_is_aggregate(type) && offset >= 0 && (uint64_t)offset < ir_size(program, type)) {
@@ -78,7 +79,7 @@ static void clamp_subscript(VulkanProgram *program, LLVMValueRef gep)
                  variable = offsets_variable(program, LLVMGetOperand(gep, 0), &offset);
     if (!variable || ir_int_width(LLVMTypeOf(index)) < 32 ||
         (LLVMIsAGlobalVariable(variable) && ir_address_space(variable) != VULKAN_SPACE_WORKGROUP) ||
-        !is_fenced_member(program, ir_variable_type(variable), offset, array) ||
+        !is_bounded_member(program, ir_variable_type(variable), offset, array) ||
         !is_only_accessed(gep))
         return;
     ir_build_before(program, gep);
@@ -89,8 +90,7 @@ static void clamp_subscript(VulkanProgram *program, LLVMValueRef gep)
 
 void vulkan_clamp_subscripts(VulkanProgram *program, LLVMValueRef function)
 {
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (LLVMIsAGetElementPtrInst(instruction))
-                clamp_subscript(program, instruction);
+    FOR_EACH_INSTRUCTION_OF (instruction, function)
+        if (LLVMIsAGetElementPtrInst(instruction))
+            clamp_subscript(program, instruction);
 }

@@ -1,25 +1,22 @@
-/* lavapipe 22.3 takes whatever orders memory at the workgroup's scope for a barrier. It then goes
- * wrong if subgroups pass different numbers of them, as they may in a loop.
- * There, a fence gets the device's scope. Volatile accesses and ordered atomics have that
- * everywhere. */
+/* lavapipe 22.3 treats anything that orders memory at the workgroup's scope as a barrier. It then
+ * goes wrong if subgroups pass different numbers of them, as they may in a loop. So a fence in a
+ * loop gets the device's scope. Volatile accesses and ordered atomics get that scope everywhere. */
 #include "vulkan/stages.h"
-
-#include <string.h>
 
 static bool is_workgroup_barrier(LLVMValueRef instruction)
 {
-    LLVMValueRef scope = strcmp(ir_callee_name(instruction), "vulkan.barrier") == 0 &&
-                                 LLVMGetNumArgOperands(instruction)
-                             ? LLVMIsAConstantInt(LLVMGetOperand(instruction, 0))
-                             : NULL;
+    if (!ir_calls(instruction, "vulkan.barrier"))
+        return false;
+    LLVMValueRef scope = LLVMIsAConstantInt(LLVMGetOperand(instruction, 0));
     return scope && LLVMConstIntGetZExtValue(scope) == SpvScopeWorkgroup;
 }
 
 static void widen_fences(VulkanProgram *program, LLVMValueRef kernel)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
-        /* Beside a barrier, as around HIP's __syncthreads(), it is reached by all alike. */
+    FOR_EACH_NODE (node, cfg) {
+        /* A fence in the same block as a barrier, as in __syncthreads(), is reached by all threads.
+         */
         bool may_be_uneven = node->loop != NULL;
         FOR_EACH_INSTRUCTION (instruction, node->block)
             may_be_uneven &= !is_workgroup_barrier(instruction);
@@ -31,7 +28,7 @@ static void widen_fences(VulkanProgram *program, LLVMValueRef kernel)
 
 bool vulkan_widen_fences(VulkanProgram *program)
 {
-    for (unsigned i = 0; i < program->kernels->len; i++)
-        widen_fences(program, ((VulkanKernel *)program->kernels->pdata[i])->function);
+    FOR_EACH_KERNEL (kernel, program)
+        widen_fences(program, kernel);
     return true;
 }

@@ -1,6 +1,7 @@
-/* lavapipe 22.3 fills each row of a workgroup up to whole subgroups, with lanes that load zeros.
- * They may so stay in a loop until the iterations that it allows a kernel are spent. Unlike any
- * real thread, they are missing from their own ballot. */
+/* lavapipe 22.3 pads each row of a workgroup to a whole number of subgroups. The filler lanes load
+ * zeros, so they may stay in a loop until the driver's limit on iterations is used up (see
+ * loop_limit.c). They can be told from real threads because they are missing from their own ballot.
+ */
 #include "vulkan/stages.h"
 
 LLVMValueRef vulkan_build_is_filler(VulkanProgram *program)

@@ -81,7 +81,7 @@ static void guard_function(VulkanProgram *program, LLVMValueRef function)
 
 bool vulkan_guard_idle_loads(VulkanProgram *program)
 {
-    for (unsigned i = 0; i < program->kernels->len; i++)
-        guard_function(program, ((VulkanKernel *)program->kernels->pdata[i])->function);
+    FOR_EACH_KERNEL (kernel, program)
+        guard_function(program, kernel);
     return true;
 }

@@ -59,7 +59,7 @@ static void add_check(VulkanProgram *program, LLVMValueRef kernel)
     if (!cfg_count_loops(cfg))
         return;
     LLVMBasicBlockRef check = NULL;
-    for (const CfgNode *node = cfg->nodes; node < cfg->nodes + cfg->count; node++) {
+    FOR_EACH_NODE (node, cfg) {
         LLVMValueRef terminator = LLVMGetBasicBlockTerminator(node->block);
         if (!LLVMIsAReturnInst(terminator))
             continue;
@@ -74,8 +74,7 @@ static void add_check(VulkanProgram *program, LLVMValueRef kernel)
 
 bool vulkan_check_loop_limit(VulkanProgram *program)
 {
-    FOR_EACH_FUNCTION (function, program->module)
-        if (vulkan_is_kernel(function))
-            add_check(program, function);
+    FOR_EACH_KERNEL (function, program)
+        add_check(program, function);
     return true;
 }

@@ -116,9 +116,8 @@ static void hide_operands(Hider *hider, LLVMValueRef instruction)
 
 bool vulkan_hide_zeros(VulkanProgram *program)
 {
-    for (unsigned i = 0; i < program->kernels->len; i++) {
-        g_autoptr(GPtrArray) instructions =
-            ir_instructions(((VulkanKernel *)program->kernels->pdata[i])->function);
+    FOR_EACH_KERNEL (kernel, program) {
+        g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
         g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
         Hider hider = {.program = program, .start = instructions->pdata[0], .hidden = hidden};
         for (unsigned j = 0; j < instructions->len; j++)

@@ -47,8 +47,8 @@ uint hip_or_in_block(SYNC_STATE, uint bits);
 uint hip_kernel_hash(void);
 void hip_raise(enum HipFault fault);
 
-/* Clang keeps no other scope for this library's target, and the generator widens it to the block.
- */
+/* A fence for the block. Clang can give only the single-thread scope on this library's target, and
+ * the generator widens that scope to the workgroup. */
 #define BLOCK_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 #define ATOMIC(operation, scope, ...)                                                              \

@@ -7,7 +7,7 @@ SPEC_CONSTANT(watches_waiting, HIP_CONSTANT_WATCH_WAITING);
 enum WarpStatus { RUNNING, YIELDING, AT_BARRIER, RELEASED };
 
 /* What the threads tell each other at the end of a round. */
-enum News { LIVE = 1, POLLING = 2, PROGRESS = 4, UNDECIDED = 8, GIVING_UP = 16 };
+enum RoundFlags { LIVE = 1, POLLING = 2, PROGRESS = 4, UNDECIDED = 8, GIVING_UP = 16 };
 
 static uint park_if_any(SYNC_STATE, bool is_here, enum WarpStatus status, uint wanted, uint site)
 {
@@ -18,7 +18,8 @@ static uint park_if_any(SYNC_STATE, bool is_here, enum WarpStatus status, uint w
     return wanted | HIP_PARKED;
 }
 
-/* Any sooner, and a lane that waits for a loop's next iteration would run ahead of its warp. */
+/* A released warp goes on only when the walk comes back to where it was parked. If it went on
+ * sooner, a lane that waits for a loop's next iteration would run ahead of its warp. */
 static uint resume(private HipThreadState *state, uint wanted, uint site)
 {
     if (state->status != RELEASED || state->site != site)
@@ -76,7 +77,7 @@ void hip_body_note_iteration(SYNC_STATE, uint depth, uint is_repeat)
     state->has_progressed |= !outer_loops & !is_repeat;
 }
 
-static uint watch_news(private HipThreadState *state)
+static uint watchdog_flags(private HipThreadState *state)
 {
     bool gives_up =
         !vulkan_local_index(0) && DEVICE_ATOMIC(load_n, &hidden_channel()->waiting.give_up);
@@ -84,18 +85,18 @@ static uint watch_news(private HipThreadState *state)
            (state->is_mid_iteration & !state->has_repeated) * UNDECIDED;
 }
 
-static void report(private HipThreadState *state, uint news)
+static void report_to_host(private HipThreadState *state, uint flags)
 {
-    if (!(news & (PROGRESS | GIVING_UP)) && (news & UNDECIDED))
+    if (!(flags & (PROGRESS | GIVING_UP)) && (flags & UNDECIDED))
         return;
     state->has_progressed = state->has_repeated = state->is_mid_iteration = false;
     if (vulkan_local_index(0))
         return;
     global HipWaiting *waiting = &hidden_channel()->waiting;
     uint epoch = DEVICE_ATOMIC(load_n, &waiting->epoch);
-    if (news & GIVING_UP) {
+    if (flags & GIVING_UP) {
         hip_raise(HIP_FAULT_DEADLOCK);
-    } else if (news & PROGRESS) {
+    } else if (flags & PROGRESS) {
         DEVICE_ATOMIC(store_n, &waiting->has_progressed, true);
     } else if (state->reported_epoch != epoch) {
         state->reported_epoch = epoch;
@@ -107,14 +108,14 @@ static void report(private HipThreadState *state, uint news)
 uint hip_body_end_round(SYNC_STATE, uint is_live, uint counts, uint polls)
 {
     bool watches = polls && watches_waiting(0);
-    uint news = is_live * LIVE | (state->status == YIELDING) * POLLING;
-    news = hip_or_in_block(PASS_STATE, watches ? news | watch_news(state) : news);
-    bool all_have_arrived = !(news & POLLING);
+    uint flags = is_live * LIVE | (state->status == YIELDING) * POLLING;
+    flags = hip_or_in_block(PASS_STATE, watches ? flags | watchdog_flags(state) : flags);
+    bool all_have_arrived = !(flags & POLLING);
     if (state->status == YIELDING || (state->status == AT_BARRIER && all_have_arrived))
         state->status = RELEASED;
     if (counts && all_have_arrived)
         count_votes(PASS_STATE);
-    if (watches && (news & (POLLING | GIVING_UP)))
-        report(state, news);
-    return (news & (LIVE | GIVING_UP)) == LIVE;
+    if (watches && (flags & (POLLING | GIVING_UP)))
+        report_to_host(state, flags);
+    return (flags & (LIVE | GIVING_UP)) == LIVE;
 }

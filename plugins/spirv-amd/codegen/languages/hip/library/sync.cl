@@ -32,7 +32,7 @@ uint hip_body_local_id(uint axis)
                        : row / BLOCK_SIZE(1);
 }
 
-/* One thread looks after each column. */
+/* The first of each 32 threads writes one column of the row. */
 static void set_sums(local uint *row, uint value)
 {
     uint index = vulkan_local_index(0);
@@ -40,18 +40,13 @@ static void set_sums(local uint *row, uint value)
         row[index / BITS_IN_WORD] = value;
 }
 
-static void clear_sums(local uint *row)
-{
-    set_sums(row, 0);
-}
-
 void hip_body_begin(SYNC_STATE, uint borrows)
 {
     *state = (HipThreadState){.borrows = borrows};
     if (borrows)
         return;
-    clear_sums(sums);
-    clear_sums(sums + HIP_SUM_COLUMNS);
+    set_sums(sums, 0);
+    set_sums(sums + HIP_SUM_COLUMNS, 0);
     vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
 }
 
@@ -61,7 +56,7 @@ static local uint *open_sum(SYNC_STATE, uint column)
         vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
         if (vulkan_local_index(0) % BITS_IN_WORD == 0)
             state->saved = sums[vulkan_local_index(0) / BITS_IN_WORD];
-        clear_sums(sums);
+        set_sums(sums, 0);
         vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
     }
     return sums + state->turn * HIP_SUM_COLUMNS + column;
@@ -79,7 +74,7 @@ static uint close_sum(SYNC_STATE, local uint *sum)
         vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
         return result;
     }
-    clear_sums(sums + (state->turn ? state->turn - 1 : HIP_SUM_ROWS - 1) * HIP_SUM_COLUMNS);
+    set_sums(sums + (state->turn ? state->turn - 1 : HIP_SUM_ROWS - 1) * HIP_SUM_COLUMNS, 0);
     state->turn = state->turn == HIP_SUM_ROWS - 1 ? 0 : state->turn + 1;
     return *sum;
 }

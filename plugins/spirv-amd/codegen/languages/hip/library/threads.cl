@@ -124,14 +124,17 @@ ulong hip_amdgcn_ballot_i64(bool predicate)
 /* The comparison is an LLVMIntPredicate. */
 ulong hip_amdgcn_icmp_i64_i32(uint left, uint right, uint comparison)
 {
-    bool holds[] = {left == right,
-                    left != right,
-                    left > right,
-                    left >= right,
-                    left<right, left <= right, (int)left>(int) right,
-                    (int)left >= (int)right,
-                    (int)left < (int)right,
-                    (int)left <= (int)right};
+    int signed_left = left, signed_right = right;
+    bool holds[] = {(left == right),
+                    (left != right),
+                    (left > right),
+                    (left >= right),
+                    (left < right),
+                    (left <= right),
+                    (signed_left > signed_right),
+                    (signed_left >= signed_right),
+                    (signed_left < signed_right),
+                    (signed_left <= signed_right)};
     return hip_sync_ballot(holds[comparison - 32]);
 }
 

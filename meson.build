@@ -22,8 +22,7 @@ add_project_arguments(
 )
 
 cc = meson.get_compiler('c')
-glib = dependency('glib-2.0', version: '>= 2.74')
-xxhash = dependency('libxxhash')
+xxhash = dependency('libxxhash', version: '>= 0.8')
 fs = import('fs')
 
 llvm_major = '22'
@@ -39,6 +38,7 @@ plugin_root = get_option('libdir') / 'gantry'
 add_project_arguments('-DGANTRY_LLVM_MAJOR="@0@"'.format(llvm_major), language: 'c')
 
 subdir('api')
+subdir('compat')
 subdir('core')
 subdir('driver')
 subdir('plugins')

@@ -15,7 +15,7 @@ build() {
     local libraries
     read -ra libraries < <(pkg-config --cflags --libs glib-2.0 inih libxxhash)
     clang -std=c11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-        -I"$source"/{core,driver,api} "$source/tests/fuzz/targets.c" \
+        -I"$source"/{core,driver,api,compat} -include glib-compat.h "$source/tests/fuzz/targets.c" \
         "$source"/core/{support,args}/*.c "$source"/core/{cache/{entry,dependencies},plugins/manifest}.c \
         "$source"/driver/formats/{archive,bitcode,bundle,depfile,elf}.c \
         "$source"/driver/clang/{includes,option_table,repeats}.c "$source/plugins/amdgpu/target_id.c" \

@@ -14,6 +14,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add_argument_tests();
+    add_compat_tests();
     add_manifest_tests();
     add_format_tests();
     add_include_tests();

@@ -1,6 +1,7 @@
 executable(
   'unit-tests',
   'arguments.c',
+  'compat.c',
   'formats.c',
   'includes.c',
   'main.c',

@@ -99,9 +99,7 @@ static const ToolchainEntry *add_toolchain(PlanContext *context)
 static void test_toy_model(void)
 {
     g_autoptr(Arena) arena = arena_new();
-    const char *source = arena_format(arena, "%s/a.toy", g_get_user_cache_dir());
-    const char *output = arena_format(arena, "%s/a.out", g_get_user_cache_dir());
-    g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
+    const char *source = "a.toy", *output = "a.out";
     g_assert_true(file_write(source, span_of("code for @\n"), NULL));
     const ArgList *args = args_parse(arena, option_table_new(arena), WORDS(source), NULL);
     Registry registry = {arena, .vocabulary = {WORDS("host", "direct", "toy"), "toy"}};
@@ -136,7 +134,7 @@ static void test_toy_model(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/core/toy-model", test_toy_model);
     return g_test_run();
 }

@@ -5,6 +5,7 @@
 #include "support/words.h"
 
 void add_argument_tests(void);
+void add_compat_tests(void);
 void add_manifest_tests(void);
 void add_format_tests(void);
 void add_include_tests(void);

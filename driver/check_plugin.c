@@ -9,43 +9,35 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define PATIENCE_SECONDS 10
+#define TIMEOUT_SECONDS 10
 
-G_GNUC_PRINTF(3, 0)
-static void print_finding(Check *check, const char *severity, const char *format, va_list values)
+static void print_finding(Check *check, const char *severity, char *message)
 {
     fprintf(check->report, "%s: ", severity);
     if (check->toolchain)
         fprintf(check->report, "toolchain '%s': ", check->toolchain);
-    fprintf(check->report, "%s\n", arena_vformat(check->driver.arena, format, values));
+    fprintf(check->report, "%s\n", message);
     fflush(check->report);
+    g_free(message);
 }
 
 void check_error(Check *check, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    print_finding(check, "error", format, values);
-    va_end(values);
+    print_finding(check, "error", FORMAT_VARIADIC(format));
     check->errors++;
 }
 
 void check_warning(Check *check, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    print_finding(check, "warning", format, values);
-    va_end(values);
+    print_finding(check, "warning", FORMAT_VARIADIC(format));
     check->warnings++;
 }
 
 void check_begin(Check *check, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_vsnprintf(check->activity, sizeof check->activity, format, values);
-    va_end(values);
-    alarm(PATIENCE_SECONDS);
+    g_autofree char *activity = FORMAT_VARIADIC(format);
+    g_strlcpy(check->activity, activity, sizeof check->activity);
+    alarm(TIMEOUT_SECONDS);
 }
 
 /* The user's own options, such as the path of a toolkit, apply too. */
@@ -149,9 +141,8 @@ static void check_exports(Check *check, const char *module)
                           symbol);
 }
 
-static void check_module(Check *check, const ToolchainEntry *unused)
+static void check_module(Check *check, const ToolchainEntry *entry G_GNUC_UNUSED)
 {
-    (void)unused;
     g_autoptr(GError) error = NULL;
     check_begin(check, "loading the module");
     const gantry_plugin *plugin = loader_open(check->driver.arena, check->manifest, &error);
@@ -168,8 +159,8 @@ static void check_module(Check *check, const ToolchainEntry *unused)
         check_exports(check, module.dli_fname);
 }
 
-static void run_apart(Check *check, void (*part)(Check *, const ToolchainEntry *),
-                      const ToolchainEntry *entry)
+static void run_in_child(Check *check, void (*part)(Check *, const ToolchainEntry *),
+                         const ToolchainEntry *entry)
 {
     check->toolchain = entry ? entry->name : NULL;
     pid_t child = fork();
@@ -186,7 +177,7 @@ static void run_apart(Check *check, void (*part)(Check *, const ToolchainEntry *
     if (child < 0 || waitpid(child, &status, 0) < 0)
         check_error(check, "cannot start a process to run it in");
     else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
-        check_error(check, "no answer for %d s while %s", PATIENCE_SECONDS, check->activity);
+        check_error(check, "no answer for %d s while %s", TIMEOUT_SECONDS, check->activity);
     else if (WIFSIGNALED(status))
         check_error(check, "it crashed (%s) while %s", g_strsignal(WTERMSIG(status)),
                     check->activity);
@@ -203,10 +194,10 @@ static void check_all(Check *check)
     }
     check_manifest(check);
     unsigned errors = check->errors;
-    run_apart(check, check_module, NULL);
+    run_in_child(check, check_module, NULL);
     if (check->errors == errors)
         FOR_EACH (const ToolchainEntry, entry, check->manifest->toolchains)
-            run_apart(check, check_slots, entry);
+            run_in_child(check, check_slots, entry);
 }
 
 bool check_plugin(Driver *driver, Targets *targets)

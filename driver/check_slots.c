@@ -1,5 +1,6 @@
-/* Holds each slot to what <gantry/plugin.h> says of it, under each model that the toolchain serves.
- * Slots with a plain answer are called directly. The rest are met by planning a real command. */
+/* Checks each slot against its description in <gantry/plugin.h>, under each model that the
+ * toolchain serves. Slots that just answer a question are called directly. The others are checked
+ * by planning a real command. */
 #include "check.h"
 
 #include <unistd.h>
@@ -18,12 +19,13 @@ static bool has_fat_binary(gantry_model id)
     return models_find(id) && !models_find(id)->packaged;
 }
 
-/* Calls a slot, and notes that first. */
+/* Calls a slot. It notes the slot's name first, for the report if the call crashes or hangs. */
 #define ASK(check, target, slot, ...)                                                              \
     (check_begin((check), "in " #slot " for model %s", model_name(&(target)->call)),               \
      (target)->call.toolchain->slot(__VA_ARGS__))
 
-/* What a slot reports is most often something that this machine lacks. */
+/* An error from a slot is only a warning here, since it most often means that this machine lacks
+ * something. Returns whether there was one. */
 static bool slot_refused(Check *check, const Targets *targets)
 {
     if (!targets->context->error)
@@ -211,7 +213,7 @@ static Target *new_target(Check *check, const ToolchainEntry *entry, gantry_mode
     return targets->context->error ? NULL : target;
 }
 
-/* One fault would show again under each further model, so the first model with any is the last. */
+/* This stops after the first model with an error, since each further model would repeat it. */
 void check_slots(Check *check, const ToolchainEntry *entry)
 {
     unsigned errors = check->errors;

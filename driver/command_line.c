@@ -29,7 +29,8 @@ static GPtrArray *words_from_name(Arena *arena, const char *name)
     return words;
 }
 
-/* The toolchain sees the command as it was written, -Xarch_ and all. */
+/* Lets a toolchain rewrite the command of a program that it imitates, such as hipcc. It gets all
+ * the arguments as they were written, including those under -Xarch_. */
 static bool take_on_personality(Driver *driver, const ToolchainEntry *entry, GError **error)
 {
     Arena *arena = driver->arena;

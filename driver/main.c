@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-/* A closed standard stream would lend its number to the next file that is opened. */
+/* If a standard stream were closed, the next file that is opened would get its descriptor. */
 static void open_standard_streams(void)
 {
     for (int stream = 0; stream < 3; stream++)

@@ -6,21 +6,12 @@
 
 static size_t following_words(const Option *option, const char *word)
 {
-    switch (option->form) {
-    case FORM_FLAG:
-    case FORM_JOINED:
-        return 0;
-    case FORM_JOINED_OR_SEPARATE:
-        return g_str_equal(word, option->name);
-    case FORM_SEPARATE:
-    case FORM_JOINED_AND_SEPARATE:
-        return 1;
-    case FORM_TWO_VALUES:
-        return 2;
-    case FORM_THREE_VALUES:
-        return 3;
-    }
-    return 0;
+    static const size_t counts[] = {[FORM_SEPARATE] = 1,
+                                    [FORM_JOINED_AND_SEPARATE] = 1,
+                                    [FORM_TWO_VALUES] = 2,
+                                    [FORM_THREE_VALUES] = 3};
+    return option->form == FORM_JOINED_OR_SEPARATE ? g_str_equal(word, option->name)
+                                                   : counts[option->form];
 }
 
 static Arg *new_arg(Arena *arena, Words words, size_t count, const char *name, const char *value)
@@ -93,20 +84,17 @@ ArgList *args_parse(Arena *arena, const OptionTable *table, Words words, GError 
     GPtrArray *args = arena_list(arena);
     bool only_inputs = false;
     while (*words) {
-        /* Compilers pass over empty arguments. */
+        /* Compilers ignore empty arguments. */
         if (!**words || (!only_inputs && g_str_equal(*words, "--"))) {
             only_inputs |= **words != '\0';
             words++;
             continue;
         }
-        Arg *arg;
-        if (only_inputs) {
-            bool like_option = **words == '-' && (*words)[1];
-            const char *path = like_option ? arena_format(arena, "./%s", *words) : *words;
-            arg = new_arg(arena, &path, 1, "", path);
-        } else {
-            arg = parse_one(arena, table, words, error);
-        }
+        /* After "--", a file whose name starts with a dash must not pass for an option later. */
+        const char *file = only_inputs && **words == '-' && (*words)[1]
+                               ? arena_format(arena, "./%s", *words)
+                               : NULL;
+        Arg *arg = parse_one(arena, table, file ? WORDS(file) : words, error);
         if (!arg || (arg->flags & OPTION_SELECTOR && !parse_inner(arena, table, arg, error)))
             return NULL;
         g_ptr_array_add(args, arg);

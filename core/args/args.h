@@ -7,7 +7,7 @@
 #include <gantry/plugin.h>
 
 typedef struct Arg {
-    /* First, so that a list of Arg is also what plugins get. */
+    /* This comes first, so that plugins can take a list of Arg for a list of gantry_arg. */
     gantry_arg as;
     unsigned flags;
     /* For an OPTION_SELECTOR, as in -Xarch_host ARG: that ARG. `as.value` is the selector. */

@@ -19,10 +19,10 @@ typedef enum {
     OPTION_DRIVER = 1 << 0,
     /* The compiler does not know it, so not even a plain call passes it on. */
     OPTION_OURS = 1 << 1,
-    /* It shapes the pipeline, which -Xarch_ cannot. */
+    /* It decides which jobs there are, so -Xarch_ cannot give it to only some of them. */
     OPTION_PIPELINE = 1 << 2,
     OPTION_LINK_ONLY = 1 << 3,
-    /* It leaves the code alone, so the compilation unit's ID ignores it. */
+    /* It does not change the code, so the compilation unit's ID ignores it. */
     OPTION_NEUTRAL = 1 << 4,
     /* The compile writes a further file, named after its output. */
     OPTION_SIDE_OUTPUT = 1 << 5,
@@ -32,7 +32,7 @@ typedef enum {
     OPTION_OFFLOAD = 1 << 7,
     /* It is meant for host code, and a device gets it only through -Xarch_. */
     OPTION_HOST_ONLY = 1 << 8,
-    /* The compiler's front end writes what it found out, for one target, in place of an object. */
+    /* In place of an object, the compiler writes a report for one target, as with --analyze. */
     OPTION_FRONT_END = 1 << 9,
     /* Its value is another option, which it gives only to some targets. */
     OPTION_SELECTOR = 1 << 10,

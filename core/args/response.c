@@ -3,7 +3,6 @@
 #include "support/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 typedef struct {
@@ -78,18 +77,10 @@ static bool to_utf8(Arena *arena, const char *path, Span *text, GError **error)
 
 static bool read_text(Expansion *expansion, const char *path, Span *text, GError **error)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool read = descriptor >= 0 &&
-                file_read_descriptor(expansion->arena, descriptor, expansion->bytes_left, text);
-    if (!read && errno == EFBIG)
-        fail(error, "response files hold more than %zu MiB at '%s'", RESPONSE_BYTE_LIMIT >> 20,
-             path);
-    else if (!read)
-        fail_errno(error, "cannot read response file '%s'", path);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (!read)
-        return false;
+    if (!file_read_at_most(expansion->arena, path, 0, expansion->bytes_left, text))
+        return errno == EFBIG ? fail(error, "response files hold more than %zu MiB at '%s'",
+                                     RESPONSE_BYTE_LIMIT >> 20, path)
+                              : fail_errno(error, "cannot read response file '%s'", path);
     expansion->bytes_left -= text->size;
     return to_utf8(expansion->arena, path, text, error);
 }

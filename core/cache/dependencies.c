@@ -1,10 +1,11 @@
-/* Files count by their contents. Their Identity only saves reading them: it includes the time of
- * the last change, which, unlike the time of modification, no program can set. */
+/* A file is unchanged if its contents are. An equal Identity only saves reading the file. That is
+ * safe because it includes the ctime, which no program can set. */
 #include "cache/dependencies.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-/* Set for every program by the driver, or covered by the key. */
+/* The driver sets these for every program, or the cache's key covers them. */
 #define IGNORED_VARIABLES WORDS("PWD", "TMPDIR", "GLIBC_TUNABLES", TRACE_VARIABLE)
 
 typedef struct {
@@ -51,8 +52,7 @@ static Digest digest_optional(const char *text)
 static Digest digest_environment(Arena *arena)
 {
     GPtrArray *pairs = arena_list(arena);
-    for (char **pair = arena_own(arena, (void *)g_get_environ(), (GDestroyNotify)g_strfreev); *pair;
-         pair++) {
+    for (char **pair = environ; *pair; pair++) {
         const char *name = arena_copy_length(arena, *pair, strcspn(*pair, "="));
         if (!words_contain(IGNORED_VARIABLES, name) &&
             !words_contain(WORDS("_", "OLDPWD", "SHLVL"), name))
@@ -62,7 +62,7 @@ static Digest digest_environment(Arena *arena)
     return digest_add_all((Digest){0}, words_of(pairs));
 }
 
-/* For each path, the first of them that is the same file. */
+/* Hashes which of the paths lead to one file, by mapping each to the first path to its file. */
 static Digest digest_sameness(Arena *arena, const char *paths)
 {
     GHashTable *first_names = arena_table(arena);
@@ -189,7 +189,7 @@ static guint record_hash(const void *key)
     return g_str_hash(record->name) + record->kind;
 }
 
-/* Two different values for one name both stay, so that the entry never holds. */
+/* If one name was seen with two values, both records stay, so that the entry can never match. */
 static gboolean record_equal(const void *left, const void *right)
 {
     const Record *one = left, *other = right;
@@ -200,14 +200,16 @@ static gboolean record_equal(const void *left, const void *right)
 Dependencies *dependencies_new(Arena *arena, StateCache *states)
 {
     Dependencies *dependencies = ARENA_NEW(arena, Dependencies);
-    *dependencies = (Dependencies){arena,
-                                   states,
-                                   arena_list(arena),
-                                   arena_own(arena, g_hash_table_new(record_hash, record_equal),
-                                             (GDestroyNotify)g_hash_table_unref),
-                                   NULL,
-                                   false};
+    GHashTable *present = g_hash_table_new(record_hash, record_equal);
+    *dependencies = (Dependencies){arena, states, arena_list(arena), .present = present};
+    arena_own(arena, present, (GDestroyNotify)g_hash_table_unref);
     return dependencies;
+}
+
+G_GNUC_PRINTF(2, 3)
+static void mark_uncacheable(Dependencies *dependencies, const char *format, ...)
+{
+    dependencies->uncacheable = arena_take(dependencies->arena, FORMAT_VARIADIC(format));
 }
 
 static void add_record(Dependencies *dependencies, const Record *record)
@@ -231,46 +233,36 @@ void dependencies_observe(Dependencies *dependencies, RecordKind kind, const cha
     add_state(dependencies, kind, name, look_and_remember(dependencies->states, kind, name, true));
 }
 
-/* A file must still be as the program saw it, or our digest is of something else. */
+/* We hash a file after the program has read it, so it must not have changed in between. */
 static void add_file(Dependencies *dependencies, const Record *logged)
 {
     State state = recall(dependencies->states, logged->kind, logged->name, true);
     if (!same_identity(&state.identity, &logged->identity))
         state = look_and_remember(dependencies->states, logged->kind, logged->name, true);
     if (!same_identity(&state.identity, &logged->identity)) {
-        dependencies->uncacheable =
-            arena_format(dependencies->arena, "%s changed during the job", logged->name);
+        mark_uncacheable(dependencies, "%s changed during the job", logged->name);
         dependencies->files_in_flux = true;
         return;
     }
     add_state(dependencies, logged->kind, logged->name, state);
     if (state.uncacheable)
-        dependencies->uncacheable =
-            arena_format(dependencies->arena, "%s %s", logged->name, state.uncacheable);
+        mark_uncacheable(dependencies, "%s %s", logged->name, state.uncacheable);
 }
 
 static void add_logged(Dependencies *dependencies, const Record *logged)
 {
-    switch ((RecordKind)logged->kind) {
-    case RECORD_WRITE:
-        dependencies->uncacheable =
-            arena_format(dependencies->arena, "it also writes %s", logged->name);
-        break;
-    case RECORD_UNREPEATABLE:
+    RecordKind kind = logged->kind;
+    if (kind == RECORD_WRITE)
+        mark_uncacheable(dependencies, "it also writes %s", logged->name);
+    else if (kind == RECORD_UNREPEATABLE)
         dependencies->uncacheable = logged->name;
-        break;
-    case RECORD_LOOKUP:
-        add_state(dependencies, RECORD_LOOKUP, logged->name,
-                  (State){.value.low64 = logged->value[0]});
-        break;
-    case RECORD_READ:
-    case RECORD_PROGRAM:
+    else if (kind == RECORD_LOOKUP)
+        add_state(dependencies, kind, logged->name, (State){.value.low64 = logged->value[0]});
+    else if (kind == RECORD_READ || kind == RECORD_PROGRAM)
         add_file(dependencies, logged);
-        break;
-    default:
-        add_state(dependencies, logged->kind, logged->name,
-                  recall(dependencies->states, logged->kind, logged->name, true));
-    }
+    else
+        add_state(dependencies, kind, logged->name,
+                  recall(dependencies->states, kind, logged->name, true));
 }
 
 /* Programs read these to learn about their own process or the machine's size, or they are empty. */
@@ -286,8 +278,9 @@ static bool is_about_the_process(const Record *logged)
            words_have_prefix_of(WORDS("/sys/devices/system/", "/sys/fs/cgroup/"), logged->name);
 }
 
-/* The driver has the same working folder and root as its programs, so it can follow those two
- * links. Bazel spells paths through the first. */
+/* Files in /proc and /sys change unseen. The exceptions are the links to the working folder and the
+ * root, which are the same for the driver as for its programs. Bazel spells paths through the
+ * first. */
 static bool is_made_by_the_kernel(const Record *logged)
 {
     return logged->kind == RECORD_READ &&
@@ -297,19 +290,18 @@ static bool is_made_by_the_kernel(const Record *logged)
 
 void dependencies_add_trace(Dependencies *dependencies, Span trace, Words ours)
 {
-    int unwatched = 1; /* the program that the driver started */
+    int untraced = 1; /* the program that the driver started */
     for (const Record *logged; (logged = record_next(&trace));) {
         if (logged->kind == RECORD_START)
-            unwatched++;
+            untraced++;
         else if (logged->kind == RECORD_ATTACHED || logged->kind == RECORD_START_FAILED)
-            unwatched--;
+            untraced--;
         else if (logged->kind == RECORD_VARIABLE
                      ? words_contain(IGNORED_VARIABLES, logged->name)
                      : words_have_prefix_of(ours, logged->name) || is_about_the_process(logged))
             continue;
         else if (is_made_by_the_kernel(logged))
-            dependencies->uncacheable =
-                arena_format(dependencies->arena, "it reads %s", logged->name);
+            mark_uncacheable(dependencies, "it reads %s", logged->name);
         else
             add_logged(dependencies, logged);
     }
@@ -317,7 +309,7 @@ void dependencies_add_trace(Dependencies *dependencies, Span trace, Words ours)
         dependencies->uncacheable = "the program cannot be traced";
     else if (trace.size)
         dependencies->uncacheable = "its trace is incomplete";
-    else if (unwatched)
+    else if (untraced)
         dependencies->uncacheable = "it starts a program that cannot be traced";
 }
 
@@ -325,26 +317,24 @@ void dependencies_add_trace(Dependencies *dependencies, Span trace, Words ours)
  * contents can turn from the one into the other unnoticed. */
 void dependencies_add_sameness(Dependencies *dependencies)
 {
-    GHashTable *by_contents = arena_table(dependencies->arena);
-    GPtrArray *groups = arena_list(dependencies->arena);
+    Arena *arena = dependencies->arena;
+    GHashTable *by_contents = arena_table(arena);
+    GPtrArray *groups = arena_list(arena);
     FOR_EACH (const Record, record, dependencies->records) {
         if (record->kind != RECORD_READ)
             continue;
-        const char *contents =
-            digest_text(dependencies->arena, (Digest){record->value[0], record->value[1]});
-        GPtrArray *paths = g_hash_table_lookup(by_contents, contents);
-        if (!paths)
-            g_hash_table_insert(by_contents, (void *)contents,
-                                paths = arena_list(dependencies->arena));
+        const char *contents = digest_text(arena, (Digest){record->value[0], record->value[1]});
+        GPtrArray *paths = g_hash_table_lookup(by_contents, contents) ?: arena_list(arena);
+        g_hash_table_insert(by_contents, (void *)contents, paths);
         words_add(paths, record->name);
         if (paths->len == 2)
             g_ptr_array_add(groups, paths);
     }
     FOR_EACH (const GPtrArray, paths, groups) {
-        if (strchr(words_join(dependencies->arena, "", words_of(paths)), '\n'))
+        if (strchr(words_join(arena, "", words_of(paths)), '\n'))
             dependencies->uncacheable = "a file's name has a line break";
         dependencies_observe(dependencies, RECORD_SAME_FILES,
-                             words_join(dependencies->arena, "\n", words_of(paths)));
+                             words_join(arena, "\n", words_of(paths)));
     }
 }
 

@@ -5,7 +5,7 @@
 #include "process/trace.h"
 #include "support/digest.h"
 
-/* Looks at the system, and remembers what it saw for the rest of the run. For all threads. */
+/* The state of files and variables, each examined once in a run. All threads share it. */
 typedef struct StateCache StateCache;
 
 typedef struct {
@@ -24,19 +24,19 @@ typedef const char *(*TextCheck)(Span text);
 StateCache *state_cache_new(Arena *arena, TextCheck uncacheable_text);
 
 Dependencies *dependencies_new(Arena *arena, StateCache *states);
-/* Adds what is so now. */
+/* Adds a dependency on the present state of a file, folder or variable. */
 void dependencies_observe(Dependencies *dependencies, RecordKind kind, const char *name);
-/* Adds a program's log. Paths that start with one of `ours` are the driver's to account for. */
+/* Adds a program's trace, without the paths that start with one of `ours`. */
 void dependencies_add_trace(Dependencies *dependencies, Span trace, Words ours);
 /* Adds which of the files that were read are one and the same. */
 void dependencies_add_sameness(Dependencies *dependencies);
-/* Adds those of a stored entry. `own_files` says whether the cache's own files count too. */
+/* Adds a stored entry's dependencies; those on the cache's own files only with `own_files`. */
 void dependencies_add_stored(Dependencies *dependencies, Span stored, bool own_files);
 Span dependencies_serialize(const Dependencies *dependencies);
 /* Whether a file was read twice with different contents. */
 bool dependencies_contradict(const Dependencies *dependencies);
 
-/* The first stored dependency that no longer holds, in words; NULL if they all do. */
+/* Describes the first stored dependency that has changed. Returns NULL if none has. */
 const char *dependencies_find_change(Arena *arena, StateCache *states, Span stored);
 /* Steps through a log or stored dependencies. Gives NULL at the end or at damage, where `rest` is
  * not empty. */

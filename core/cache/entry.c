@@ -14,7 +14,7 @@ static uint64_t padded(uint64_t size)
     return (size + 8) & ~(uint64_t)7;
 }
 
-/* With the index in it, a damaged size cannot make one field pass for another. */
+/* The digest covers the index, so that a damaged size cannot make one field pass for another. */
 static Digest field_digest(Span field, size_t index)
 {
     return XXH3_128bits_withSeed(field.data, field.size, index);
@@ -41,10 +41,8 @@ bool entry_field(Span file, size_t index, Span *field)
     if (file.size < MAGIC_LENGTH || memcmp(file.data, MAGIC, MAGIC_LENGTH) != 0)
         return false;
     FieldHeader header;
-    Span bytes;
     uint64_t offset = MAGIC_LENGTH;
-    for (size_t i = 0; span_slice(file, offset, sizeof header, &bytes); i++) {
-        memcpy(&header, bytes.data, sizeof header);
+    for (size_t i = 0; span_read(file, offset, &header, sizeof header); i++) {
         offset += sizeof header;
         if (header.size >= file.size - offset)
             return false;

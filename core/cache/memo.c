@@ -5,7 +5,7 @@
 
 enum { FIELD_DEPENDENCIES, FIELD_OUT, FIELD_ERR, FIELD_MODES, FIELD_FIRST_OUTPUT };
 
-/* What "native" stands for, should the cache be on a disk that several machines share. */
+/* The processor's features, which decide what "native" means. Machines may share a cache. */
 static const char *processor_model(Arena *arena)
 {
     Span text;
@@ -38,7 +38,7 @@ Memo memo_for(Task *task, Words argv, Words further, const GPtrArray *outputs)
     Memo memo = {.key = digest_span(span_of(GANTRY_VERSION)),
                  .outputs = outputs ?: arena_list(task->arena)};
     memo.key = digest_add(memo.key, task->context->folder);
-    /* The driver's own search for the program is in no trace. */
+    /* The driver itself searches PATH for the program, so the trace does not cover that. */
     if (!strchr(*argv, '/'))
         memo.key =
             digest_add(memo.key, arena_take(task->arena, g_find_program_in_path(*argv)) ?: "");
@@ -105,10 +105,10 @@ bool memo_spawn(Task *task, Invocation invocation, Dependencies *dependencies, O
     const BuildContext *context = task->context;
     invocation.traced = true;
     bool succeeded = task_spawn(task, &invocation, outcome);
-    /* A signal that comes while it exits leaves a crash report beside a whole result. */
+    /* A program that gets a signal while it exits may succeed and still print a crash report. */
     if (succeeded && task_has_crash_report(task, outcome))
         dependencies->uncacheable = "it printed a crash report";
-    /* The key has the scratch files, and a file in the cache has dependencies of its own. */
+    /* The key covers the scratch files. Whoever uses a file of the cache adds its dependencies. */
     if (WIFEXITED(outcome->status))
         dependencies_add_trace(dependencies, outcome->trace,
                                WORDS(context->scratch, context->cache->folder));
@@ -118,13 +118,12 @@ bool memo_spawn(Task *task, Invocation invocation, Dependencies *dependencies, O
 void memo_explain(Task *task, const Memo *memo, bool hit)
 {
     const Cache *cache = task->context->cache;
+    const char *new_key = task->job->needs->len ? "its input or options are new"
+                                                : "not built before with these options";
     if (!cache->folder && !task->notes->len)
         task_note(task, "the cache is off, since %s", cache->why_off);
     else if (cache->folder && !hit && task->verdict != VERDICT_MISS)
-        task_note(task, "%s",
-                  memo->change
-                      ?: task->job->needs->len ? "its input or options are new"
-                                               : "not built before with these options");
+        task_note(task, "%s", memo->change ?: new_key);
     if (cache->folder)
         task->verdict = MAX(task->verdict, hit ? VERDICT_HIT : VERDICT_MISS);
 }

@@ -1,4 +1,4 @@
-/* Remembers what programs gave, and gives it again while their dependencies are unchanged. */
+/* Stores a program's results, and replays them for as long as its dependencies are unchanged. */
 #ifndef GANTRY_CACHE_MEMO_H
 #define GANTRY_CACHE_MEMO_H
 

@@ -7,10 +7,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Entries of one key, for different states of the files: enough to switch between branches. */
+/* How many entries one key keeps, for different states of its files, as on different branches. */
 #define VARIANTS 4
 #define DEFAULT_SIZE_LIMIT 5000000000
-#define LOCK_PATIENCE (60 * G_TIME_SPAN_SECOND)
+#define LOCK_TIMEOUT (60 * G_TIME_SPAN_SECOND)
 #define LOCK_RETRY_MICROSECONDS 5000
 
 static bool read_size_limit(uint64_t *limit, GError **error)
@@ -55,7 +55,7 @@ Cache *cache_open(Arena *arena, TextCheck uncacheable_text, GError **error)
     const char *root = g_getenv("GANTRY_CACHE_DIR");
     if (!root || !*root)
         root = arena_format(arena, "%s/gantry", g_get_user_cache_dir());
-    cache->root = arena_take(arena, g_canonicalize_filename(root, NULL));
+    cache->root = path_canonical(arena, root);
     cache->states = state_cache_new(arena, uncacheable_text);
     if (!switch_is_on("GANTRY_CACHE", true))
         cache->why_off = "GANTRY_CACHE says so";
@@ -125,7 +125,7 @@ static void count_bytes(Cache *cache, size_t size)
     g_atomic_pointer_add(&cache->added, (gssize)MAX(size, CACHE_BLOCK));
 }
 
-static const char *make_room_for(Arena *arena, const char *path)
+static const char *with_folder_made(Arena *arena, const char *path)
 {
     g_mkdir_with_parents(path_folder(arena, path), 0700);
     return path;
@@ -138,7 +138,7 @@ void cache_store(Cache *cache, Arena *arena, Digest key, const Span *fields, siz
         return;
     list_variants(cache, arena, key, variants);
     Span file = entry_encode(arena, fields, count);
-    if (file_replace(make_room_for(arena, variants[VARIANTS - 1].path), file, 0600, NULL))
+    if (file_replace(with_folder_made(arena, variants[VARIANTS - 1].path), file, 0600, NULL))
         count_bytes(cache, file.size);
 }
 
@@ -147,16 +147,16 @@ const char *cache_adopt(Cache *cache, Arena *arena, Digest key, const char *path
     struct stat status;
     if (!cache->folder || stat(path, &status) != 0)
         return NULL;
-    /* Never the name of an older file, which another driver may be reading. */
+    /* The name is random, so as not to replace a file that another driver is reading. */
     const char *suffix = arena_format(arena, "%08x.%s", g_random_int(), path_extension(path));
-    const char *adopted = make_room_for(arena, path_for(cache, arena, key, suffix));
+    const char *adopted = with_folder_made(arena, path_for(cache, arena, key, suffix));
     if (!file_install(path, adopted, NULL))
         return NULL;
     count_bytes(cache, (size_t)status.st_size);
     return adopted;
 }
 
-/* The time of modification stays: it is part of the file's identity. */
+/* Only the access time changes, since the modification time is part of the file's Identity. */
 void cache_mark_used(const char *path)
 {
     utimensat(AT_FDCWD, path, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}},
@@ -171,7 +171,7 @@ bool cache_is_marked(const Cache *cache, Arena *arena, Digest key)
 void cache_mark(Cache *cache, Arena *arena, Digest key)
 {
     if (cache->folder && !cache_is_marked(cache, arena, key) &&
-        file_write(make_room_for(arena, path_for(cache, arena, key, "mark")), span_of(""), NULL))
+        file_write(with_folder_made(arena, path_for(cache, arena, key, "mark")), span_of(""), NULL))
         count_bytes(cache, 0);
 }
 
@@ -181,7 +181,7 @@ void cache_unmark(const Cache *cache, Arena *arena, Digest key)
         unlink(path_for(cache, arena, key, "mark"));
 }
 
-/* Each key has a byte of one file, and the kernel frees a dead holder's lock. */
+/* Each key locks one byte of a shared file. The kernel frees the lock if its holder dies. */
 int cache_lock(const Cache *cache, Digest key, const gint *cancelled)
 {
     if (!cache->folder)
@@ -189,7 +189,7 @@ int cache_lock(const Cache *cache, Digest key, const gint *cancelled)
     g_autofree char *path = g_strconcat(cache->folder, "/locks", NULL);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     struct flock range = {.l_type = F_WRLCK, .l_start = (off_t)(key.low64 >> 2), .l_len = 1};
-    gint64 deadline = g_get_monotonic_time() + LOCK_PATIENCE;
+    gint64 deadline = g_get_monotonic_time() + LOCK_TIMEOUT;
     while (descriptor >= 0 && fcntl(descriptor, F_OFD_SETLK, &range) != 0) {
         if (errno != EAGAIN || g_atomic_int_get(cancelled) || g_get_monotonic_time() > deadline) {
             close(descriptor);

@@ -6,7 +6,7 @@
 
 #include "cache/dependencies.h"
 
-/* What a file is taken to occupy at least. */
+/* The least size that a file counts for, in bytes. */
 #define CACHE_BLOCK 4096
 
 typedef struct Cache {
@@ -30,7 +30,7 @@ void cache_store(Cache *cache, Arena *arena, Digest key, const Span *fields, siz
 const char *cache_adopt(Cache *cache, Arena *arena, Digest key, const char *path);
 void cache_mark_used(const char *path);
 
-/* A mark is one bit of memory between runs. */
+/* A mark is a flag for a key, which later runs can test. */
 bool cache_is_marked(const Cache *cache, Arena *arena, Digest key);
 void cache_mark(Cache *cache, Arena *arena, Digest key);
 void cache_unmark(const Cache *cache, Arena *arena, Digest key);

@@ -49,8 +49,7 @@ static GPtrArray *list_files(const Cache *cache, Arena *arena, uint64_t *total)
     return files;
 }
 
-/* Programs keep there what a device's driver made of their kernels, and bound its size themselves.
- */
+/* Built programs cache their compiled kernels in this folder, and limit its size themselves. */
 static GPtrArray *list_pipelines(const Cache *cache, Arena *arena, uint64_t *total)
 {
     GPtrArray *files = arena_list(arena);

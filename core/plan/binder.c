@@ -43,12 +43,7 @@ static const gantry_tool *tool_of(const Node *node)
     return node->tool ?: call->toolchain->select_tool(call, node->phase);
 }
 
-static void add_bound(Binder *binder, GPtrArray *files, const Node *node, Target *consumer)
-{
-    g_ptr_array_extend(files, binder_bind_node(binder, node, consumer), NULL, NULL);
-}
-
-static Node *passed_on(const Node *offload)
+static Node *own_input(const Node *offload)
 {
     FOR_EACH (Node, input, offload->inputs)
         if (input->target == offload->target)
@@ -56,28 +51,32 @@ static Node *passed_on(const Node *offload)
     return offload->inputs->pdata[0];
 }
 
-/* Walks down from the step's last phase while the tool stays the same. */
+/* Collects the step's phases and inputs. It walks back from the last phase for as long as the
+ * tool stays the same. */
 static void gather(Binder *binder, Step *step)
 {
-    GPtrArray *joining = arena_list(binder->context->arena);
+    GPtrArray *side_inputs = arena_list(binder->context->arena);
     const Node *first = step->node;
     g_ptr_array_add(step->phases, (void *)first);
     while (first->inputs->len == 1 && first->phase <= GANTRY_PHASE_ASSEMBLE) {
         Node *before = first->inputs->pdata[0];
-        Node *through = before->kind == NODE_OFFLOAD ? passed_on(before) : before;
+        Node *through = before->kind == NODE_OFFLOAD ? own_input(before) : before;
         if (through->kind != NODE_PHASE || through->target != first->target ||
             through->consumers > 1 || through->phase >= first->phase ||
             tool_of(through) != step->tool)
             break;
         for (guint i = 0; before != through && i < before->inputs->len; i++)
             if (before->inputs->pdata[i] != through)
-                add_bound(binder, joining, before->inputs->pdata[i], first->target);
+                g_ptr_array_extend(
+                    side_inputs, binder_bind_node(binder, before->inputs->pdata[i], first->target),
+                    NULL, NULL);
         first = through;
         g_ptr_array_add(step->phases, (void *)first);
     }
     FOR_EACH (Node, input, first->inputs)
-        add_bound(binder, step->inputs, input, first->target);
-    g_ptr_array_extend(step->inputs, joining, NULL, NULL);
+        g_ptr_array_extend(step->inputs, binder_bind_node(binder, input, first->target), NULL,
+                           NULL);
+    g_ptr_array_extend(step->inputs, side_inputs, NULL, NULL);
 }
 
 static bool is_host_link(const Node *node)

@@ -17,7 +17,7 @@ struct File {
     gantry_file as; /* first: tools get this part */
     const Input *source;
     Job *producer;     /* NULL for a user's file */
-    const char *shown; /* its name in the end */
+    const char *shown; /* its final name, which is the one that users see */
 };
 
 /* Consecutive phases that one tool serves. */
@@ -30,7 +30,7 @@ struct Step {
 
 /* Makes the jobs of all roots. The driver may add more, and then calls plan_declare_files. */
 Binder *binder_bind(const Graph *graph);
-/* The files that `node` gives `consumer`. */
+/* Binds `node` if that has not happened yet, and returns the Files that `consumer` gets of it. */
 GPtrArray *binder_bind_node(Binder *binder, const Node *node, Target *consumer);
 /* Makes one job of a step, and gives its output. */
 File *binder_add_step(Binder *binder, const Step *step, bool is_root);

@@ -32,7 +32,7 @@ static Node *read_input(const Builder *builder, const Input *input, Target *targ
     return builder->model->read_input ? builder->model->read_input(node) : node;
 }
 
-/* Each device's phases as far as the request goes, under an offload node. */
+/* Returns an offload node for each device, over the phases that the request wants of it. */
 static GPtrArray *device_results(const Builder *builder, const Input *input, Node *host)
 {
     GPtrArray *results = arena_list(builder->targets->context->arena);
@@ -153,9 +153,9 @@ static void add_direct(Builder *builder)
 {
     const Request *request = builder->request;
     Target *device = builder->targets->host;
-    /* A back end that makes the image needs a linker only to join several inputs, as IR. */
+    /* Where the back end makes the image, several inputs must be linked before it, as IR. */
     bool as_ir = request->last_phase == GANTRY_PHASE_LINK && request->inputs->len > 1 &&
-                 device->call.toolchain->image_phase(&device->call) == GANTRY_PHASE_BACKEND;
+                 target_image_phase(device) == GANTRY_PHASE_BACKEND;
     FOR_EACH (const Input, input, request->inputs) {
         if (input->language->model != GANTRY_MODEL_HOST)
             fail(

@@ -39,7 +39,7 @@ typedef struct {
     Arena *arena;
     const DriverHooks *hooks;
     const Registry *registry;
-    Loader *loader;
+    Loader loader;
     const ArgList *args;
     gantry_services services;
     const char *self; /* the driver's own path */

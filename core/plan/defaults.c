@@ -9,43 +9,38 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
     return phase == GANTRY_PHASE_PACK ? hooks->packer : NULL;
 }
 
-static void add_nothing(const gantry_call *call, gantry_list *list)
+static void add_nothing(const gantry_call *call G_GNUC_UNUSED, gantry_list *list G_GNUC_UNUSED)
 {
-    (void)call, (void)list;
 }
 
-static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
+static void translate_args(const gantry_call *call G_GNUC_UNUSED,
+                           const char *language G_GNUC_UNUSED, gantry_list *args G_GNUC_UNUSED)
 {
-    (void)call, (void)language, (void)args;
 }
 
-static void device_libs(const gantry_call *call, const char *language, gantry_list *internal,
-                        gantry_list *whole)
+static void device_libs(const gantry_call *call G_GNUC_UNUSED, const char *language G_GNUC_UNUSED,
+                        gantry_list *internal G_GNUC_UNUSED, gantry_list *whole G_GNUC_UNUSED)
 {
-    (void)call, (void)language, (void)internal, (void)whole;
 }
 
-static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
+static gantry_lto lto_mode(const gantry_call *call G_GNUC_UNUSED, const gantry_lto *asked)
 {
-    (void)call;
     return asked ? *asked : GANTRY_LTO_NONE;
 }
 
-static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type)
+static gantry_denormals denormal_mode(const gantry_call *call G_GNUC_UNUSED,
+                                      gantry_float type G_GNUC_UNUSED)
 {
-    (void)call, (void)type;
     return GANTRY_DENORMALS_KEEP;
 }
 
-static gantry_phase image_phase(const gantry_call *call)
+static gantry_phase image_phase(const gantry_call *call G_GNUC_UNUSED)
 {
-    (void)call;
     return GANTRY_PHASE_LINK;
 }
 
-static gantry_type linkable_type(const gantry_call *call)
+static gantry_type linkable_type(const gantry_call *call G_GNUC_UNUSED)
 {
-    (void)call;
     return GANTRY_TYPE_BITCODE;
 }
 
@@ -71,27 +66,25 @@ static const char *parse_arch(const gantry_call *call, const char *text)
     return words_contain(call->core->items(known), text) ? text : NULL;
 }
 
-static void check_archs(const gantry_call *call, Words archs)
+static void check_archs(const gantry_call *call G_GNUC_UNUSED, Words archs G_GNUC_UNUSED)
 {
-    (void)call, (void)archs;
 }
 
-static const char *find_compiler(const gantry_call *call)
+static const char *find_compiler(const gantry_call *call G_GNUC_UNUSED)
 {
-    (void)call;
     return NULL;
 }
 
-static void rewrite_command(const gantry_call *call, gantry_list *words, gantry_list *banner)
+static void rewrite_command(const gantry_call *call, gantry_list *words,
+                            gantry_list *banner G_GNUC_UNUSED)
 {
-    (void)banner;
     for (const gantry_arg *const *arg = call->args; *arg; arg++)
         call->core->add_all(words, (*arg)->words);
 }
 
-static void describe(const gantry_call *call, gantry_report report, gantry_list *lines)
+static void describe(const gantry_call *call G_GNUC_UNUSED, gantry_report report G_GNUC_UNUSED,
+                     gantry_list *lines G_GNUC_UNUSED)
 {
-    (void)call, (void)report, (void)lines;
 }
 
 const gantry_toolchain default_slots = {

@@ -62,11 +62,6 @@ const char *node_arch(const Node *node)
                : NULL;
 }
 
-static gantry_phase image_phase(const Target *target)
-{
-    return target->call.toolchain->image_phase(&target->call);
-}
-
 static Node *add_backend(Node *node, bool as_ir)
 {
     const Target *target = node->target;
@@ -80,7 +75,7 @@ static Node *add_backend(Node *node, bool as_ir)
         node->tool = target->context->hooks->compiler;
         return node;
     }
-    bool image = !text && image_phase(target) == GANTRY_PHASE_BACKEND;
+    bool image = !text && target_image_phase(target) == GANTRY_PHASE_BACKEND;
     return node_phase(node, GANTRY_PHASE_BACKEND, image ? GANTRY_TYPE_IMAGE : GANTRY_TYPE_ASSEMBLY);
 }
 
@@ -101,7 +96,7 @@ Node *phases_until(Node *node, gantry_phase last, bool as_ir)
     /* IR needs no compile before a back end that reads it as it is. */
     bool compile = node->type == GANTRY_TYPE_PREPROCESSED ||
                    (node->kind == NODE_INPUT && is_ir &&
-                    (image_phase(node->target) != GANTRY_PHASE_BACKEND ||
+                    (target_image_phase(node->target) != GANTRY_PHASE_BACKEND ||
                      request->last_phase == GANTRY_PHASE_COMPILE));
     if (last >= GANTRY_PHASE_COMPILE && compile)
         node = node_phase(node, GANTRY_PHASE_COMPILE,
@@ -122,7 +117,7 @@ Node *phases_to_image(Node *node)
     /* With LTO the linker does the back end's work. */
     bool lto = wants_image && target->call.lto != GANTRY_LTO_NONE;
     node = phases_until(node, lto ? GANTRY_PHASE_COMPILE : GANTRY_PHASE_ASSEMBLE, false);
-    if (lto || (wants_image && image_phase(target) == GANTRY_PHASE_LINK))
+    if (lto || (wants_image && target_image_phase(target) == GANTRY_PHASE_LINK))
         node = node_phase(node, GANTRY_PHASE_LINK, GANTRY_TYPE_IMAGE);
     return node;
 }

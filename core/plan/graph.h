@@ -13,7 +13,7 @@ typedef struct {
 typedef enum {
     NODE_INPUT,
     NODE_PHASE,
-    /* Passes its own target's input on. Any others go to the phase that follows. */
+    /* Its result is the input that has its own target. The next phase gets the others too. */
     NODE_OFFLOAD,
 } NodeKind;
 
@@ -27,13 +27,13 @@ struct Node {
     const Input *source; /* the first that it comes from */
     Target *target;
     Side side;
-    bool for_all_archs; /* `target` only stands for them */
+    bool for_all_archs; /* it serves all devices, and `target` is just one of them */
     bool for_lto;       /* it is IR in the place of an object or of assembly */
     /* A phase of the offload model's own has a tool here; otherwise the toolchain selects one. */
     const gantry_tool *tool;
-    /* A node that gives each consumer other files binds itself. `state` is for that function. */
+    /* If set, this replaces the usual binding, for a node whose files depend on the consumer. */
     GPtrArray *(*bind_for)(Binder *binder, const Node *node, Target *consumer);
-    void *state;
+    void *state; /* for `bind_for` */
     unsigned consumers;
 };
 

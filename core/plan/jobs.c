@@ -51,7 +51,7 @@ void job_format(GString *text, const Job *job, const Command *command)
     if (command->environment->len)
         words_add(words, "env");
     words_add_all(words, words_of(command->environment));
-    /* The reader cares where the output ends up, not where it waits until it is whole. */
+    /* Show the output's final name, not its temporary one. */
     FOR_EACH (const char, word, command->argv) {
         if (job->destination && g_str_has_suffix(word, job->output))
             word = arena_format(arena, "%.*s%s", (int)(strlen(word) - strlen(job->output)), word,

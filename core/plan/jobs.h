@@ -17,7 +17,7 @@ typedef struct Command {
     GPtrArray *outputs;
     bool forkable; /* its program can start as a copy of one that is loaded already */
     bool reads_stdin;
-    /* If this is set, it gives what running the command would give, in its own way. */
+    /* If set, the runner calls this in place of the program. The result must be the same. */
     bool (*run)(struct Task *task, const struct Command *command, struct Outcome *outcome);
     void *details; /* for `run` */
 } Command;
@@ -33,7 +33,7 @@ typedef struct Job {
     const char *destination;
     bool output_is_optional; /* some options tell a compiler to write nothing */
     bool cacheable;
-    bool keep_output; /* otherwise one outside the scratch folder goes when the run ends */
+    bool keep_output; /* if not, `output` is removed when the run ends, wherever it is */
     unsigned index;
 } Job;
 
@@ -44,8 +44,8 @@ typedef struct {
 
 Job *job_new(Arena *arena, const char *label);
 Command *job_add_command(Arena *arena, Job *job, const char *program);
-/* Fills in the inputs and outputs of every command. A tool names a file at the end of an argument,
- * and the first command of the plan that names a file is the one that writes it. */
+/* Fills in every command's inputs and outputs from the scratch paths that end its arguments. The
+ * first command in the plan to name a path writes that file, and the later ones read it. */
 void plan_declare_files(const Plan *plan);
 /* Appends a command as a line that a shell can run. */
 void job_format(GString *text, const Job *job, const Command *command);

@@ -1,5 +1,5 @@
-/* A way to offload. The phase builder (builder.c) lays out the same steps for every model, and asks
- * this table wherever models differ. Functions may be NULL unless said. */
+/* An offload model. The phase builder (builder.c) lays out the same steps for every model, and asks
+ * this table wherever models differ. A function may be NULL unless it is marked as required. */
 #ifndef GANTRY_PLAN_MODEL_H
 #define GANTRY_PLAN_MODEL_H
 
@@ -9,7 +9,7 @@ struct Model {
     gantry_model id;
     bool devices_read_host_ir;   /* each device's compile takes the host's IR as an input */
     bool preprocesses_host_only; /* preprocessed text is the host's, unless devices' is asked for */
-    bool lists_host_first;       /* among outputs that stand side by side */
+    bool lists_host_first;       /* when each target has an output file of its own */
 
     /* Whether the input is a source with device code. Required. */
     bool (*claims)(const Request *request, const Input *input);

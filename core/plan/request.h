@@ -24,7 +24,7 @@ typedef struct {
     GPtrArray *inputs;
     gantry_phase last_phase;
     const char *output;
-    const char *save_temps; /* NULL, or what goes before the kept files' names */
+    const char *save_temps; /* the prefix of the kept files' paths; NULL if none are kept */
     bool dependencies_only; /* it wants a make rule and nothing else */
     bool front_end_only;    /* it wants a report of the front end's in place of code */
     bool emit_ir;

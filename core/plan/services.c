@@ -11,33 +11,25 @@ static PlanContext *context_of(const gantry_call *call)
     return target_of(call)->context;
 }
 
-#define FORMATTED(arena, format)                                                                   \
-    __extension__({                                                                                \
-        va_list values;                                                                            \
-        va_start(values, format);                                                                  \
-        const char *text = arena_vformat((arena), (format), values);                               \
-        va_end(values);                                                                            \
-        text;                                                                                      \
-    })
-
 G_GNUC_PRINTF(2, 3) static void report_error(const gantry_call *call, const char *format, ...)
 {
-    fail(&context_of(call)->error, "%s", FORMATTED(context_of(call)->arena, format));
+    g_autofree char *message = FORMAT_VARIADIC(format);
+    fail(&context_of(call)->error, "%s", message);
 }
 
 G_GNUC_PRINTF(2, 3) static void report_warning(const gantry_call *call, const char *format, ...)
 {
-    context_warn(context_of(call), FORMATTED(context_of(call)->arena, format));
+    context_warn(context_of(call), arena_take(context_of(call)->arena, FORMAT_VARIADIC(format)));
 }
 
 G_GNUC_PRINTF(2, 3) static const char *format_text(const gantry_call *call, const char *format, ...)
 {
-    return FORMATTED(context_of(call)->arena, format);
+    return arena_take(context_of(call)->arena, FORMAT_VARIADIC(format));
 }
 
 G_GNUC_PRINTF(2, 3) static void add_format(gantry_list *list, const char *format, ...)
 {
-    words_add(list->items, FORMATTED(list->arena, format));
+    words_add(list->items, arena_take(list->arena, FORMAT_VARIADIC(format)));
 }
 
 static void *memory(const gantry_call *call, const char *key, size_t size)
@@ -95,7 +87,7 @@ static void drop_arg(const gantry_call *call, const gantry_arg *arg)
 
 static const Toolchain *loaded(const gantry_call *call, const char *name)
 {
-    const Toolchain *toolchain = g_hash_table_lookup(context_of(call)->loader->loaded, name);
+    const Toolchain *toolchain = g_hash_table_lookup(context_of(call)->loader.loaded, name);
     if (!toolchain)
         report_error(call, "toolchain '%s' asks about '%s', which is not loaded",
                      call->toolchain->name, name);
@@ -107,8 +99,7 @@ static const char *plugin_file(const gantry_call *call, const char *name, const 
     Arena *arena = context_of(call)->arena;
     const Toolchain *toolchain = loaded(call, name);
     const char *folder = toolchain ? path_folder(arena, toolchain->entry->manifest->path) : "";
-    return arena_take(arena,
-                      g_canonicalize_filename(arena_format(arena, "%s/%s", folder, path), NULL));
+    return path_canonical(arena, arena_format(arena, "%s/%s", folder, path));
 }
 
 static const gantry_toolchain *base(const gantry_call *call, const char *name)
@@ -141,7 +132,7 @@ static bool is_building(const gantry_call *call, const char *what)
            fail(&context_of(call)->error, "a plugin %s outside a tool's build function", what);
 }
 
-/* A job of its own delivers the file. */
+/* The tool writes a temporary file, and a further job moves that to `path`. */
 static const char *side_output(const gantry_call *call, const char *path)
 {
     if (!is_building(call, "named an output"))
@@ -160,9 +151,8 @@ static gantry_list *start_command(const gantry_call *call, const char *path)
 {
     if (!is_building(call, "started a command"))
         return new_list(call);
-    return collector(
-        context_of(call),
-        binder_add_command(binder_of(call), format_text(call, "%s", path ?: ""))->argv);
+    Command *command = binder_add_command(binder_of(call), format_text(call, "%s", path ?: ""));
+    return collector(context_of(call), command->argv);
 }
 
 static Command *last_command(const gantry_call *call, const char *what)
@@ -233,13 +223,13 @@ PlanContext *context_new(const DriverHooks *hooks, const Registry *registry, con
         .arena = arena,
         .hooks = hooks,
         .registry = registry,
-        .loader = loader_new(registry, &default_slots),
+        .loader = {registry, &default_slots, arena_table(arena)},
         .args = args,
         .services = core_services,
         .self = self,
         .warnings = arena_list(arena),
         .memory = arena_table(arena),
-        .scratch = arena_take(arena, g_canonicalize_filename(scratch, NULL)),
+        .scratch = path_canonical(arena, scratch),
     };
     hooks->complete_services(&context->services);
     return arena_own(arena, context, clear_error);

@@ -35,7 +35,7 @@ Target *target_new(const Targets *targets, const ToolchainEntry *entry, gantry_m
                    const char *triple, const char *arch)
 {
     PlanContext *context = targets->context;
-    const Toolchain *toolchain = loader_load(context->loader, entry, &context->error);
+    const Toolchain *toolchain = loader_load(&context->loader, entry, &context->error);
     if (!toolchain)
         return NULL;
     Target *target = ARENA_NEW(context->arena, Target);
@@ -93,7 +93,7 @@ static void choose_direct_arch(Target *target)
         set_arch(target, arch);
     else
         fail(&context->error, "'%s' found no device; name the arch", arg->as.words[0]);
-    /* The toolchain names the arch itself, canonical and never "native". */
+    /* The toolchain passes on the arch's canonical name, so the user's spelling is dropped. */
     FOR_EACH (const Arg, each, target->args)
         if (arg_is(each, "-mcpu=") || arg_is(each, "-march="))
             g_hash_table_add(target->dropped, (void *)each);
@@ -103,20 +103,15 @@ bool targets_choose_host(Targets *targets, const char *triple)
 {
     PlanContext *context = targets->context;
     const Registry *registry = context->registry;
-    const unsigned host = 1U << GANTRY_MODEL_HOST;
-    const ToolchainEntry *entry = NULL;
-    if (triple) {
-        entry = registry_for_triple(registry, 1U << GANTRY_MODEL_DIRECT, triple);
-        if (entry) {
-            targets->host = target_new(targets, entry, GANTRY_MODEL_DIRECT, triple, "");
-            if (targets->host)
-                choose_direct_arch(targets->host);
-            return !context->error;
-        }
-        entry = registry_for_triple(registry, host, triple);
-    } else {
-        entry = registry_for_model(registry, GANTRY_MODEL_HOST);
+    const ToolchainEntry *entry =
+        triple ? registry_for_triple(registry, 1U << GANTRY_MODEL_DIRECT, triple) : NULL;
+    if (entry) {
+        if ((targets->host = target_new(targets, entry, GANTRY_MODEL_DIRECT, triple, "")))
+            choose_direct_arch(targets->host);
+        return !context->error;
     }
+    entry = triple ? registry_for_triple(registry, 1U << GANTRY_MODEL_HOST, triple)
+                   : registry_for_model(registry, GANTRY_MODEL_HOST);
     if (!entry)
         return registry_fail_unserved(
             registry, triple ? arena_format(context->arena, "target '%s'", triple) : "the host",

@@ -37,6 +37,11 @@ Target *target_new(const Targets *targets, const ToolchainEntry *entry, gantry_m
 const char *target_parse_arch(Target *target, const char *text);
 bool target_is_device(const Target *target);
 
+static inline gantry_phase target_image_phase(const Target *target)
+{
+    return target->call.toolchain->image_phase(&target->call);
+}
+
 static inline Target *target_of(const gantry_call *call)
 {
     return call->handle;

@@ -6,13 +6,6 @@
 
 typedef void (*Slot)(void);
 
-Loader *loader_new(const Registry *registry, const gantry_toolchain *defaults)
-{
-    Loader *loader = ARENA_NEW(registry->arena, Loader);
-    *loader = (Loader){registry, defaults, arena_table(registry->arena)};
-    return loader;
-}
-
 static bool check_abi(const char *path, unsigned major, unsigned minor, GError **error)
 {
     if (major == GANTRY_ABI_MAJOR && minor <= GANTRY_ABI_MINOR)
@@ -22,7 +15,7 @@ static bool check_abi(const char *path, unsigned major, unsigned minor, GError *
                 major < GANTRY_ABI_MAJOR ? "rebuild the plugin" : "update Gantry");
 }
 
-/* Modules stay loaded: plans point into them. */
+/* A module is never unloaded, since plans point into it. */
 const gantry_plugin *loader_open(Arena *arena, const Manifest *manifest, GError **error)
 {
     const char *path =
@@ -95,11 +88,9 @@ static GPtrArray *lineage_of(const Registry *registry, const ToolchainEntry *ent
             return lineage;
         const ToolchainEntry *base = registry_named(registry, entry->extends);
         if (!base) {
-            registry_fail_unserved(registry,
-                                   arena_format(registry->arena,
-                                                "toolchain '%s', which '%s' extends",
-                                                entry->extends, entry->name),
-                                   error);
+            g_autofree char *missing =
+                g_strdup_printf("toolchain '%s', which '%s' extends", entry->extends, entry->name);
+            registry_fail_unserved(registry, missing, error);
             return NULL;
         }
         entry = base;
@@ -109,9 +100,7 @@ static GPtrArray *lineage_of(const Registry *registry, const ToolchainEntry *ent
 const Toolchain *loader_load(Loader *loader, const ToolchainEntry *entry, GError **error)
 {
     Arena *arena = loader->registry->arena;
-    const Toolchain *base = g_hash_table_lookup(loader->loaded, entry->name);
-    if (base)
-        return base;
+    const Toolchain *base = NULL;
     GPtrArray *lineage = lineage_of(loader->registry, entry, error);
     for (guint i = lineage ? lineage->len : 0; i-- > 0;) {
         entry = lineage->pdata[i];

@@ -19,7 +19,6 @@ typedef struct {
 /* Loads the module, if it and its ABI are acceptable. */
 const gantry_plugin *loader_open(Arena *arena, const Manifest *manifest, GError **error);
 
-Loader *loader_new(const Registry *registry, const gantry_toolchain *defaults);
 const Toolchain *loader_load(Loader *loader, const ToolchainEntry *entry, GError **error);
 
 #endif

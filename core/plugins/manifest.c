@@ -1,12 +1,10 @@
-/* inih parses the lines. It cuts long ones and joins indented ones without a word, so our reader
- * hands it each line trimmed, and refuses what would not fit. */
+/* inih parses the lines. It silently truncates long ones and joins indented ones, so our reader
+ * trims each line before inih sees it, and refuses one that would not fit. */
 #include "plugins/manifest.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ini.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #define INIH_SECTION_LIMIT 49
 
@@ -25,13 +23,11 @@ typedef struct {
 G_GNUC_PRINTF(2, 3)
 static bool refuse(Reader *reader, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
+    g_autofree char *message = FORMAT_VARIADIC(format);
     Manifest *manifest = reader->manifest;
     if (!manifest->problem)
-        manifest->problem = arena_format(reader->arena, "%s:%u: %s", manifest->path, reader->line,
-                                         arena_vformat(reader->arena, format, values));
-    va_end(values);
+        manifest->problem =
+            arena_format(reader->arena, "%s:%u: %s", manifest->path, reader->line, message);
     return false;
 }
 
@@ -45,12 +41,10 @@ static bool close_section(Reader *reader)
 
 static void cut_comment(char *line)
 {
-    for (char *c = line; *c; c++) {
-        if ((*c == '#' || *c == ';') && (c == line || g_ascii_isspace(c[-1]))) {
-            *c = '\0';
-            return;
-        }
-    }
+    char *c = line;
+    while (*c && !((*c == '#' || *c == ';') && (c == line || g_ascii_isspace(c[-1]))))
+        c++;
+    *c = '\0';
 }
 
 static char *next_line(char *buffer, int capacity, void *data)
@@ -283,16 +277,10 @@ Manifest *manifest_parse(Arena *arena, Vocabulary vocabulary, const char *path, 
 Manifest *manifest_read(Arena *arena, Vocabulary vocabulary, const char *path)
 {
     Span text;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool read =
-        descriptor >= 0 && file_read_descriptor(arena, descriptor, MANIFEST_BYTE_LIMIT, &text);
-    int cause = errno;
-    if (descriptor >= 0)
-        close(descriptor);
-    if (read)
+    if (file_read_at_most(arena, path, O_NONBLOCK, MANIFEST_BYTE_LIMIT, &text))
         return manifest_parse(arena, vocabulary, path, text);
+    const char *cause = errno == EFBIG ? "a manifest may hold 1 MiB" : g_strerror(errno);
     Manifest *manifest = new_manifest(arena, path);
-    manifest->problem = arena_format(
-        arena, "%s: %s", path, cause == EFBIG ? "a manifest may hold 1 MiB" : g_strerror(cause));
+    manifest->problem = arena_format(arena, "%s: %s", path, cause);
     return manifest;
 }

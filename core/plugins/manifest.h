@@ -36,7 +36,7 @@ struct Manifest {
     const char *problem;
 };
 
-/* The words in a manifest that come from the driver. */
+/* The names in a manifest that the driver defines, since the core knows no model or compiler. */
 typedef struct {
     Words models;         /* their names, in the order of gantry_model */
     const char *compiler; /* the key that says whether the compiler knows an option */

@@ -29,9 +29,7 @@ void registry_add(Registry *registry, const Manifest *manifest)
 static void add_manifest(Registry *registry, const char *path, const char *folder_problem)
 {
     Manifest *manifest = manifest_read(registry->arena, registry->vocabulary, path);
-    const char *refusal = folder_problem ?: registry_refuse_writable(registry->arena, path);
-    if (refusal)
-        manifest->problem = refusal;
+    manifest->problem = folder_problem ?: registry_refuse_writable(registry->arena, path) ?: manifest->problem;
     registry_add(registry, manifest);
 }
 
@@ -64,7 +62,7 @@ Registry *registry_discover(Arena *arena, Vocabulary vocabulary, Words first_fol
                   words_of(words_split(arena, g_getenv("GANTRY_PLUGIN_PATH"), ":")));
     words_add(registry->folders, own_folder);
     FOR_EACH (const char, folder, registry->folders)
-        scan(registry, arena_take(arena, g_canonicalize_filename(folder, NULL)), true, NULL);
+        scan(registry, path_canonical(arena, folder), true, NULL);
     return registry;
 }
 
@@ -101,7 +99,7 @@ static bool matches(const GPtrArray *patterns, const char *text)
     return false;
 }
 
-/* A broken plugin is chosen only when no sound one serves. */
+/* A broken plugin is chosen only if no working one matches. */
 static const ToolchainEntry *find(const Registry *registry, unsigned models, bool by_arch,
                                   const char *text)
 {

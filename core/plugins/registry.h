@@ -20,8 +20,7 @@ void registry_add(Registry *registry, const Manifest *manifest);
 void registry_add_options(const Registry *registry, OptionTable *table);
 
 const ToolchainEntry *registry_named(const Registry *registry, const char *name);
-/* The toolchain to use when no triple or arch is given; for devices, one that has a default arch.
- */
+/* The toolchain to use when no triple or arch is given. For a device it needs a default arch. */
 const ToolchainEntry *registry_for_model(const Registry *registry, gantry_model model);
 const ToolchainEntry *registry_for_triple(const Registry *registry, unsigned models,
                                           const char *triple);
@@ -31,7 +30,7 @@ const ToolchainEntry *registry_for_arch(const Registry *registry, unsigned model
  * the cause. */
 bool registry_fail_unserved(const Registry *registry, const char *what, GError **error);
 
-/* Why no code may be loaded from there, or NULL. */
+/* An error message if anyone can write to `path`, so that it is unsafe to load; or else NULL. */
 const char *registry_refuse_writable(Arena *arena, const char *path);
 
 #endif

@@ -9,7 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The server's own arguments are the room in which its copies show theirs. */
+/* The server gets a blank argument of this size. Each copy writes its title for ps there.
+ */
 #define TITLE_ROOM 16384
 
 typedef struct {

@@ -1,5 +1,5 @@
-/* The driver's side of the fork servers (preload/fork_server.c), one for each program that a
- * run uses. For all threads. */
+/* The driver's side of the fork servers (preload/fork_server.c). A run has one server for each
+ * program, and all threads share them. */
 #ifndef GANTRY_PROCESS_FORKS_H
 #define GANTRY_PROCESS_FORKS_H
 

@@ -17,8 +17,7 @@ bool janitor_start(Janitor *janitor, const char *scratch, GError **error);
 /* The file is removed at the end, unless `janitor_spare` follows. */
 void janitor_watch(const Janitor *janitor, const char *path);
 void janitor_spare(const Janitor *janitor, const char *path);
-/* Returns when all is clean. `stragglers` says that jobs were stopped, and may have left children.
- */
+/* Waits for the clean-up. `stragglers` says that stopped jobs may have left processes behind. */
 void janitor_finish(const Janitor *janitor, bool stragglers);
 
 #endif

@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #define RECHECK_MILLISECONDS 50
-/* What a compiler is taken to need until one has needed more, and what a running one may yet add.
- */
+/* The memory that a compiler is assumed to need at least, and that a running one may still add. */
 #define LEAST_MEMORY ((uint64_t)512 << 20)
 #define GROWTH_MEMORY ((uint64_t)256 << 20)
 

@@ -55,11 +55,8 @@ void task_show(Task *task, const Outcome *outcome)
 
 void task_note(Task *task, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    g_string_append(task->notes, task->notes->len ? "; " : "");
-    g_string_append_vprintf(task->notes, format, values);
-    va_end(values);
+    g_autofree char *note = FORMAT_VARIADIC(format);
+    g_string_append_printf(task->notes, "%s%s", task->notes->len ? "; " : "", note);
 }
 
 const char *task_temporary(Task *task, const char *extension)
@@ -106,8 +103,8 @@ static char **make_environment(Task *task, const Invocation *invocation, const C
 {
     const BuildContext *context = task->context;
     char **variables = g_get_environ();
-    /* What a program leaves behind goes with the scratch folder. A launcher may start a server that
-     * outlives that folder. */
+    /* A program's temporary files go into the scratch folder, and are removed with it. A launcher
+     * keeps the user's TMPDIR, since it may start a server that outlives that folder. */
     if (!g_getenv("GANTRY_LAUNCHER")) {
         const char *folder = arena_format(task->arena, "%s/" PROGRAM_TEMPORARIES, context->scratch);
         g_mkdir_with_parents(folder, 0700);
@@ -187,9 +184,9 @@ static pid_t start_fork_server(void *task, Words argv, int channel)
 {
     Invocation invocation = {
         .argv = argv, .environment = WORDS(FORK_SERVER_VARIABLE "=1"), .traced = true};
+    Capture capture = {channel, channel, channel, -1};
     pid_t server;
-    return spawn(task, &invocation, &(Capture){channel, channel, channel, -1}, &server) ? 0
-                                                                                        : server;
+    return spawn(task, &invocation, &capture, &server) ? 0 : server;
 }
 
 static int start(Task *task, const Invocation *invocation, const Capture *capture)
@@ -222,7 +219,8 @@ static void stop_at_first_diagnostic(const Task *task, int err)
     close(ended.fd);
 }
 
-/* The child is reaped only once nobody can signal its number any more. */
+/* Waits for the child, and returns its peak memory. It is reaped only after `task->child` is
+ * cleared, so that task_cancel cannot signal another process that has got the same ID. */
 static uint64_t finish(Task *task, int *status)
 {
     pid_t child = task->child;
@@ -302,11 +300,11 @@ bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
         outcome->err = task_without_scratch_folder(task, outcome->err);
     outcome->trace = collect_trace(task, capture.trace);
     if (cause) {
-        g_autoptr(GString) text = g_string_new(NULL);
-        message_append(
-            text, task->context->colour, "error",
-            arena_format(task->arena, "cannot run '%s': %s", *invocation->argv, g_strerror(cause)));
-        outcome->err = span_of(arena_copy(task->arena, text->str));
+        GString *text = g_string_new(NULL);
+        const char *message =
+            arena_format(task->arena, "cannot run '%s': %s", *invocation->argv, g_strerror(cause));
+        message_append(text, task->context->colour, "error", message);
+        outcome->err = span_take(task->arena, text);
     }
     return outcome->status == 0;
 }

@@ -1,4 +1,4 @@
-/* A job while it runs. Each has a thread and an arena of its own, so its steps are plain calls. */
+/* A task is a job while it runs. It has its own thread and arena, so its code may block. */
 #ifndef GANTRY_PROCESS_TASK_H
 #define GANTRY_PROCESS_TASK_H
 
@@ -12,7 +12,6 @@
 #define PROGRAM_TEMPORARIES "programs"
 
 typedef struct Cache Cache;
-
 typedef struct Task Task;
 typedef struct Invocation Invocation;
 typedef struct Outcome Outcome;
@@ -20,8 +19,7 @@ typedef struct Outcome Outcome;
 /* What the driver knows about the programs that it runs. Each member may be NULL. */
 typedef struct {
     const char *crash_report; /* a text that they print when they crash */
-    /* Appends `text` to `shown`, less the diagnostics that are in `seen`, and adds the rest to it.
-     */
+    /* Appends to `shown` the diagnostics of `text` that are not in `seen`, and adds them there. */
     void (*filter_repeats)(Arena *arena, GHashTable *seen, Span text, GString *shown);
     /* Why a program that reads a file with this text cannot be cached, or NULL. */
     const char *(*uncacheable_text)(Span text);
@@ -99,9 +97,10 @@ void task_clear(Task *task);
 bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome);
 /* Adds what a program printed to what the task shows. */
 void task_show(Task *task, const Outcome *outcome);
+/* Adds to what --explain says about the task. */
 void task_note(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *task_temporary(Task *task, const char *extension);
-/* The folder's name means nothing to the user, and would be another run's on a cache hit. */
+/* Removes the scratch folder from paths. It means nothing to the user, and differs in each run. */
 Span task_without_scratch_folder(Task *task, Span text);
 bool task_has_crash_report(const Task *task, const Outcome *outcome);
 bool task_is_cancelled(const Task *task);

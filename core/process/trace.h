@@ -1,7 +1,5 @@
-/* What a program asked of the system, as the tracer (preload/tracer.c) logs it and the cache stores
- * it.
- *
- * A log is a 64-bit count of the bytes used, then Records. */
+/* What a program asked of the system. The tracer (preload/tracer.c) logs it, and the cache stores
+ * it. A log is a 64-bit count of the bytes used, and then Records. */
 #ifndef GANTRY_PROCESS_TRACE_H
 #define GANTRY_PROCESS_TRACE_H
 
@@ -34,7 +32,7 @@ typedef struct {
     uint64_t size;
     uint64_t inode;
     int64_t modified; /* nanoseconds */
-    int64_t changed;  /* no edit can keep this one */
+    int64_t changed;  /* the ctime, which every edit changes */
 } Identity;
 
 typedef struct {

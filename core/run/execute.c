@@ -5,8 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool show_error(Task *task, const char *message)
+G_GNUC_PRINTF(2, 3) static bool show_error(Task *task, const char *format, ...)
 {
+    g_autofree char *message = FORMAT_VARIADIC(format);
     message_append(task->err, task->context->colour, "error", message);
     return false;
 }
@@ -19,23 +20,21 @@ static void explain_failure(Task *task, const Command *command, const Outcome *o
     int code = WEXITSTATUS(outcome->status);
     bool crashed = WIFSIGNALED(outcome->status) || (code > 128 && code < 255) ||
                    task_has_crash_report(task, outcome);
+    const char *label = task->job->label;
     if (!crashed) {
         if (!span_contains(outcome->err, "error"))
-            show_error(task, arena_format(task->arena, "%s: %s failed with status %d",
-                                          task->job->label, program, WEXITSTATUS(outcome->status)));
+            show_error(task, "%s: %s failed with status %d", label, program, code);
         return;
     }
     const char *how =
         WIFSIGNALED(outcome->status)
             ? arena_format(task->arena, "was killed (%s)", g_strsignal(WTERMSIG(outcome->status)))
             : "crashed";
-    show_error(task, arena_format(task->arena, "%s: %s %s. This command reproduces it%s:",
-                                  task->job->label, program, how,
-                                  task->job->needs->len ? ", after a build with -save-temps" : ""));
+    show_error(task, "%s: %s %s. This command reproduces it%s:", label, program, how,
+               task->job->needs->len ? ", after a build with -save-temps" : "");
     g_autoptr(GString) line = g_string_new(NULL);
     job_format(line, task->job, command);
-    g_string_replace(line, arena_format(task->arena, "%s/", task->context->scratch), "", 0);
-    g_string_append(task->err, line->str);
+    g_string_append(task->err, task_without_scratch_folder(task, span_of(line->str)).data);
 }
 
 /* An option such as -Wl,--version makes a tool print in place of its work. Any other tool that
@@ -47,8 +46,8 @@ static bool check_output(Task *task)
         g_file_test(job->output, G_FILE_TEST_EXISTS))
         return true;
     const Command *last = job->commands->pdata[job->commands->len - 1];
-    return show_error(task, arena_format(task->arena, "%s: '%s' ended without writing its output",
-                                         job->label, (const char *)last->argv->pdata[0]));
+    return show_error(task, "%s: '%s' ended without writing its output", job->label,
+                      *words_of(last->argv));
 }
 
 static bool run_command(Task *task, const Command *command)
@@ -80,11 +79,11 @@ static bool deliver(Task *task)
         return true;
     if (!g_str_equal(job->destination, "-"))
         return file_install(job->output, job->destination, &error) ||
-               show_error(task, error->message);
-    Outcome printed = OUTCOME_QUIET;
-    if (!file_map(task->arena, job->output, &printed.out, &error))
-        return show_error(task, error->message);
-    task_show(task, &printed);
+               show_error(task, "%s", error->message);
+    Span text;
+    if (!file_map(task->arena, job->output, &text, &error))
+        return show_error(task, "%s", error->message);
+    g_string_append_len(task->out, text.data, (gssize)text.size);
     return true;
 }
 
@@ -132,7 +131,7 @@ bool task_run_jobs(Task *task, const GPtrArray *jobs)
     }
     g_mutex_unlock(&context->children);
 
-    /* This thread takes the first job, and any for which there is no other. */
+    /* This thread runs the first job, and all of them if no further thread could be started. */
     gint failures = 0;
     guint threads = MIN(jobs->len - 1, slots_ceiling(context->slots));
     g_autoptr(GError) shortage = NULL;

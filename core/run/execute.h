@@ -5,8 +5,9 @@
 #include "process/task.h"
 
 bool task_execute(Task *task);
-/* From a command's `run`: runs one or more further jobs side by side, and waits for them. They need
- * nothing of each other, and have declared their files. What they print counts as the task's. */
+/* For a command's `run`: runs further jobs in parallel, and waits for them. They must be
+ * independent of each other, and have their files declared. What they print is added to the task's
+ * messages. */
 bool task_run_jobs(Task *task, const GPtrArray *jobs);
 
 #endif

@@ -1,12 +1,10 @@
-/* A job counts its unfinished needs and goes to the thread pool at zero. The main thread alone
+/* A job goes to the thread pool when all the jobs that it needs have ended. Only the main thread
  * takes signals, starts jobs and prints. When a job fails, those after it in the plan are stopped
- * and those before it finish, so the error shown is always the one that a serial build would show.
- */
+ * and those before it finish, so the error shown is the one that a serial build would show. */
 #include "run/runner.h"
 
 #include "cache/store.h"
 #include "run/execute.h"
-#include "support/error.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -65,9 +63,8 @@ static void work(void *data, void *shared)
     eventfd_write(runner->wake, 1);
 }
 
-static int earlier_first(const void *left, const void *right, void *unused)
+static int earlier_first(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
-    (void)unused;
     return (left > right) - (left < right);
 }
 
@@ -90,6 +87,12 @@ static void stop_from(Runner *runner, unsigned first, int signal)
     }
 }
 
+static void note_failure(Runner *runner, unsigned index)
+{
+    if (index < runner->stop_at)
+        stop_from(runner, (runner->stop_at = index) + 1, SIGTERM);
+}
+
 static void clear_progress(Runner *runner)
 {
     if (runner->progress_shown)
@@ -108,41 +111,34 @@ static void show_progress(Runner *runner)
     runner->progress_shown = true;
 }
 
-static void print_task(Runner *runner, Entry *entry)
+static void print_task(Runner *runner, const Task *task)
 {
-    Task *task = &entry->task;
     if (task->err->len || task->out->len)
         clear_progress(runner);
     Span messages = {task->err->str, task->err->len};
     g_autoptr(GString) shown = g_string_new(NULL);
     if (messages.size && runner->context.hooks.filter_repeats) {
-        GHashTable *seen = g_hash_table_lookup(runner->seen_by_unit, task->job->unit);
-        if (!seen) {
-            seen = arena_table(runner->arena);
-            g_hash_table_insert(runner->seen_by_unit, (void *)task->job->unit, seen);
-        }
+        GHashTable *seen = g_hash_table_lookup(runner->seen_by_unit, task->job->unit)
+                               ?: arena_table(runner->arena);
+        g_hash_table_insert(runner->seen_by_unit, (void *)task->job->unit, seen);
         runner->context.hooks.filter_repeats(runner->arena, seen, messages, shown);
         messages = (Span){shown->str, shown->len};
     }
     file_write_descriptor(STDERR_FILENO, messages);
     if (!file_write_descriptor(STDOUT_FILENO, (Span){task->out->str, task->out->len})) {
         message_print(runner->options->colour, "error", "cannot write to standard output");
-        runner->stop_at = MIN(runner->stop_at, task->job->index);
-        stop_from(runner, runner->stop_at + 1, SIGTERM);
+        note_failure(runner, task->job->index);
     }
 }
 
 static void take_finished(Runner *runner)
 {
     for (Entry *entry; (entry = g_async_queue_try_pop(runner->finished));) {
-        unsigned index = entry->task.job->index;
         entry->ended = true;
         runner->active--;
         runner->ended++;
-        if (!entry->succeeded && index < runner->stop_at) {
-            runner->stop_at = index;
-            stop_from(runner, index + 1, SIGTERM);
-        }
+        if (!entry->succeeded)
+            note_failure(runner, entry->task.job->index);
         for (GSList *link = entry->dependents; link && entry->succeeded; link = link->next) {
             ((Entry *)link->data)->waiting--;
             start_if_ready(runner, link->data);
@@ -150,7 +146,7 @@ static void take_finished(Runner *runner)
     }
     while (!runner->signal && runner->printed < runner->count &&
            runner->printed <= runner->stop_at && runner->entries[runner->printed].ended)
-        print_task(runner, &runner->entries[runner->printed++]);
+        print_task(runner, &runner->entries[runner->printed++].task);
 }
 
 static void wait_for_jobs(Runner *runner)
@@ -196,7 +192,7 @@ static void free_entries(Runner *runner)
     }
 }
 
-/* GLib gives a pool even where it could not start the threads, and jobs would wait in it for ever.
+/* GLib returns a pool even if it could not start the threads, and jobs would wait in it for ever.
  */
 static bool start_threads(Runner *runner, GError **error)
 {
@@ -242,7 +238,7 @@ static bool run_jobs(Runner *runner, GError **error)
     return started;
 }
 
-/* Every pass needs the same text, and it can be read only once. */
+/* Copies standard input to a file, since every pass needs it and it can be read only once. */
 static bool keep_stdin(Runner *runner, const Plan *plan, GError **error)
 {
     bool needed = false;
@@ -258,7 +254,8 @@ static bool keep_stdin(Runner *runner, const Plan *plan, GError **error)
     return file_write(runner->context.stdin_path, text, error);
 }
 
-/* LD_PRELOAD has no way to quote, so an awkward path is reached through a descriptor. */
+/* The tracer's name for LD_PRELOAD, or NULL if it cannot be used. That variable has no quoting, so
+ * a path with a space, say, is replaced by the path of a descriptor. */
 static const char *preloadable(Arena *arena, const char *path)
 {
     /* The library finds our descriptors under /proc, which may be another PID namespace's. */

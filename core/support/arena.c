@@ -52,19 +52,10 @@ const char *arena_copy_length(Arena *arena, const char *text, size_t length)
     return g_string_chunk_insert_len(arena->strings, length ? text : "", (gssize)length);
 }
 
-const char *arena_vformat(Arena *arena, const char *format, va_list values)
-{
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    return arena_copy(arena, text);
-}
-
 const char *arena_format(Arena *arena, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    const char *text = arena_vformat(arena, format, values);
-    va_end(values);
-    return text;
+    g_autofree char *text = FORMAT_VARIADIC(format);
+    return arena_copy(arena, text);
 }
 
 GPtrArray *arena_list(Arena *arena)

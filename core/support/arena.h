@@ -12,17 +12,25 @@ Arena *arena_new(void);
 void arena_free(Arena *arena);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
 
-/* Gives `data` back, and calls `release` on it when the arena goes. */
+/* Returns `data`, and calls `release` on it when the arena is freed. */
 void *arena_own(Arena *arena, void *data, GDestroyNotify release);
 
 #define ARENA_NEW(arena, Type) ((Type *)arena_take((arena), g_new0(Type, 1)))
-/* Owns what g_malloc gave. */
+/* The same for memory from g_malloc. */
 void *arena_take(Arena *arena, void *data);
 
 const char *arena_copy(Arena *arena, const char *text);
 const char *arena_copy_length(Arena *arena, const char *text, size_t length);
 const char *arena_format(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
-const char *arena_vformat(Arena *arena, const char *format, va_list values) G_GNUC_PRINTF(2, 0);
+/* In a variadic function whose last named parameter is `format`: the text, to be freed. */
+#define FORMAT_VARIADIC(format)                                                                    \
+    __extension__({                                                                                \
+        va_list values;                                                                            \
+        va_start(values, format);                                                                  \
+        char *formatted = g_strdup_vprintf(format, values);                                        \
+        va_end(values);                                                                            \
+        formatted;                                                                                 \
+    })
 
 /* An array whose `pdata` always ends in NULL. */
 GPtrArray *arena_list(Arena *arena);
@@ -33,7 +41,7 @@ GPtrArray *arena_list(Arena *arena);
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* A table with string keys that it does not own. */
 GHashTable *arena_table(Arena *arena);
-/* The same with pointers as keys. */
+/* A table or set whose keys are pointers. */
 GHashTable *arena_set(Arena *arena);
 
 #endif

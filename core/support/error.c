@@ -3,34 +3,19 @@
 #include <errno.h>
 #include <stdio.h>
 
-G_GNUC_PRINTF(3, 0)
-static bool set_error(GError **error, const char *cause, const char *format, va_list values)
-{
-    if (!error || *error)
-        return false;
-    g_autofree char *message = g_strdup_vprintf(format, values);
-    g_set_error(error, g_quark_from_static_string("gantry"), 0, "%s%s%s", message,
-                cause ? ": " : "", cause ? cause : "");
-    return false;
-}
-
 bool fail(GError **error, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    set_error(error, NULL, format, values);
-    va_end(values);
+    g_autofree char *message = FORMAT_VARIADIC(format);
+    if (error && !*error)
+        g_set_error_literal(error, g_quark_from_static_string("gantry"), 0, message);
     return false;
 }
 
 bool fail_errno(GError **error, const char *format, ...)
 {
     const char *cause = g_strerror(errno);
-    va_list values;
-    va_start(values, format);
-    set_error(error, cause, format, values);
-    va_end(values);
-    return false;
+    g_autofree char *message = FORMAT_VARIADIC(format);
+    return fail(error, "%s: %s", message, cause);
 }
 
 void message_append(GString *text, bool colour, const char *severity, const char *message)

@@ -2,10 +2,9 @@
 #ifndef GANTRY_SUPPORT_ERROR_H
 #define GANTRY_SUPPORT_ERROR_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "support/arena.h"
 
-/* Sets `error`, unless an earlier one stands, and gives false. */
+/* Sets `error` unless it is set already, and returns false. */
 bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same, with the text of `errno` after a colon. */
 bool fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

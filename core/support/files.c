@@ -29,10 +29,20 @@ bool span_slice(Span span, uint64_t offset, uint64_t size, Span *part)
     return true;
 }
 
+bool span_read(Span span, uint64_t offset, void *out, size_t size)
+{
+    Span part;
+    return span_slice(span, offset, size, &part) && memcpy(out, part.data, size);
+}
+
+bool span_has_prefix(Span span, const char *prefix)
+{
+    return span.size >= strlen(prefix) && memcmp(span.data, prefix, strlen(prefix)) == 0;
+}
+
 Span span_skip_byte_order_mark(Span span)
 {
-    bool marked = span.size >= 3 && memcmp(span.data, "\xEF\xBB\xBF", 3) == 0;
-    return marked ? (Span){span.data + 3, span.size - 3} : span;
+    return span_has_prefix(span, "\xEF\xBB\xBF") ? (Span){span.data + 3, span.size - 3} : span;
 }
 
 bool file_read(Arena *arena, const char *path, Span *contents, GError **error)
@@ -69,6 +79,15 @@ bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Span *cont
     }
     *contents = span_take(arena, text);
     return count == 0;
+}
+
+bool file_read_at_most(Arena *arena, const char *path, int flags, size_t limit, Span *contents)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
+    bool whole = descriptor >= 0 && file_read_descriptor(arena, descriptor, limit, contents);
+    if (descriptor >= 0)
+        close(descriptor);
+    return whole;
 }
 
 bool file_write_descriptor(int descriptor, Span contents)

@@ -27,12 +27,17 @@ Span span_take(Arena *arena, GString *bytes);
 bool span_contains(Span span, const char *text);
 /* A part of `span`; false if it would reach outside. */
 bool span_slice(Span span, uint64_t offset, uint64_t size, Span *part);
+/* Copies a part of `span`, which need not be aligned; false if it would reach outside. */
+bool span_read(Span span, uint64_t offset, void *out, size_t size);
+bool span_has_prefix(Span span, const char *prefix);
 Span span_skip_byte_order_mark(Span span);
 
 /* Reads a file, with a NUL after its last byte. */
 bool file_read(Arena *arena, const char *path, Span *contents, GError **error);
 /* For large files of which only parts are needed. No NUL follows. */
 bool file_map(Arena *arena, const char *path, Span *contents, GError **error);
+/* These two fail with `errno` set, to EFBIG past `limit` bytes. `flags` are added to open's. */
+bool file_read_at_most(Arena *arena, const char *path, int flags, size_t limit, Span *contents);
 bool file_read_descriptor(Arena *arena, int descriptor, size_t limit, Span *contents);
 bool file_create(const char *path, Span contents, int mode, GError **error);
 bool file_write(const char *path, Span contents, GError **error);
@@ -45,7 +50,7 @@ bool file_install(const char *from, const char *to, GError **error);
 void file_remove_tree(const char *path);
 /* The names in a folder, sorted; NULL if it cannot be read. */
 GPtrArray *file_list(Arena *arena, const char *folder);
-/* The same for every name of one regular file; NULL for anything else, or for a NULL path. */
+/* A text that is equal for all paths to one regular file. NULL for anything else, or for NULL. */
 const char *file_identity(Arena *arena, const char *path);
 
 const char *path_base(const char *path);
@@ -55,7 +60,12 @@ const char *path_without_extension(Arena *arena, const char *path);
 /* All that comes before the base name, as it is spelled: "" or something that ends in "/". */
 const char *path_before_base(Arena *arena, const char *path);
 const char *path_folder(Arena *arena, const char *path);
-/* Makes a path absolute. Each "." goes, but ".." stays, since it may follow a link. */
+/* Makes a path absolute, and removes each "." and ".." without looking at the file system. */
+static inline const char *path_canonical(Arena *arena, const char *path)
+{
+    return arena_take(arena, g_canonicalize_filename(path, NULL));
+}
+/* Makes a path absolute and removes each ".". A ".." stays, since it may follow a symbolic link. */
 const char *path_absolute(Arena *arena, const char *folder, const char *path);
 
 #endif

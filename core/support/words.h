@@ -23,7 +23,7 @@ bool words_have_prefix_of(Words words, const char *text);
 /* The word that takes the fewest edits to become `text`; NULL if that is over half its length. */
 const char *words_nearest(Words words, const char *text);
 
-/* A variable of the environment that is 0, off, no or false is off, and with any other text on. */
+/* Reads an environment variable: 0, off, no and false turn it off, and other text on. */
 bool switch_is_on(const char *variable, bool by_default);
 
 /* Appends a line of quoted words, which a shell reads back as the same words. */

@@ -2,16 +2,14 @@
 
 #include <ar.h>
 
-#define THIN_MAGIC "!<thin>\n"
-
 static bool is_thin(Span file)
 {
-    return file.size >= SARMAG && memcmp(file.data, THIN_MAGIC, SARMAG) == 0;
+    return span_has_prefix(file, "!<thin>\n");
 }
 
 bool archive_recognize(Span file)
 {
-    return is_thin(file) || (file.size >= SARMAG && memcmp(file.data, ARMAG, SARMAG) == 0);
+    return is_thin(file) || span_has_prefix(file, ARMAG);
 }
 
 static uint64_t field_number(const char *field, size_t width)

@@ -61,7 +61,7 @@ static uint64_t read_variable(Reader *reader, uint64_t width)
     return value;
 }
 
-/* A count of things that take a bit each at least. */
+/* Reads a count. Each item takes at least a bit, so a count above the file's size is damage. */
 static uint64_t read_count(Reader *reader, unsigned width)
 {
     uint64_t count = read_variable(reader, width);

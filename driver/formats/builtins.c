@@ -28,8 +28,7 @@ static bool bundle(Arena *arena, Words words, GError **error)
                       error);
 }
 
-/* FILE [MEMBER ID OUTPUT]...; MEMBER counts from 0 in a library. An empty ID gives an empty file.
- */
+/* FILE [MEMBER ID OUTPUT]...; MEMBER is an index in a library. An empty ID gives an empty file. */
 static bool unbundle(Arena *arena, Words words, GError **error)
 {
     Span file;
@@ -85,8 +84,8 @@ static void define_symbols(GString *text, const GPtrArray *undefined, const char
     }
 }
 
-/* SYMBOLS OUTPUT: assembly that defines every unit's names for the one fat binary and its handle.
- */
+/* SYMBOLS OUTPUT: with -fgpu-rdc, each object refers to the fat binary and its handle by names of
+ * its own. This writes assembly that defines all such names in SYMBOLS, for one fat binary. */
 static bool carrier(Arena *arena, Words words, GError **error)
 {
     Span listing;

@@ -16,10 +16,8 @@ static void add_entry(Arena *arena, GPtrArray *entries, const char *id, Span con
 
 static bool read_number(Span file, uint64_t *position, uint64_t *number)
 {
-    Span bytes;
-    if (!span_slice(file, *position, sizeof *number, &bytes))
+    if (!span_read(file, *position, number, sizeof *number))
         return false;
-    memcpy(number, bytes.data, sizeof *number);
     *number = GUINT64_FROM_LE(*number);
     *position += sizeof *number;
     return true;
@@ -27,7 +25,7 @@ static bool read_number(Span file, uint64_t *position, uint64_t *number)
 
 bool bundle_is_binary(Span file)
 {
-    return file.size >= MAGIC_LENGTH && memcmp(file.data, MAGIC, MAGIC_LENGTH) == 0;
+    return span_has_prefix(file, MAGIC);
 }
 
 static void read_binary(Arena *arena, Span file, GPtrArray *entries)

@@ -15,8 +15,8 @@ typedef struct {
 GPtrArray *bundle_entries(Arena *arena, Span file);
 bool bundle_is_binary(Span file);
 Span bundle_write_binary(Arena *arena, const GPtrArray *entries, size_t alignment);
-/* The last entry is the host's object, and gets all as sections. If it is no ELF object, as with
- * LTO, this is the binary form. */
+/* Adds all entries as sections to the last one, which is the host's object. If that is no ELF
+ * object, as with LTO, this writes the binary form instead. */
 Span bundle_write_object(Arena *arena, const GPtrArray *entries);
 /* The textual form, with each entry between two lines that start with `comment`. */
 Span bundle_write_text(Arena *arena, const GPtrArray *entries, const char *comment);

@@ -7,13 +7,8 @@
 /* Headers are copied out, since an archive aligns its members to two bytes only. */
 static bool read_section_header(Span file, const Elf64_Ehdr *elf, uint64_t index, Elf64_Shdr *out)
 {
-    Span table, entry;
-    if (!span_slice(file, elf->e_shoff, file.size - elf->e_shoff, &table) ||
-        index > table.size / sizeof *out ||
-        !span_slice(table, index * sizeof *out, sizeof *out, &entry))
-        return false;
-    memcpy(out, entry.data, sizeof *out);
-    return true;
+    return elf->e_shoff <= file.size && index <= file.size / sizeof *out &&
+           span_read(file, elf->e_shoff + index * sizeof *out, out, sizeof *out);
 }
 
 /* Past 65,279 sections, these two numbers move to the first section's header. */
@@ -34,12 +29,9 @@ GArray *elf_sections(Arena *arena, Span file)
     Elf64_Ehdr elf;
     Elf64_Shdr first, header;
     Span names;
-    if (file.size < sizeof elf)
-        return sections;
-    memcpy(&elf, file.data, sizeof elf);
-    if (memcmp(elf.e_ident, ELFMAG, SELFMAG) != 0 || elf.e_ident[EI_CLASS] != ELFCLASS64 ||
-        elf.e_ident[EI_DATA] != NATIVE_ORDER || elf.e_type != ET_REL ||
-        !read_section_header(file, &elf, 0, &first))
+    if (!span_has_prefix(file, ELFMAG) || !span_read(file, 0, &elf, sizeof elf) ||
+        elf.e_ident[EI_CLASS] != ELFCLASS64 || elf.e_ident[EI_DATA] != NATIVE_ORDER ||
+        elf.e_type != ET_REL || !read_section_header(file, &elf, 0, &first))
         return sections;
 
     uint64_t count = section_count(&elf, &first);
@@ -102,10 +94,8 @@ static void resize_variables(Span object, const GArray *sections, uint64_t secti
         Elf64_Sym symbol;
         memcpy(&symbol, place, sizeof symbol);
         Elf64_Word index = symbol.st_shndx;
-        Span entry;
-        if (index == SHN_XINDEX && large_indices &&
-            span_slice(large_indices->contents, i * sizeof index, sizeof index, &entry))
-            memcpy(&index, entry.data, sizeof index);
+        if (index == SHN_XINDEX && large_indices)
+            span_read(large_indices->contents, i * sizeof index, &index, sizeof index);
         if (index == section && ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) {
             symbol.st_size = size;
             memcpy(place, &symbol, sizeof symbol);

@@ -24,15 +24,6 @@ typedef struct {
 static const gantry_model models_by_kind[] = {
     [1] = GANTRY_MODEL_OPENMP, [2] = GANTRY_MODEL_CUDA, [4] = GANTRY_MODEL_HIP};
 
-static bool read_at(Span whole, uint64_t offset, void *out, size_t size)
-{
-    Span part;
-    if (!span_slice(whole, offset, size, &part))
-        return false;
-    memcpy(out, part.data, size);
-    return true;
-}
-
 static const char *text_at(Span whole, uint64_t offset)
 {
     return offset < whole.size && memchr(whole.data + offset, '\0', whole.size - offset)
@@ -44,7 +35,7 @@ static const char *value_of(Span whole, const Entry *entry, const char *key)
 {
     uint64_t pair[2];
     for (uint64_t i = 0; i < entry->table_length &&
-                         read_at(whole, entry->table_offset + i * sizeof pair, pair, sizeof pair);
+                         span_read(whole, entry->table_offset + i * sizeof pair, pair, sizeof pair);
          i++)
         if (pair[0] < whole.size && whole.size - pair[0] > strlen(key) &&
             memcmp(whole.data + pair[0], key, strlen(key) + 1) == 0)
@@ -57,11 +48,11 @@ void package_read_all(Arena *arena, Span section, GPtrArray *packages)
     Header header;
     Entry entry;
     Span whole;
-    for (uint64_t offset = 0; read_at(section, offset, &header, sizeof header) &&
+    for (uint64_t offset = 0; span_read(section, offset, &header, sizeof header) &&
                               memcmp(header.magic, MAGIC, sizeof header.magic) == 0 &&
                               span_slice(section, offset, header.size, &whole) &&
-                              read_at(whole, header.entry_offset, &entry, sizeof entry);
-         offset += (header.size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT) {
+                              span_read(whole, header.entry_offset, &entry, sizeof entry);
+         offset += align_up(header.size, ALIGNMENT)) {
         if (entry.offload_kind >= G_N_ELEMENTS(models_by_kind) ||
             models_by_kind[entry.offload_kind] == GANTRY_MODEL_HOST)
             continue;

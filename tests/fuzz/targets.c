@@ -44,19 +44,12 @@ static void fuzz_manifest(Arena *arena, Span input)
 
 G_GNUC_PRINTF(2, 3) static const char *format_text(const gantry_call *call, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    const char *text = arena_vformat(call->handle, format, values);
-    va_end(values);
-    return text;
+    return arena_take(call->handle, FORMAT_VARIADIC(format));
 }
 
 G_GNUC_PRINTF(2, 3) static void format_error(const gantry_call *call, const char *format, ...)
 {
-    va_list values;
-    va_start(values, format);
-    arena_vformat(call->handle, format, values);
-    va_end(values);
+    arena_take(call->handle, FORMAT_VARIADIC(format));
 }
 
 static void fuzz_target_id(Arena *arena, Span input)

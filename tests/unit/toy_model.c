@@ -92,7 +92,7 @@ static const ToolchainEntry *add_toolchain(PlanContext *context)
     ToolchainEntry *entry = ARENA_NEW(context->arena, ToolchainEntry);
     entry->name = "toy";
     *toolchain = (Toolchain){.entry = entry, .slots = default_slots};
-    g_hash_table_insert(context->loader->loaded, "toy", toolchain);
+    g_hash_table_insert(context->loader.loaded, "toy", toolchain);
     return entry;
 }
 

@@ -6,8 +6,7 @@
 #define GANTRY_PROCESS_PRELOAD_FORK_PROTOCOL_H
 
 #define FORK_SERVER_VARIABLE "GANTRY_FORK_SERVER"
-/* The server's first words, so that a program which did not load the library is not taken for one.
- */
+/* The server sends this first. A program that did not load our library does not. */
 #define FORK_SERVER_GREETING "ready"
 
 typedef enum { FORK_STDIN, FORK_STDOUT, FORK_STDERR, FORK_TRACE, FORK_PATH_COUNT } ForkPath;

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +34,7 @@ static void set_title(char *area, size_t capacity, const char *words, size_t siz
     prctl(PR_SET_NAME, strrchr(words, '/') ? strrchr(words, '/') + 1 : words);
 }
 
-static int become(char *request, size_t size, char *title, size_t title_capacity)
+static int run_request(char *request, size_t size, char *title, size_t title_capacity)
 {
     char *word = request, *end = request + size;
     for (int stream = FORK_STDIN; stream <= FORK_STDERR; stream++, word += strlen(word) + 1) {
@@ -57,7 +56,7 @@ static int become(char *request, size_t size, char *title, size_t title_capacity
     return argv ? programs_main(argc, argv, environ) : 127;
 }
 
-static int serve(int argc, char **argv, char **variables)
+static int serve(int argc, char **argv, char **variables __attribute__((unused)))
 {
     static const char name[] = "gantry-forks";
     /* If the program is a script, this is its interpreter, which takes other arguments. And the
@@ -66,7 +65,6 @@ static int serve(int argc, char **argv, char **variables)
     snprintf(descriptors, sizeof descriptors, "/proc/%d/fd/0", getppid());
     if (argc != 3 || access(descriptors, F_OK) != 0)
         _exit(1);
-    (void)variables;
     char *title = argv[0];
     size_t title_capacity = (size_t)(strchr(argv[argc - 1], '\0') + 1 - title);
     set_title(title, title_capacity, name, sizeof name);
@@ -79,14 +77,14 @@ static int serve(int argc, char **argv, char **variables)
         /* As the driver's child, not ours, the copy can be waited for like any other program. */
         int32_t child = (int32_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, NULL, NULL, NULL, NULL);
         if (child == 0)
-            return become(request, size, title, title_capacity);
+            return run_request(request, size, title, title_capacity);
         free(request);
         connected = write(STDOUT_FILENO, &child, sizeof child) > 0;
     }
     _exit(0);
 }
 
-/* glibc's way into every program. */
+/* Every program's start-up code calls this, so here `serve` can take the place of `main`. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
 EXPORT int __libc_start_main(Main main, int argc, char **argv, Main init, void (*fini)(void),
                              void (*loader_fini)(void), void *stack_end);

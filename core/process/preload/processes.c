@@ -1,7 +1,6 @@
-/* A job was watched whole only if the tracer was loaded into every program that it started. That
- * fails for a statically linked program, and for one that is started with a cleared environment.
- * So each start is logged here, and the driver compares the count with that of the tracer's own
- * greetings. */
+/* A job's trace is complete only if the tracer was loaded into every program that the job started.
+ * That fails for a statically linked program, and for one with a cleared environment. So each start
+ * is logged here, and the driver compares their number with that of the RECORD_ATTACHED records. */
 #include "process/preload/preload.h"
 
 #include <fcntl.h>

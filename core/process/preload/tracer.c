@@ -1,7 +1,6 @@
-/* Watches compilers and linkers, to learn all that their results
- * depend on: the files read, the paths tried in vain, the folders listed, the variables and the
- * clock. A list of headers would miss a header that newly shadows another, __has_include, a
- * compiler's configuration files and the files that options name; this misses none.
+/* Watches compilers and linkers, to learn all that their results depend on: the files read, the
+ * paths tried in vain, the folders listed, the variables and the clock. A list of headers would
+ * miss a header that newly shadows another, __has_include, and the files that options name.
  *
  * It wraps libc's functions, and appends to a log that all of a job's processes have mapped. */
 #undef _FILE_OFFSET_BITS
@@ -15,7 +14,6 @@
 #include <limits.h>
 #include <link.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,7 +120,7 @@ static int note_open(int folder, const char *path, int flags, int descriptor)
     return descriptor;
 }
 
-/* A script is started by its own name, and runs as its interpreter. */
+/* If this process runs a script, the interpreter is a dependency too. */
 static void note_interpreter(void)
 {
     char path[PATH_MAX] = "";
@@ -136,9 +134,9 @@ static void note_interpreter(void)
         tracer_append(RECORD_PROGRAM, path, &running);
 }
 
-/* Shells and interpreters copy the whole environment when they start. A program that refers to
- * `environ` has that variable in its own image. The driver names a symbol, PASSES_ENVIRONMENT_ON,
- * of the programs that use it only for that. */
+/* Shells and interpreters copy the whole environment when they start, and so may any program that
+ * has `environ` in its own image. The exception is a program with the symbol PASSES_ENVIRONMENT_ON,
+ * which is known to use `environ` only to start other programs. */
 static bool reads_all_variables(void)
 {
     Dl_info holder, program;
@@ -202,7 +200,7 @@ __attribute__((constructor)) void tracer_attach(void)
 WRAP_OPENS(open, openat, fopen)
 WRAP_OPENS(open64, openat64, fopen64)
 
-/* Looking twice costs little, and gives every kind of lookup the same meaning. */
+/* Each of these is logged as the result of a plain stat, which is what the cache repeats later. */
 #define WRAP_LOOKUP(name, folder, parameters, arguments)                                           \
     EXPORT int name parameters                                                                     \
     {                                                                                              \

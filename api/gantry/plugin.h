@@ -76,7 +76,7 @@ typedef enum gantry_float {
 typedef enum gantry_denormals {
     GANTRY_DENORMALS_KEEP,
     GANTRY_DENORMALS_FLUSH,
-    GANTRY_DENORMALS_ANY, /* since 1.1: as the device likes; the compiler itself keeps them */
+    GANTRY_DENORMALS_ANY, /* since 1.1: the device may do either; the compiler keeps them */
 } gantry_denormals;
 
 typedef enum gantry_report {
@@ -146,11 +146,11 @@ typedef struct gantry_services {
 
     /* The last argument that has one of these names, or NULL. */
     const gantry_arg *(*last_arg)(const gantry_call *call, const char *const *names);
-    /* The last argument called `name`: its value, or NULL. */
+    /* The value of the last argument called `name`, or NULL if there is none. */
     const char *(*value)(const gantry_call *call, const char *name);
     /* 1 or 0 as `on` or `off` comes last; `otherwise` when neither is there. */
     int (*flag)(const gantry_call *call, const char *on, const char *off, int otherwise);
-    /* Keeps an argument from clang's compiles for this target. */
+    /* Leaves an argument out of clang's compiles for this target. */
     void (*drop_arg)(const gantry_call *call, const gantry_arg *arg);
 
     /* A program that goes with the compiler ("clang" is the compiler itself), else one on PATH.
@@ -238,9 +238,9 @@ struct gantry_toolchain {
      * `internal` is copied in; those in `whole` keep all their symbols. */
     void (*device_libs)(const gantry_call *call, const char *language, gantry_list *internal,
                         gantry_list *whole);
-    /* The mode to use. `asked` is NULL when no flag chooses one. Default: that one, or none. */
+    /* The LTO mode to use. `asked` is NULL when no flag chooses one. Default: `*asked`, or none. */
     gantry_lto (*lto_mode)(const gantry_call *call, const gantry_lto *asked);
-    /* Default: keep. */
+    /* What the device does with denormal numbers of this type. Default: it keeps them. */
     gantry_denormals (*denormal_mode)(const gantry_call *call, gantry_float type);
 
     /* The phase whose output a device can load: GANTRY_PHASE_LINK (the default), _ASSEMBLE, or
@@ -264,7 +264,7 @@ struct gantry_toolchain {
     /* What the host's compile needs to go with this device's code. Asked of one arch only, so the
      * answer should not depend on it. `call->args` are the host's. */
     void (*host_args)(const gantry_call *call, gantry_list *args);
-    /* What the host's link needs: the runtime library. As for `host_args`. */
+    /* What the host's link needs, such as the runtime library. It is asked as `host_args` is. */
     void (*link_args)(const gantry_call *call, gantry_list *args);
     /* Options for LLVM's linker wrapper, which links this triple's packages with clang's own tools:
      * --device-compiler=TRIPLE=OPTION, say. Asked of one arch only. */
@@ -275,6 +275,7 @@ struct gantry_toolchain {
     /* For a program name that the manifest claims with `personality`: the command line to use in
      * place of `call->args`. Lines added to `banner` are printed first. */
     void (*rewrite_command)(const gantry_call *call, gantry_list *words, gantry_list *banner);
+    /* Adds what the toolchain has found on this machine, for -v or --doctor. */
     void (*describe)(const gantry_call *call, gantry_report report, gantry_list *lines);
 };
 

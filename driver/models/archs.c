@@ -1,11 +1,17 @@
-/* Turns --offload-arch= and its kin into the list of device targets. */
+/* Turns --offload-arch=, --no-offload-arch= and -fopenmp-targets= into the list of device targets.
+ * Where they name none, the objects of a link or the toolchain's default decide. */
 #include "models/offload.h"
 
 #include "formats/bundle.h"
 
+/* The devices that have been chosen so far. */
 typedef struct {
     PlanContext *context;
+    Arena *arena;
+    const Registry *registry;
+    GError **error;
     const Targets *targets;
+    const ClangModel *model;
     unsigned model_bit;
     GHashTable *entry_of;         /* canonical arch to ToolchainEntry */
     GHashTable *archless_targets; /* toolchain's name to a Target with no arch, for its slots */
@@ -16,53 +22,52 @@ static Target *archless_target(Choice *choice, const ToolchainEntry *entry)
 {
     Target *target = g_hash_table_lookup(choice->archless_targets, entry->name);
     if (!target) {
-        target = target_new(choice->targets, entry, choice->targets->model->id,
+        target = target_new(choice->targets, entry, choice->model->phases.id,
                             entry->triples->pdata[0] ?: "", "");
         g_hash_table_insert(choice->archless_targets, (void *)entry->name, target);
     }
     return target;
 }
 
+/* Reports an arch that no toolchain of this model matches. */
 static void fail_unserved(Choice *choice, const char *text)
 {
-    const char *model = model_of(choice->targets)->name;
-    if (registry_for_arch(choice->context->registry, ~0U, text)) {
-        fail(&choice->context->error, "arch '%s' cannot run %s code", text, model);
+    if (registry_for_arch(choice->registry, ~0U, text)) {
+        fail(choice->error, "arch '%s' cannot run %s code", text, choice->model->name);
         return;
     }
-    GPtrArray *known = arena_list(choice->context->arena);
-    FOR_EACH (const ToolchainEntry, entry, choice->context->registry->toolchains) {
+    GPtrArray *known = arena_list(choice->arena);
+    FOR_EACH (const ToolchainEntry, entry, choice->registry->toolchains) {
         Target *target = entry->models & choice->model_bit ? archless_target(choice, entry) : NULL;
         if (target)
             target->call.toolchain->known_archs(&target->call, collector(choice->context, known));
-        g_clear_error(&choice->context->error);
+        g_clear_error(choice->error);
     }
     const char *nearest = words_nearest(words_of(known), text);
-    const char *what = nearest ? arena_format(choice->context->arena,
-                                              "arch '%s' (did you mean '%s'?)", text, nearest)
-                               : arena_format(choice->context->arena, "arch '%s'", text);
-    registry_fail_unserved(choice->context->registry, what, &choice->context->error);
+    const char *what =
+        nearest ? arena_format(choice->arena, "arch '%s' (did you mean '%s'?)", text, nearest)
+                : arena_format(choice->arena, "arch '%s'", text);
+    registry_fail_unserved(choice->registry, what, choice->error);
 }
 
-static bool within(Choice *choice, const ToolchainEntry *entry, const char *selector)
+/* Whether the toolchain is among those that -Xarch_SELECTOR means. NULL means all of them. */
+static bool is_selected(Choice *choice, const ToolchainEntry *entry, const char *selector)
 {
     return !selector || g_str_equal(selector, "device") ||
-           g_str_equal(selector,
-                       triple_arch(choice->context->arena, entry->triples->pdata[0] ?: ""));
+           g_str_equal(selector, selector_for(choice->arena, entry));
 }
 
-static void change(Choice *choice, const char *text, bool add, const char *selector)
+static void change_arch(Choice *choice, const char *text, bool add, const char *selector)
 {
-    const ToolchainEntry *entry =
-        registry_for_arch(choice->context->registry, choice->model_bit, text);
+    const ToolchainEntry *entry = registry_for_arch(choice->registry, choice->model_bit, text);
     if (!entry) {
         fail_unserved(choice, text);
         return;
     }
-    if (!within(choice, entry, selector))
-        fail(&choice->context->error, "'%s' is no arch of %s; check the -Xarch_%s before it", text,
-             selector, selector);
-    Target *target = choice->context->error ? NULL : archless_target(choice, entry);
+    if (!is_selected(choice, entry, selector))
+        fail(choice->error, "'%s' is no arch of %s; check the -Xarch_%s before it", text, selector,
+             selector);
+    Target *target = *choice->error ? NULL : archless_target(choice, entry);
     const char *arch = target ? target_parse_arch(target, text) : NULL;
     if (arch && add)
         g_hash_table_insert(choice->entry_of, (void *)arch, (void *)entry);
@@ -70,27 +75,27 @@ static void change(Choice *choice, const char *text, bool add, const char *selec
         g_hash_table_remove(choice->entry_of, arch);
 }
 
-static void change_native(Choice *choice, bool add, const char *selector)
+static void change_native_archs(Choice *choice, bool add, const char *selector)
 {
-    GPtrArray *found = arena_list(choice->context->arena);
+    GPtrArray *found = arena_list(choice->arena);
     g_autoptr(GError) first_error = NULL;
-    FOR_EACH (const ToolchainEntry, entry, choice->context->registry->toolchains) {
+    FOR_EACH (const ToolchainEntry, entry, choice->registry->toolchains) {
         if (!(entry->models & choice->model_bit) || entry->extends ||
-            !within(choice, entry, selector))
+            !is_selected(choice, entry, selector))
             continue;
         Target *target = archless_target(choice, entry);
         if (target)
             target->call.toolchain->system_archs(&target->call, collector(choice->context, found));
-        /* One vendor's devices are enough. */
+        /* A vendor that finds no device is an error only if no other vendor finds one. */
         if (!first_error)
-            first_error = g_steal_pointer(&choice->context->error);
-        g_clear_error(&choice->context->error);
+            first_error = g_steal_pointer(choice->error);
+        g_clear_error(choice->error);
     }
     if (!found->len)
-        fail(&choice->context->error, "%s",
+        fail(choice->error, "%s",
              first_error ? first_error->message : "'native' found no device; name the archs");
     FOR_EACH (const char, arch, found)
-        change(choice, arch, add, selector);
+        change_arch(choice, arch, add, selector);
 }
 
 static void remove_all(Choice *choice, const char *selector)
@@ -99,7 +104,7 @@ static void remove_all(Choice *choice, const char *selector)
     void *entry;
     g_hash_table_iter_init(&walk, choice->entry_of);
     while (g_hash_table_iter_next(&walk, NULL, &entry))
-        if (within(choice, entry, selector))
+        if (is_selected(choice, entry, selector))
             g_hash_table_iter_remove(&walk);
 }
 
@@ -108,22 +113,22 @@ static void read_arg(Choice *choice, const Arg *outer)
     if (selector_is_foreign(choice->targets, outer))
         return;
     const Arg *arg = outer->inner ?: outer;
-    const char *selector = outer->inner ? selector_of(choice->context->arena, outer) : NULL;
+    const char *selector = outer->inner ? selector_of(choice->arena, outer) : NULL;
     bool add = arg_is(arg, "--offload-arch=") || selector_gives_arch(choice->targets, outer);
     if (!add && !arg_is(arg, "--no-offload-arch="))
         return;
-    GPtrArray *texts = words_split(choice->context->arena, arg->as.value, ",");
+    GPtrArray *texts = words_split(choice->arena, arg->as.value, ",");
     if (!texts->len)
-        fail(&choice->context->error, "'%s' names no arch", arg->as.words[0]);
+        fail(choice->error, "'%s' names no arch", arg->as.words[0]);
     FOR_EACH (const char, text, texts) {
-        if (choice->context->error)
+        if (*choice->error)
             return;
         if (g_str_equal(text, "native"))
-            change_native(choice, add, selector);
+            change_native_archs(choice, add, selector);
         else if (!add && g_str_equal(text, "all"))
             remove_all(choice, selector);
         else
-            change(choice, text, add, selector);
+            change_arch(choice, text, add, selector);
     }
 }
 
@@ -139,99 +144,97 @@ static void add_triple(Choice *choice, const char *triple)
         words_add(choice->triples, triple);
 }
 
-/* `only` may be NULL. */
+/* Adds the devices that the linked objects have packages for: those of the toolchain `only`, or
+ * all if that is NULL. */
 static void add_packaged(Choice *choice, const ToolchainEntry *only)
 {
     FOR_EACH (const Package, package, linked_inputs(choice->targets)->packages) {
         const ToolchainEntry *entry =
-            registry_for_triple(choice->context->registry, choice->model_bit, package->triple);
-        if (package->model != choice->targets->model->id || (only && entry != only) ||
-            choice->context->error)
+            registry_for_triple(choice->registry, choice->model_bit, package->triple);
+        if (package->model != choice->model->phases.id || (only && entry != only) || *choice->error)
             continue;
         if (*package->arch)
-            change(choice, package->arch, true, NULL);
+            change_arch(choice, package->arch, true, NULL);
         else if (entry)
             add_triple(choice, package->triple);
     }
 }
 
-/* A triple that was given no arch takes those of the objects, or else of this machine. */
+/* A triple that was given no arch takes the archs of the linked objects, or else those of this
+ * machine's devices. */
 static const ToolchainEntry *read_triple(Choice *choice, const char *triple)
 {
-    const ToolchainEntry *entry =
-        registry_for_triple(choice->context->registry, choice->model_bit, triple);
+    const ToolchainEntry *entry = registry_for_triple(choice->registry, choice->model_bit, triple);
     if (!entry) {
-        registry_fail_unserved(choice->context->registry,
-                               arena_format(choice->context->arena, "%s on '%s'",
-                                            model_of(choice->targets)->title, triple),
-                               &choice->context->error);
+        registry_fail_unserved(
+            choice->registry,
+            arena_format(choice->arena, "%s on '%s'", choice->model->title, triple), choice->error);
     } else if (!entry->archs->len) {
         add_triple(choice, triple);
     } else if (!has_arch_of(choice, entry)) {
         add_packaged(choice, entry);
-        if (!has_arch_of(choice, entry) && !choice->context->error)
-            change_native(choice, true,
-                          triple_arch(choice->context->arena, entry->triples->pdata[0]));
+        if (!has_arch_of(choice, entry) && !*choice->error)
+            change_native_archs(choice, true, selector_for(choice->arena, entry));
     }
     return entry;
 }
 
 static void read_triples(Choice *choice)
 {
-    GPtrArray *entries = arena_list(choice->context->arena);
+    GPtrArray *entries = arena_list(choice->arena);
     FOR_EACH (const Arg, arg, choice->context->args) {
-        if (!arg_is(arg, model_of(choice->targets)->triples_option))
+        if (!arg_is(arg, choice->model->triples_option))
             continue;
-        GPtrArray *triples = words_split(choice->context->arena, arg->as.value, ",");
+        GPtrArray *triples = words_split(choice->arena, arg->as.value, ",");
         if (!triples->len)
-            fail(&choice->context->error, "'%s' names no triple", arg->as.words[0]);
+            fail(choice->error, "'%s' names no triple", arg->as.words[0]);
         FOR_EACH (const char, triple, triples)
-            if (!choice->context->error)
+            if (!*choice->error)
                 g_ptr_array_add(entries, (void *)read_triple(choice, triple));
     }
-    FOR_EACH (const ToolchainEntry, entry, choice->context->registry->toolchains)
+    FOR_EACH (const ToolchainEntry, entry, choice->registry->toolchains)
         if (entries->len && has_arch_of(choice, entry) && !g_ptr_array_find(entries, entry, NULL))
-            fail(&choice->context->error, "an arch of %s is given, but %s lacks it; add it",
-                 (const char *)entry->triples->pdata[0], model_of(choice->targets)->triples_option);
+            fail(choice->error, "an arch of %s is given, but %s lacks it; add it",
+                 (const char *)entry->triples->pdata[0], choice->model->triples_option);
 }
 
 static bool is_settled(const Choice *choice)
 {
-    return g_hash_table_size(choice->entry_of) || choice->triples->len || choice->context->error;
+    return g_hash_table_size(choice->entry_of) || choice->triples->len || *choice->error;
 }
 
-/* With no arch given, objects that are to be linked say which there are. */
+/* When the command names no arch, the objects that it links decide, and else the default does. */
 static void choose_default(Choice *choice)
 {
     if (choice->targets->request->relocatable)
         FOR_EACH (const LinkedCode, code, linked_inputs(choice->targets)->code)
             FOR_EACH (const char, id, code->ids)
-                if (!bundle_id_is_host(id) && !choice->context->error)
-                    change(choice, bundle_id_arch(id), true, NULL);
+                if (!bundle_id_is_host(id) && !*choice->error)
+                    change_arch(choice, bundle_id_arch(id), true, NULL);
     add_packaged(choice, NULL);
-    if (!is_settled(choice) && model_of(choice->targets)->triples_option)
-        fail(&choice->context->error, "%s has no device left; name one with --offload-arch=",
-             model_of(choice->targets)->title);
+    if (!is_settled(choice) && choice->model->triples_option)
+        fail(choice->error,
+             "%s has no device left; name one with --offload-arch=", choice->model->title);
     if (is_settled(choice))
         return;
 
-    /* Finished images need only their runtime, even if this compiler no longer knows their arch. */
+    /* An object with finished images needs only their runtime. If the toolchain no longer knows the
+     * images' arch, the default arch brings in the same runtime. */
     const char *arch = linked_inputs(choice->targets)->arch;
     const ToolchainEntry *entry =
-        arch ? registry_for_arch(choice->context->registry, choice->model_bit, arch) : NULL;
+        arch ? registry_for_arch(choice->registry, choice->model_bit, arch) : NULL;
     const Target *target = entry ? archless_target(choice, entry) : NULL;
     if (!target || !target->call.toolchain->parse_arch(&target->call, arch))
         entry = NULL;
-    if (!entry &&
-        (entry = registry_for_model(choice->context->registry, choice->targets->model->id)))
+    if (!entry && (entry = registry_for_model(choice->registry, choice->model->phases.id)))
         arch = entry->default_arch;
     if (entry)
-        change(choice, arch, true, NULL);
+        change_arch(choice, arch, true, NULL);
     else
-        registry_fail_unserved(choice->context->registry,
-                               arena_format(choice->context->arena, "%s with no --offload-arch=",
-                                            model_of(choice->targets)->name),
-                               &choice->context->error);
+        registry_fail_unserved(
+            choice->registry,
+            arena_format(choice->arena, "%s with no --offload-arch=", choice->model->name),
+            choice->error);
 }
 
 static const char *runtime_of(const Target *target)
@@ -242,6 +245,7 @@ static const char *runtime_of(const Target *target)
     return NULL;
 }
 
+/* Checks that the devices can share one program, and tells each the archs of its toolchain. */
 static void check_together(const Targets *targets)
 {
     FOR_EACH (Target, target, targets->devices) {
@@ -265,9 +269,17 @@ static void check_together(const Targets *targets)
 bool archs_choose(Targets *targets)
 {
     Arena *arena = targets->context->arena;
-    Choice choice = {targets->context,         targets,
-                     1U << targets->model->id, arena_table(arena),
-                     arena_table(arena),       arena_list(arena)};
+    PlanContext *context = targets->context;
+    Choice choice = {context,
+                     arena,
+                     context->registry,
+                     &context->error,
+                     targets,
+                     model_of(targets),
+                     1U << targets->model->id,
+                     arena_table(arena),
+                     arena_table(arena),
+                     arena_list(arena)};
     FOR_EACH (const Arg, arg, targets->context->args)
         read_arg(&choice, arg);
     if (model_of(targets)->triples_option)
@@ -288,7 +300,7 @@ bool archs_choose(Targets *targets)
     }
     FOR_EACH (const char, triple, choice.triples) {
         const ToolchainEntry *entry =
-            registry_for_triple(targets->context->registry, choice.model_bit, triple);
+            registry_for_triple(choice.registry, choice.model_bit, triple);
         g_ptr_array_add(targets->devices,
                         target_new(targets, entry, targets->model->id, triple, ""));
     }

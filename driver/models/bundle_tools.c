@@ -5,7 +5,7 @@
 #include "formats/builtins.h"
 #include "plan/services.h"
 
-/* A runtime maps code objects straight from the bundle. */
+/* A runtime maps code objects straight from the bundle, so each starts on a page. */
 #define IMAGE_ALIGNMENT "4096"
 
 const char *bundle_default_id(const gantry_call *call)
@@ -27,7 +27,8 @@ const gantry_tool fat_binary_tool = {sizeof(gantry_tool), "offload bundler", bui
 
 static void build_bundle(const gantry_call *call, const gantry_step *step)
 {
-    /* The builtin's format: a comment's start, a binary bundle's alignment, or sections. */
+    /* How the parts are joined. Text is divided by comments that start with the given mark, bitcode
+     * is a binary bundle with an alignment of 1, and an object gets a section for each part. */
     static const char *const formats[] = {[GANTRY_TYPE_PREPROCESSED] = "//",
                                           [GANTRY_TYPE_BITCODE] = "1",
                                           [GANTRY_TYPE_IR_TEXT] = ";",

@@ -19,7 +19,7 @@ static Node *fat_binary(const Targets *targets, const GPtrArray *results)
 {
     if (targets->request->emit_ir || targets->request->last_phase < GANTRY_PHASE_ASSEMBLE)
         return NULL;
-    /* The packer may add the assembly, which a later device can translate for itself. */
+    /* The fat binary may hold PTX too, which the driver of a later GPU can compile. */
     FOR_EACH (Node, result, results) {
         const Node *image = result->inputs->pdata[0];
         if (image->phase == GANTRY_PHASE_ASSEMBLE)

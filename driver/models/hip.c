@@ -45,7 +45,8 @@ static Node *preprocessed_part(Node *input)
              "'%s' is preprocessed for one target; add --offload-host-only, or "
              "--offload-device-only with one arch",
              code.name);
-    /* Clang takes a device's part only from a bundle, and a missing one as empty. */
+    /* Clang reads a device's text only from a bundle. It would take a missing part as empty, so
+     * this reports one. */
     if (bundled && device)
         linked_code_id(&code, input->target);
     if (bundled == device)
@@ -117,18 +118,10 @@ static GPtrArray *device_outputs(const Targets *targets, GPtrArray *results)
     return outputs;
 }
 
-static bool has_source(const Targets *targets)
-{
-    FOR_EACH (const Input, input, targets->request->inputs)
-        if (targets_claim(targets, input))
-            return true;
-    return false;
-}
-
 /* A link of finished objects is the host's alone. */
 static void finish_link(Node *link)
 {
-    if (!has_source(link->target->targets))
+    if (!offload_has_source(link->target->targets, &hip_model.phases))
         link->side = SIDE_NONE;
 }
 
@@ -145,7 +138,7 @@ static void add_preprocessed_words(const Target *target, const Input *source, GP
     /* Clang's old driver would compile such a file for a device too, whatever it is told. */
     if (!target_is_device(target))
         WORDS_ADD(words, "--offload-new-driver", "-Xarch_host", "--no-offload-new-driver");
-    /* Neither driver passes the unit's ID on. */
+    /* For a preprocessed file, neither of clang's drivers passes -cuid= on to the front end. */
     const char *unit_id = unit_id_of(target->targets, source);
     if (unit_id)
         WORDS_ADD(words, "-Xclang", arena_format(target->context->arena, "-cuid=%s", unit_id));
@@ -156,7 +149,8 @@ static void add_step_words(const Target *target, const gantry_step *step, GPtrAr
     gantry_type type = step->output->type;
     if (target_is_device(target) && type == GANTRY_TYPE_OBJECT)
         words_add(words, "-fhip-emit-relocatable");
-    /* The order of uses steers the back end. Clang keeps it where LTO serves one source. */
+    /* The back end's result depends on the order of each value's uses. Clang records that order in
+     * the bitcode when LTO links a single source, so this does too. */
     if (target_is_device(target) && target->call.lto != GANTRY_LTO_NONE &&
         type == GANTRY_TYPE_BITCODE && step->last_phase == GANTRY_PHASE_COMPILE)
         WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
@@ -190,8 +184,9 @@ static const ClangModel packaged_model = {{GANTRY_MODEL_HIP, .claims = claims, P
                                           .add_clang_words = add_new_driver_words,
                                           .add_step_words = offload_add_embedding};
 
-/* The linker wrapper runs clang's own tools, which only a toolchain that also serves OpenMP is
- * known to suit. Device-only outputs and objects that hold bundles need no package. */
+/* Packages are linked by LLVM's linker wrapper, which runs clang's own tools. Only a toolchain that
+ * also serves OpenMP is known to work with those. A device-only output, and a link of objects that
+ * hold bundles, need no package. */
 static bool uses_packages(const Targets *targets)
 {
     FOR_EACH (const Target, device, targets->devices)
@@ -206,10 +201,11 @@ static const ClangModel *refine(const Targets *targets)
     const Request *request = targets->request;
     if (request->relocatable && uses_packages(targets))
         return &packaged_model;
-    bool links_devices = request->relocatable && !request->host_only && !request->emit_ir &&
-                         request->last_phase == GANTRY_PHASE_LINK &&
-                         (has_source(targets) || linked_inputs(targets)->code->len ||
-                          ARGS_HAVE(targets->context->args, "--offload-arch="));
+    bool links_devices =
+        request->relocatable && !request->host_only && !request->emit_ir &&
+        request->last_phase == GANTRY_PHASE_LINK &&
+        (offload_has_source(targets, &hip_model.phases) || linked_inputs(targets)->code->len ||
+         ARGS_HAVE(targets->context->args, "--offload-arch="));
     return links_devices ? &linking_model : &hip_model;
 }
 

@@ -79,7 +79,8 @@ static void scan_object(const Scan *scan, Arena *arena, Span object, LinkedCode 
         scan_section(scan, arena, &g_array_index(sections, ElfSection, i));
 }
 
-/* An object that only the linker is told of is no input of ours, so it counts as a library. */
+/* An object that is named only inside -Wl, is not among the driver's inputs. It is therefore
+ * treated as a library with one member. */
 static void scan_file(Scan *scan, const char *path, bool libraries, bool is_input)
 {
     const Targets *targets = scan->targets;
@@ -194,7 +195,7 @@ void linked_code_scan(const Targets *targets, const ClangModel *const *models, b
         scan_linker_words(&scan);
 }
 
-/* Code that leaves a feature open serves a target that sets it either way. */
+/* Code for gfx90a serves the target gfx90a:xnack+, but code for gfx90a:xnack+ serves no other. */
 static bool serves(Arena *arena, const char *arch, const Target *target)
 {
     GPtrArray *wanted = words_split(arena, target->call.arch, ":");

@@ -5,7 +5,7 @@
 
 #include "process/machine.h"
 
-/* Options that a device's link needs because it may be the back end too. */
+/* A device's link gets these options too, since under LTO it generates the code. */
 static const char *const code_generation_prefixes[] = {"-O",     "-g",          "-R",
                                                        "-flto-", "-save-temps", NULL};
 
@@ -25,7 +25,8 @@ static void add_for_device(GPtrArray *options, const Target *device, const char 
                                         device->call.triple, *words));
 }
 
-/* The wrapper tells triples apart, but not archs. */
+/* The wrapper takes options for a triple, so one that is meant for a single arch cannot be given.
+ */
 static bool reaches_whole_triple(const Target *device, const Arg *arg)
 {
     FOR_EACH (const Target, other, device->targets->devices)
@@ -80,8 +81,8 @@ static void check_link_options(const Target *device)
                  triple_arch(device->context->arena, device->call.triple));
 }
 
-/* The link is the last job, so it may use all that the run may. Under make it has only one token.
- */
+/* The link is the last job, so it may use as many cores as the whole run. Under make's jobserver it
+ * holds only one token, and so gets one core. */
 static const char *job_count(const Targets *targets)
 {
     const char *given =
@@ -115,7 +116,8 @@ void linker_wrapper_add_words(const Targets *targets, GPtrArray *words)
         WORDS_ADD(words, "-Xlinker", option);
 }
 
-/* The host's tool gets the words above from `add_link_args`. */
+/* This is the host's own linker tool, which gets the wrapper's options through `add_link_args`.
+ * Only its name in -ccc-print-bindings differs. */
 static void build_link(const gantry_call *call, const gantry_step *step)
 {
     call->toolchain->select_tool(call, GANTRY_PHASE_LINK)->build(call, step);

@@ -32,23 +32,15 @@ static bool is_asked(const Targets *targets, const ClangModel *model)
     return model->is_asked && model->is_asked(targets->context);
 }
 
-static bool has_source(const Targets *targets, const ClangModel *model)
-{
-    FOR_EACH (const Input, input, targets->request->inputs)
-        if (input->path && model->phases.claims(targets->request, input))
-            return true;
-    return false;
-}
-
-/* A model that an option asks for gives way to one with a language of its own. */
+/* HIP and CUDA sources decide the model even under -fopenmp, which then serves only the host. */
 static const ClangModel *model_of_sources(const Targets *targets)
 {
     PlanContext *context = targets->context;
     const ClangModel *found = NULL;
     FOR_EACH_MODEL (model) {
         if (!found)
-            found = has_source(targets, model) ? model : NULL;
-        else if (!model->enabling_option && has_source(targets, model))
+            found = offload_has_source(targets, &model->phases) ? model : NULL;
+        else if (!model->enabling_option && offload_has_source(targets, &model->phases))
             fail(&context->error, "one command cannot compile both %s and %s; split it in two",
                  found->name, model->name);
         else if (is_asked(targets, model) && ARGS_HAVE(context->args, model->triples_option))
@@ -58,7 +50,7 @@ static const ClangModel *model_of_sources(const Targets *targets)
     return found;
 }
 
-/* What the objects hold says more than the options do. */
+/* The model of a link that has no source. --offload-arch= decides only if the objects do not. */
 static const ClangModel *model_of_link(const Targets *targets)
 {
     const PlanContext *context = targets->context;

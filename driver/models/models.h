@@ -10,13 +10,13 @@ extern const ClangModel *const offload_models[];
 
 /* NULL for the host and the direct model. */
 const ClangModel *models_find(gantry_model id);
-/* What manifests may say of models. */
+/* The names that a manifest may list under `models`. */
 Vocabulary models_vocabulary(Arena *arena);
 /* Chooses the host, the model and the devices. It stops after the model for a plain call. */
 bool models_choose_targets(Targets *targets);
-/* Whether the call is one for clang alone. */
+/* Whether the call has no offload work, so that clang can take all of it. */
 bool models_is_plain(const Targets *targets);
-/* Serves the plugins' service of that name. */
+/* The plugins' service `add_link_args`. */
 int models_add_link_args(const gantry_call *call, const gantry_step *step, gantry_list *list);
 
 #endif

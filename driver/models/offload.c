@@ -1,7 +1,15 @@
 /* Parts of a Model that several models share. */
 #include "models/offload.h"
 
-/* Clang's driver would compile such a file for the host, whatever it is told. */
+bool offload_has_source(const Targets *targets, const Model *model)
+{
+    FOR_EACH (const Input, input, targets->request->inputs)
+        if (input->path && model->claims(targets->request, input))
+            return true;
+    return false;
+}
+
+/* Clang's driver compiles a preprocessed file for the host, even when it is asked for a device. */
 Node *offload_refuse_preprocessed(Node *input)
 {
     const Request *request = input->target->targets->request;

@@ -8,9 +8,9 @@
 /* Device code in an object or in a library's member that is to be linked. */
 typedef struct {
     const char *path;
-    unsigned member;
-    const char *name;
-    GPtrArray *ids;
+    unsigned member;  /* its place in the library */
+    const char *name; /* for messages, as in "libfoo.a(bar.o)" */
+    GPtrArray *ids;   /* of the bundle's entries */
     bool in_library;
     bool needs_unwrapping; /* the host's linker cannot read it as it is */
 } LinkedCode;
@@ -20,7 +20,7 @@ typedef struct {
     GPtrArray *code; /* LinkedCode, in bundles */
     GHashTable *code_by_path;
     GPtrArray *packages;   /* Package */
-    unsigned fat_binaries; /* a bit for each gantry_model that one of them belongs to */
+    unsigned fat_binaries; /* a bit for each gantry_model that has a fat binary among them */
     const char *arch;      /* of a finished image in a bundle, or NULL */
 } LinkedInputs;
 
@@ -35,20 +35,24 @@ typedef struct {
 /* linked_code.c */
 /* Empty until linked_code_scan has run. */
 LinkedInputs *linked_inputs(const Targets *targets);
-/* `models` ends in NULL, and says which sections hold fat binaries. */
+/* Reads the link's objects, and with `libraries` its static libraries too. `models` ends in NULL,
+ * and says which sections hold fat binaries. */
 void linked_code_scan(const Targets *targets, const ClangModel *const *models, bool libraries);
 bool linked_packages_have(const Targets *targets, gantry_model model);
 /* The ID of the entry that serves `target`. Reports an error and gives NULL if none does. */
 const char *linked_code_id(const LinkedCode *code, const Target *target);
 
-/* selectors.c */
+/* selectors.c. A selector is an option that gives another to some targets only: -Xarch_ and
+ * -Xopenmp-target. */
 bool selectors_check(const Targets *targets);
 ArgList *selectors_apply(const Target *target);
-/* What an argument with an inner one selects: host, device, a triple's arch, or an arch. */
+/* What the selector names: "host", "device", a triple's first part such as "amdgcn", or an arch. */
 const char *selector_of(Arena *arena, const Arg *arg);
-/* Whether it belongs to another model than the one in use. */
+/* The name by which -Xarch_ selects all targets of a toolchain, such as "amdgcn". */
+const char *selector_for(Arena *arena, const ToolchainEntry *entry);
+/* Whether the selector belongs to another model than the one in use. */
 bool selector_is_foreign(const Targets *targets, const Arg *arg);
-/* Whether it is -march= or -mcpu= for a device's triple, which says what --offload-arch= does. */
+/* Whether the selector gives -march= or -mcpu= to a device, which then means --offload-arch=. */
 bool selector_gives_arch(const Targets *targets, const Arg *arg);
 const char *triple_arch(Arena *arena, const char *triple);
 
@@ -58,12 +62,14 @@ bool archs_choose(Targets *targets);
 /* bundle_tools.c */
 extern const gantry_tool fat_binary_tool, bundle_tool, text_part_tool;
 const char *bundle_default_id(const gantry_call *call);
-/* Packs images, which are offload nodes, with the most basic toolchain among them. */
+/* Packs the devices' images into one file. The toolchain of `devices_most_basic` does it. */
 Node *node_pack(const GPtrArray *images, gantry_type type);
 /* As Model.bundle. */
 Node *node_bundle(const Targets *targets, const GPtrArray *parts);
 
 /* offload.c */
+/* Whether one of the command's inputs is a source of this model. */
+bool offload_has_source(const Targets *targets, const Model *model);
 /* As Model.read_input. */
 Node *offload_refuse_preprocessed(Node *input);
 /* Gives the host's compile the fat binary or the packages among the step's inputs. */
@@ -78,7 +84,7 @@ extern const gantry_tool packager_tool;
 Node *relocatable_split_object(const Targets *targets, const Input *input);
 Node *relocatable_link(const Targets *targets, const GPtrArray *device_objects,
                        const GPtrArray *host_objects);
-/* What -ccc-print-phases and -ccc-print-bindings need to know of such nodes. */
+/* For -ccc-print-phases: whether the node unbundles an object, or the libraries' members. */
 bool relocatable_is_split(const Node *node);
 bool relocatable_is_libraries(const Node *node);
 

@@ -61,8 +61,9 @@ static void add_step_words(const Target *target, const gantry_step *step, GPtrAr
     offload_add_embedding(target, step, words);
 }
 
-/* Asked for a device's code, clang's driver compiles the host's again first. It leaves that out for
- * a syntax check, so that is what it is asked for, and its front end is told the rest. */
+/* When clang's driver is asked for a device's code, it first compiles the host's again. It skips
+ * that under -fsyntax-only. So the driver gets -fsyntax-only, and the real action and the output go
+ * straight to the front end with -Xclang. */
 static bool add_mode_words(const Target *target, const gantry_step *step, GPtrArray *words)
 {
     static const char *const actions[] = {[GANTRY_TYPE_BITCODE] = "-emit-llvm-bc",
@@ -129,7 +130,7 @@ static void add_runtime(const Targets *targets, GPtrArray *words)
 static const char *device_runtime(const Target *device)
 {
     const Targets *targets = device->targets;
-    /* A processor that could be the host uses the host's. */
+    /* A device that is the host's processor uses the host's runtime. */
     if (device->toolchain->entry->models & (1U << GANTRY_MODEL_HOST) ||
         !args_flag(device->args, "--offloadlib", "-nogpulib", true))
         return NULL;

@@ -9,7 +9,7 @@ static void build_packages(const gantry_call *call, const gantry_step *step)
     WORDS_ADD(argv, "-o", step->output->path);
     for (const gantry_file *const *input = step->inputs; *input; input++) {
         const gantry_call *device = (*input)->target;
-        /* The cache finds a file only at the end of a word. */
+        /* file= comes last, since the cache looks for a path only at the end of an argument. */
         words_add(argv,
                   arena_format(targets->context->arena, "--image=triple=%s,arch=%s,kind=%s,file=%s",
                                device->triple, *device->arch ? device->arch : "generic",

@@ -9,7 +9,7 @@
 
 typedef struct {
     GPtrArray *parts; /* File: the host's, then each device's */
-    bool bound[2];    /* for the host, for the devices */
+    bool bound[2];    /* whether the job exists that extracts the host's part, or the devices' */
 } Unbundling;
 
 static const LinkedCode *code_in(const Targets *targets, const char *path)
@@ -82,6 +82,15 @@ static File *new_part(const Node *node, Target *target)
                     name_output(&like, kept ? NAME_KEPT : NAME_TEMPORARY));
 }
 
+static GPtrArray *parts_for(const Unbundling *unbundling, const Target *consumer)
+{
+    GPtrArray *chosen = arena_list(consumer->context->arena);
+    FOR_EACH (File, part, unbundling->parts)
+        if (part->as.target == &consumer->call)
+            g_ptr_array_add(chosen, part);
+    return chosen;
+}
+
 static GPtrArray *bind_unbundling(Binder *binder, const Node *node, Target *consumer)
 {
     const Targets *targets = binder->targets;
@@ -95,25 +104,21 @@ static GPtrArray *bind_unbundling(Binder *binder, const Node *node, Target *cons
             g_ptr_array_add(unbundling->parts, new_part(node, device));
     }
     bool for_device = target_is_device(consumer);
-    GPtrArray *names = arena_list(arena), *chosen = arena_list(arena);
-    FOR_EACH (File, part, unbundling->parts) {
-        words_add(names, part->shown);
-        if (part->as.target == &consumer->call)
-            g_ptr_array_add(chosen, part);
-    }
     if (unbundling->bound[for_device])
-        return chosen;
+        return parts_for(unbundling, consumer);
     unbundling->bound[for_device] = true;
     if (for_device)
         bind_device_parts(targets, path, unbundling->parts);
     else
         bind_host_part(targets, path, unbundling->parts->pdata[0]);
-    GPtrArray *inputs = arena_list(arena);
+    GPtrArray *inputs = arena_list(arena), *names = arena_list(arena);
+    FOR_EACH (File, part, unbundling->parts)
+        words_add(names, part->shown);
     g_ptr_array_add(inputs, file_new(node, consumer, GANTRY_TYPE_OBJECT, path));
     bindings_add(
         consumer, "offload bundler", inputs,
         arena_format(arena, "outputs: [\"%s\"] ", words_join(arena, "\", \"", words_of(names))));
-    return chosen;
+    return parts_for(unbundling, consumer);
 }
 
 Node *relocatable_split_object(const Targets *targets, const Input *input)
@@ -140,11 +145,11 @@ static GPtrArray *bind_libraries(Binder *binder, const Node *node, Target *consu
         Job *job = NULL;
         const char *library = NULL;
         FOR_EACH (const LinkedCode, code, linked_inputs(targets)->code) {
-            if (code->in_library && code->path != library)
+            if (!code->in_library)
+                continue;
+            if (code->path != library)
                 job = start_extraction(binder, library = code->path, &argv);
             FOR_EACH (Target, device, targets->devices) {
-                if (!code->in_library)
-                    break;
                 File *part = file_new(node, device, GANTRY_TYPE_OBJECT,
                                       context_temporary(targets->context, "member", "o"));
                 extract(argv, code, linked_code_id(code, device), part, job);
@@ -152,20 +157,18 @@ static GPtrArray *bind_libraries(Binder *binder, const Node *node, Target *consu
             }
         }
     }
-    GPtrArray *chosen = arena_list(targets->context->arena);
-    FOR_EACH (File, part, unbundling->parts)
-        if (part->as.target == &consumer->call)
-            g_ptr_array_add(chosen, part);
-    return chosen;
+    return parts_for(unbundling, consumer);
 }
 
-/* The nodes of the host's link. The fat binary's own is the last, once it has been added. */
+/* The inputs of the host's link. The last of them is the object that holds the fat binary. */
 static const GPtrArray **host_objects_of(const Targets *targets)
 {
     return (const GPtrArray **)context_memory(targets->context, "driver: host objects",
                                               sizeof(void *));
 }
 
+/* Lists the symbols that the host objects leave undefined. The fat binary's names are among them.
+ */
 static void add_symbol_listing(const Targets *targets, const char *listing)
 {
     Command *command = clang_add_command(targets, "llvm-nm");

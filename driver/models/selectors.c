@@ -7,6 +7,12 @@ const char *triple_arch(Arena *arena, const char *triple)
     return arena_copy_length(arena, triple, strcspn(triple, "-"));
 }
 
+const char *selector_for(Arena *arena, const ToolchainEntry *entry)
+{
+    return triple_arch(arena, entry->triples->pdata[0] ?: "");
+}
+
+/* True for -Xopenmp-target, false for -Xarch_. */
 static bool selects_by_triple(const Arg *arg)
 {
     return arg->inner && !arg_is(arg, "-Xarch_");
@@ -48,8 +54,7 @@ bool selector_gives_arch(const Targets *targets, const Arg *arg)
 static bool names_a_toolchain(const Targets *targets, const char *selector)
 {
     FOR_EACH (const ToolchainEntry, entry, targets->context->registry->toolchains)
-        if (entry->triples->len &&
-            g_str_equal(triple_arch(targets->context->arena, entry->triples->pdata[0]), selector))
+        if (*selector && g_str_equal(selector_for(targets->context->arena, entry), selector))
             return true;
     return false;
 }
@@ -67,8 +72,7 @@ static bool check_one(const Targets *targets, const Arg *arg)
             return true;
         const ToolchainEntry *entry =
             registry_for_arch(targets->context->registry, ~0U, inner->as.value);
-        const char *right =
-            entry ? triple_arch(targets->context->arena, entry->triples->pdata[0]) : "ARCH";
+        const char *right = entry ? selector_for(targets->context->arena, entry) : "ARCH";
         return fail(&targets->context->error,
                     "'-Xarch_%s %s' cannot choose archs, since '%s' only selects among jobs; write "
                     "'%s', or '-Xarch_%s %s'",
@@ -117,7 +121,8 @@ static bool selects(const Target *target, const Arg *arg)
            (g_str_equal(selector, call->processor) || same_features(arena, selector, call->arch));
 }
 
-/* -Xoffload-linker-TRIPLE narrows it to one toolchain. */
+/* Whether an argument that stands behind no -Xarch_ reaches the target. -Xoffload-linker reaches
+ * every device, and -Xoffload-linker-TRIPLE only the devices of that triple. */
 static bool reaches_unselected(const Target *target, const Arg *arg)
 {
     if (arg_is(arg, "-Xoffload-linker") || arg_is(arg, "-Xoffload-compiler"))

@@ -19,7 +19,8 @@ static void build_archive(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
     gantry_list *command = core->command(call, core->program(call, "llvm-ar"));
-    /* Unlike "r", "q" keeps two members of one name; "L" takes in a library's members. */
+    /* Unlike "r", "q" keeps two members of one name. With "L", an input that is a library adds its
+     * members rather than itself. */
     core->add_all(command, GANTRY_NAMES("qcsDL", step->output->path));
     for (const gantry_file *const *input = step->inputs; *input; input++)
         if ((*input)->path)
@@ -36,7 +37,8 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
     return phase == GANTRY_PHASE_ARCHIVE ? &archiver : call->core->clang;
 }
 
-/* As an OpenMP device, the host's processor has a linker that may not read bitcode. */
+/* When OpenMP offloads to the host's processor, the system's linker links the device code. It may
+ * be unable to read bitcode, so packages hold objects. */
 static gantry_type linkable_type(const gantry_call *call)
 {
     (void)call;

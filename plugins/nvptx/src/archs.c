@@ -31,16 +31,21 @@ int archs_oldest_ptx(const char *arch)
     return 0;
 }
 
-void archs_list_system(const gantry_call *call, gantry_list *archs)
+const char *const *archs_probe(const gantry_call *call)
 {
     const gantry_services *core = call->core;
     gantry_list *found = core->new_list(call);
-    if (core->probe(call, GANTRY_NAMES(core->program(call, "nvptx-arch")), found) &&
-        *core->items(found))
-        core->add_all(archs, core->items(found));
-    else
-        core->error(call, "found no NVIDIA GPU on this machine; name the arch, as in "
-                          "--offload-arch=sm_90");
+    bool ran = core->probe(call, GANTRY_NAMES(core->program(call, "nvptx-arch")), found);
+    return core->items(ran ? found : core->new_list(call));
+}
+
+void archs_list_system(const gantry_call *call, gantry_list *archs)
+{
+    const char *const *found = archs_probe(call);
+    call->core->add_all(archs, found);
+    if (!*found)
+        call->core->error(call, "found no NVIDIA GPU on this machine; name the arch, as in "
+                                "--offload-arch=sm_90");
 }
 
 int archs_number(const char *arch)
@@ -48,7 +53,6 @@ int archs_number(const char *arch)
     return (int)strtol(arch + strcspn(arch, "0123456789"), NULL, 10);
 }
 
-/* Each number once, the lowest first. */
 const char *archs_macro(const gantry_call *call)
 {
     const char *text = "";

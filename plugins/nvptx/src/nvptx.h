@@ -16,12 +16,14 @@ static inline bool is_named(const gantry_arg *arg, const char *name)
 
 /* archs.c */
 void archs_list(const gantry_call *call, gantry_list *archs);
+/* The archs of this machine's GPUs; ends in NULL. */
+const char *const *archs_probe(const gantry_call *call);
 void archs_list_system(const gantry_call *call, gantry_list *archs);
 /* The first version of PTX that has the arch, as 78 for 7.8. */
 int archs_oldest_ptx(const char *arch);
 /* 90 for sm_90 and sm_90a. */
 int archs_number(const char *arch);
-/* The value of __CUDA_ARCH_LIST__. */
+/* The value of __CUDA_ARCH_LIST__: "800,900" for sm_90a, sm_90 and sm_80. */
 const char *archs_macro(const gantry_call *call);
 
 /* toolkit.c */
@@ -36,7 +38,8 @@ typedef struct {
 } Toolkit;
 
 const Toolkit *toolkit_find(const gantry_call *call);
-/* Gives false after an error that names `what` is needed, and `otherwise` as a way round. */
+/* Gives false if there is no toolkit, after an error which says that `what` needs one and suggests
+ * `otherwise`. */
 bool toolkit_require(const gantry_call *call, const char *what, const char *otherwise);
 const char *toolkit_program(const gantry_call *call, const char *name);
 /* OpenMP's device runtime. Reports an error and gives NULL if there is none. */

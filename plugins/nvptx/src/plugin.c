@@ -4,10 +4,10 @@
 
 #include <unistd.h>
 
-/* Clang 22 takes any later toolkit for this one. */
+/* Clang 22 treats any later toolkit as this version, and writes this version of PTX for it. */
 #define NEWEST_FOR_CLANG CUDA_VERSION(12, 9)
 #define NEWEST_PTX_FOR_CLANG 88
-/* Up to this one its warning about that is needless. */
+/* Clang warns about a toolkit that it does not know. Up to this version the warning is needless. */
 #define NEWEST_TESTED CUDA_VERSION(13, 0)
 
 static bool uses_libraries(const gantry_call *call)
@@ -25,7 +25,7 @@ static void add_toolkit_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
     const Toolkit *toolkit = toolkit_find(call);
-    /* Where there is none, this keeps clang from finding another. */
+    /* With no toolkit, a path that holds none keeps clang from searching by itself. */
     core->add_format(args, "--cuda-path=%s", toolkit->root ?: "/dev/null");
     if (toolkit->version <= NEWEST_TESTED)
         core->add(args, "-Wno-unknown-cuda-version");
@@ -35,20 +35,20 @@ static void add_cuda_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
     core->add_format(args, "--offload-arch=%s", call->arch);
-    /* Clang sees one arch a call, and would list only that. */
+    /* Each call of clang gets one arch, so its own __CUDA_ARCH_LIST__ would hold only that. */
     if (call->archs[0] && call->archs[1]) {
         core->add(args, "-U__CUDA_ARCH_LIST__");
         core->add_format(args, "-D__CUDA_ARCH_LIST__=%s", archs_macro(call));
     }
     if (!uses_headers(call) || !toolkit_require(call, "its headers", "pass -nogpuinc"))
         return;
-    /* CUDA 13 moved Thrust, CUB and libcu++ there. */
+    /* CUDA 13 moved Thrust, CUB and libcu++ to include/cccl, where clang does not look. */
     const char *libraries = core->format(call, "%s/include/cccl", toolkit_find(call)->root);
     if (access(libraries, R_OK) == 0)
         core->add_all(args, GANTRY_NAMES("-idirafter", libraries));
 }
 
-/* OpenMP's assembly is only for reading, so clang links no library into it. */
+/* Under -S, clang links no library into OpenMP's device code. */
 static bool links_libdevice(const gantry_call *call)
 {
     return call->model == GANTRY_MODEL_CUDA ||
@@ -98,7 +98,7 @@ static void device_libs(const gantry_call *call, const char *language, gantry_li
     if (!links_libdevice(call) || !toolkit_require(call, "libdevice", "pass -nogpulib"))
         return;
     call->core->add(internal, toolkit_find(call)->libdevice);
-    /* With LTO the link brings it in. */
+    /* Under LTO, the link brings in OpenMP's runtime instead. */
     if (call->model == GANTRY_MODEL_OPENMP && call->lto == GANTRY_LTO_NONE)
         call->core->add(internal, toolkit_openmp_runtime(call));
 }

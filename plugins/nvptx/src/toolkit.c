@@ -22,7 +22,7 @@ static const char *parent_of(const gantry_call *call, const char *path)
     return slash ? call->core->format(call, "%.*s", (int)(slash - path), path) : ".";
 }
 
-/* ROOT for ROOT/bin/program, once links are followed. */
+/* Follows links to ROOT/bin/program, and gives ROOT. */
 static const char *root_of_program(const gantry_call *call, const char *program)
 {
     char *real = realpath(program, NULL);
@@ -122,31 +122,35 @@ const char *toolkit_program(const gantry_call *call, const char *name)
     const char *path = root ? existing(call, root, core->format(call, "bin/%s", name)) : NULL;
     if (path || call->only_prints)
         return path ?: name;
-    /* Debian keeps the programs apart from the rest. */
+    /* Debian puts the toolkit's programs in /usr/bin, outside its root. */
     return toolkit_require(call, name, "stop at PTX with -S") ? core->program(call, name) : NULL;
 }
 
-static const char *find_openmp_runtime(const gantry_call *call, const char *compiler_root)
+static const char *clang_root(const gantry_call *call)
+{
+    return root_of_program(call, call->core->program(call, "clang") ?: "");
+}
+
+static const char *find_openmp_runtime(const gantry_call *call)
 {
     const char *given = call->core->value(call, "--libomptarget-nvptx-bc-path=");
     if (given)
         return existing(call, given, OPENMP_RUNTIME) ?: access(given, R_OK) == 0 ? given : NULL;
     return find_on_path(call, "LIBRARY_PATH", OPENMP_RUNTIME)
-               ?: existing(call, compiler_root, "lib/nvptx64-nvidia-cuda/" OPENMP_RUNTIME)
-                  ?: existing(call, compiler_root, "lib/" OPENMP_RUNTIME);
+               ?: existing(call, clang_root(call), "lib/nvptx64-nvidia-cuda/" OPENMP_RUNTIME)
+                  ?: existing(call, clang_root(call), "lib/" OPENMP_RUNTIME);
 }
 
 const char *toolkit_openmp_runtime(const gantry_call *call)
 {
     const gantry_services *core = call->core;
-    const char *root = root_of_program(call, core->program(call, "clang") ?: "");
-    const char *path = find_openmp_runtime(call, root);
+    const char *path = find_openmp_runtime(call);
     if (!path)
         core->error(call,
                     "cannot find " OPENMP_RUNTIME ", OpenMP's device runtime for NVIDIA GPUs, in "
                     "%s; install it, give it with --libomptarget-nvptx-bc-path=, or pass -nogpulib",
                     core->value(call, "--libomptarget-nvptx-bc-path=")
-                        ?: core->format(call, "%s/lib or LIBRARY_PATH", root));
+                        ?: core->format(call, "%s/lib or LIBRARY_PATH", clang_root(call)));
     return path;
 }
 
@@ -169,18 +173,15 @@ void toolkit_describe(const gantry_call *call, gantry_report report, gantry_list
         core->add_format(
             lines, "missing: the CUDA toolkit, looked for in %s; install it, or set CUDA_PATH",
             toolkit->places);
-    const char *runtime =
-        find_openmp_runtime(call, root_of_program(call, core->program(call, "clang") ?: ""));
+    const char *runtime = find_openmp_runtime(call);
     if (runtime)
         core->add_format(lines, "OpenMP's device runtime: %s", runtime);
     else
         core->add(lines, "missing: " OPENMP_RUNTIME "; only OpenMP needs it, from LLVM's offload "
                          "runtimes");
-    gantry_list *found = core->new_list(call);
     const char *gpus = "";
-    if (core->probe(call, GANTRY_NAMES(core->program(call, "nvptx-arch")), found))
-        for (const char *const *arch = core->items(found); *arch; arch++)
-            gpus = core->format(call, "%s %s", gpus, *arch);
+    for (const char *const *arch = archs_probe(call); *arch; arch++)
+        gpus = core->format(call, "%s %s", gpus, *arch);
     core->add_format(lines, "GPUs:%s",
                      *gpus ? gpus : " none, so name the archs with --offload-arch=");
 }

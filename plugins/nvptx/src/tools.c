@@ -6,42 +6,19 @@
 
 typedef enum { DEBUG_NONE, DEBUG_LINES, DEBUG_FULL } Debug;
 
-/* The options that set the amount of debug information; any other -g option only shapes it. */
-static const char *const no_debug[] = {"-g0", "-ggdb0", NULL};
-static const char *const some_debug[] = {"-g",
-                                         "-g1",
-                                         "-g2",
-                                         "-g3",
-                                         "-ggdb",
-                                         "-ggdb1",
-                                         "-ggdb2",
-                                         "-ggdb3",
-                                         "-glldb",
-                                         "-gsce",
-                                         "-gdbx",
-                                         "-gdwarf",
-                                         "-gmlt",
-                                         "-gdwarf-2",
-                                         "-gdwarf-3",
-                                         "-gdwarf-4",
-                                         "-gdwarf-5",
-                                         "-gline-tables-only",
-                                         "-gline-directives-only",
-                                         "-gfull",
-                                         "-gused",
-                                         NULL};
-
 /* ptxas has full debug information only for code that it does not optimise. */
 static Debug debug_level(const gantry_call *call)
 {
     const gantry_services *core = call->core;
-    gantry_list *names = core->new_list(call);
-    core->add_all(names, no_debug);
-    core->add_all(names, some_debug);
-    const gantry_arg *arg = core->last_arg(call, core->items(names));
+    /* These options set the amount of debug information. Other -g options only change its form. */
+    const gantry_arg *arg = core->last_arg(
+        call, GANTRY_NAMES("-g0", "-ggdb0", "-g", "-g1", "-g2", "-g3", "-ggdb", "-ggdb1", "-ggdb2",
+                           "-ggdb3", "-glldb", "-gsce", "-gdbx", "-gdwarf", "-gmlt", "-gdwarf-2",
+                           "-gdwarf-3", "-gdwarf-4", "-gdwarf-5", "-gline-tables-only",
+                           "-gline-directives-only", "-gfull", "-gused"));
     if (!arg)
         return core->value(call, "-fsave-optimization-record") ? DEBUG_LINES : DEBUG_NONE;
-    if (arg == core->last_arg(call, no_debug))
+    if (is_named(arg, "-g0") || is_named(arg, "-ggdb0"))
         return DEBUG_NONE;
     bool unoptimised =
         strcmp(core->value(call, "-O") ?: "0", "0") == 0 ||
@@ -138,8 +115,8 @@ static void build_fat_binary(const gantry_call *call, const gantry_step *step)
     add_values(call, "-Xcuda-fatbinary", command);
 }
 
-/* For --target=nvptx64. Clang's driver runs nvlink through a wrapper that adds libraries and LTO.
- */
+/* The link for --target=nvptx64. It goes through clang's driver, whose wrapper around nvlink adds
+ * libraries and LTO. */
 static void build_link(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;

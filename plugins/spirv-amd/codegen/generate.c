@@ -2,7 +2,7 @@
 #include "generate.h"
 
 #include "ir/reader.h"
-#include "lower/lower_private.h"
+#include "lower/lower.h"
 
 #include <string.h>
 
@@ -172,21 +172,13 @@ static uint32_t fixed_version(const Lowering *lowering)
 static GBytes *translate(Lowering *lowering, Reader *reader)
 {
     uint32_t asked = lowering->fixed_version = fixed_version(lowering);
-    lowering->module = module_new(asked ? asked : lowering->flavour->default_version);
-    lowering->types = type_table_new();
-    lowering->tables = lower_tables_new(lowering->context);
+    lower_init(lowering, asked ? asked : lowering->flavour->default_version);
     lower_module(lowering, reader);
     GBytes *result = failed(lowering) ? NULL : finish_module(lowering);
 
     if (lowering->state && lowering->flavour->free_state)
         lowering->flavour->free_state(lowering->state);
-    words_clear(&lowering->header);
-    words_clear(&lowering->variables);
-    words_clear(&lowering->prologue);
-    words_clear(&lowering->body);
-    lower_tables_free(lowering->tables);
-    type_table_free(lowering->types);
-    module_free(lowering->module);
+    lower_clear(lowering);
     return result;
 }
 

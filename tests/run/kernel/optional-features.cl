@@ -17,7 +17,7 @@
 // CHECK-DAG: OpGroupNonUniformShuffleXor %uint
 // CHECK-DAG: OpGroupNonUniformSMin %uint %uint_3 ClusteredReduce
 // CHECK-DAG: OpGroupNonUniformLogicalXor %bool %uint_3 ExclusiveScan
-// CHECK-DAG: OpAtomicFlagTestAndSet %bool
+// CHECK-DAG: OpAtomicExchange %uint {{%[0-9]+}} %uint_1 %uint_784 %uint_1
 // CHECK-DAG: OpGenericCastToPtrExplicit {{.*}} Workgroup
 // CHECK-DAG: OpGenericPtrMemSemantics
 __attribute__((reqd_work_group_size(8, 4, 2))) kernel void groups(global uint *out,

@@ -43,17 +43,44 @@ static inline LLVMValueRef build_resize(LLVMBuilderRef builder, LLVMValueRef val
                              is_signed, "");
 }
 
-/* A float's bits. */
+/* The bits of a number, as an integer. */
 static inline LLVMValueRef build_bits(LLVMBuilderRef builder, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);
-    return LLVMBuildBitCast(builder, value, ir_int_shaped_like(type, ir_float_width(type)), "");
+    return LLVMBuildBitCast(builder, value, ir_int_shaped_like(type, ir_width(type)), "");
 }
 
 static inline LLVMValueRef build_negate_if(LLVMBuilderRef builder, LLVMValueRef condition,
                                            LLVMValueRef value)
 {
     return build_select(builder, condition, LLVMBuildNeg(builder, value, ""), value);
+}
+
+/* These two treat a scalar as a vector that is the same in every lane. */
+static inline LLVMValueRef build_lane(LLVMBuilderRef builder, LLVMValueRef vector,
+                                      LLVMValueRef index)
+{
+    return ir_is_vector(LLVMTypeOf(vector)) ? LLVMBuildExtractElement(builder, vector, index, "")
+                                            : vector;
+}
+
+static inline LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef vector,
+                                          LLVMValueRef index, LLVMValueRef lane)
+{
+    return ir_is_vector(LLVMTypeOf(vector))
+               ? LLVMBuildInsertElement(builder, vector, lane, index, "")
+               : lane;
+}
+
+/* Combines the lanes by a binary operation, from the first to the last. */
+static inline LLVMValueRef build_reduction(LLVMBuilderRef builder, LLVMValueRef vector,
+                                           LLVMOpcode opcode)
+{
+    LLVMTypeRef word = LLVMInt32TypeInContext(LLVMGetValueContext(vector));
+    LLVMValueRef result = build_lane(builder, vector, ir_int(word, 0));
+    for (unsigned i = 1; i < ir_lanes(LLVMTypeOf(vector)); i++)
+        result = build(builder, result, opcode, build_lane(builder, vector, ir_int(word, i)));
+    return result;
 }
 
 #endif

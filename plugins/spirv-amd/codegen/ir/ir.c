@@ -1,7 +1,8 @@
 /* Helpers over LLVM-C. */
 #include "ir.h"
 
-#include <glib.h>
+#include "map.h"
+
 #include <string.h>
 
 const char *ir_name(LLVMValueRef value)
@@ -9,6 +10,12 @@ const char *ir_name(LLVMValueRef value)
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);
     return length ? name : "";
+}
+
+LLVMOpcode ir_opcode(LLVMValueRef value)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    return opcode || !LLVMIsAConstantExpr(value) ? opcode : LLVMGetConstOpcode(value);
 }
 
 LLVMTypeRef ir_operand_type(LLVMValueRef user, unsigned index)
@@ -24,16 +31,20 @@ LLVMValueRef ir_callee(LLVMValueRef call)
     return LLVMIsAFunction(callee);
 }
 
+unsigned ir_attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
 LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
 {
-    return LLVMGetEnumAttributeAtIndex(function, index,
-                                       LLVMGetEnumAttributeKindForName(name, strlen(name)));
+    return LLVMGetEnumAttributeAtIndex(function, index, ir_attribute_kind(name));
 }
 
 unsigned ir_argument_alignment(LLVMValueRef call, unsigned index)
 {
-    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
-    LLVMAttributeRef attribute = LLVMGetCallSiteEnumAttribute(call, index + 1, kind);
+    LLVMAttributeRef attribute =
+        LLVMGetCallSiteEnumAttribute(call, index + 1, ir_attribute_kind("align"));
     return attribute ? LLVMGetEnumAttributeValue(attribute) : 1;
 }
 
@@ -52,6 +63,33 @@ LLVMValueRef ir_metadata(LLVMValueRef owner, const char *kind)
     }
     LLVMDisposeValueMetadataEntries(entries);
     return node;
+}
+
+GPtrArray *ir_named_metadata(LLVMModuleRef module, const char *name)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    g_ptr_array_set_size(nodes, LLVMGetNamedMetadataNumOperands(module, name));
+    LLVMGetNamedMetadataOperands(module, name, (LLVMValueRef *)nodes->pdata);
+    return nodes;
+}
+
+LLVMValueRef ir_node_operand(LLVMValueRef node, unsigned index)
+{
+    return node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+}
+
+char *ir_node_text(LLVMValueRef node, unsigned index)
+{
+    unsigned length = 0;
+    LLVMValueRef operand = ir_node_operand(node, index);
+    const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
+    return g_strndup(text, length);
+}
+
+LLVMValueRef ir_set_scope(LLVMValueRef atomic, unsigned scope)
+{
+    LLVMSetAtomicSyncScopeID(atomic, scope);
+    return atomic;
 }
 
 bool ir_is_vector(LLVMTypeRef type)
@@ -95,6 +133,11 @@ unsigned ir_float_width(LLVMTypeRef type)
 {
     size_t kind = LLVMGetTypeKind(ir_scalar(type));
     return kind < G_N_ELEMENTS(float_formats) ? float_formats[kind].width : 0;
+}
+
+unsigned ir_width(LLVMTypeRef type)
+{
+    return ir_int_width(type) + ir_float_width(type);
 }
 
 unsigned ir_fraction_width(LLVMTypeRef type)
@@ -191,4 +234,43 @@ LLVMValueRef ir_build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMVa
         LLVMGetIntrinsicDeclaration(module, LLVMLookupIntrinsicID(name, strlen(name)), &type, 1);
     return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, count,
                           "");
+}
+
+typedef struct {
+    LLVMBasicBlockRef block;
+    unsigned successors_left;
+} Visit;
+
+static void begin_visit(GArray *stack, Map *seen, LLVMBasicBlockRef block)
+{
+    Visit visit = {block, LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block))};
+    map_set(seen, block, true);
+    g_array_append_val(stack, visit);
+}
+
+GPtrArray *ir_order_blocks(LLVMValueRef function)
+{
+    GPtrArray *blocks = g_ptr_array_new();
+    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(Visit));
+    Map seen = {0};
+    begin_visit(stack, &seen, LLVMGetEntryBasicBlock(function));
+    while (stack->len > 0) {
+        Visit *top = &g_array_index(stack, Visit, stack->len - 1);
+        if (top->successors_left == 0) {
+            g_ptr_array_add(blocks, top->block);
+            g_array_set_size(stack, stack->len - 1);
+            continue;
+        }
+        LLVMBasicBlockRef next =
+            LLVMGetSuccessor(LLVMGetBasicBlockTerminator(top->block), --top->successors_left);
+        if (!map_get(&seen, next))
+            begin_visit(stack, &seen, next);
+    }
+    map_clear(&seen);
+    for (unsigned low = 0, high = blocks->len - 1; low < high; low++, high--) {
+        gpointer block = blocks->pdata[low];
+        blocks->pdata[low] = blocks->pdata[high];
+        blocks->pdata[high] = block;
+    }
+    return blocks;
 }

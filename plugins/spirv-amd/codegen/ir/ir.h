@@ -2,21 +2,36 @@
 #ifndef GANTRY_CODEGEN_IR_H
 #define GANTRY_CODEGEN_IR_H
 
+#include <glib.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 const char *ir_name(LLVMValueRef value);
+/* The opcode of an instruction or a constant expression. */
+LLVMOpcode ir_opcode(LLVMValueRef value);
 LLVMTypeRef ir_operand_type(LLVMValueRef user, unsigned index);
 /* The function that a call names, through aliases; NULL for an indirect call or assembly. */
 LLVMValueRef ir_callee(LLVMValueRef call);
+unsigned ir_attribute_kind(const char *name);
 /* An enum attribute of a function, or NULL. */
 LLVMAttributeRef ir_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 /* The `align` of a call's argument, counted from 0; 1 if it has none. */
 unsigned ir_argument_alignment(LLVMValueRef call, unsigned index);
 /* A function's or instruction's metadata node of this kind, as a value, or NULL. */
 LLVMValueRef ir_metadata(LLVMValueRef owner, const char *kind);
+/* The nodes of a module's list, such as !llvm.ident. The caller frees the array. */
+GPtrArray *ir_named_metadata(LLVMModuleRef module, const char *name);
+/* An operand of a metadata node, and a copy of one that is a string. Each is NULL if the node is
+ * NULL or has no such operand. */
+LLVMValueRef ir_node_operand(LLVMValueRef node, unsigned index);
+char *ir_node_text(LLVMValueRef node, unsigned index);
+/* Gives an atomic instruction or a fence a synchronisation scope, and returns it. */
+LLVMValueRef ir_set_scope(LLVMValueRef atomic, unsigned scope);
+
+/* The reachable blocks in reverse post-order. */
+GPtrArray *ir_order_blocks(LLVMValueRef function);
 
 bool ir_is_vector(LLVMTypeRef type);
 bool ir_is_aggregate(LLVMTypeRef type);
@@ -25,6 +40,7 @@ bool ir_is_pointer(LLVMTypeRef type);
 LLVMTypeRef ir_scalar(LLVMTypeRef type);
 unsigned ir_int_width(LLVMTypeRef type);
 unsigned ir_float_width(LLVMTypeRef type);
+unsigned ir_width(LLVMTypeRef type); /* Of an integer or a float. */
 /* The bits after the point, in a float type. */
 unsigned ir_fraction_width(LLVMTypeRef type);
 int64_t ir_exponent_bias(LLVMTypeRef type);

@@ -56,11 +56,8 @@ static char *function_of(LLVMContextRef context, LLVMMetadataRef scope)
     LLVMValueRef node = LLVMMetadataAsValue(context, scope);
     while (LLVMGetMetadataKind(LLVMValueAsMetadata(node)) != LLVMDISubprogramMetadataKind)
         node = LLVMGetOperand(node, SCOPE_PARENT);
-    unsigned length = 0;
-    LLVMValueRef name = LLVMGetOperand(node, SUBPROGRAM_NAME);
-    const char *text = name ? LLVMGetMDString(name, &length) : NULL;
-    g_autofree char *symbol = g_strndup(text ?: "", length);
-    return wording_symbol(symbol);
+    g_autofree char *symbol = ir_node_text(node, SUBPROGRAM_NAME);
+    return wording_symbol(symbol ?: "");
 }
 
 static void add_place(GArray *places, LLVMValueRef value, LLVMMetadataRef scope, unsigned line,

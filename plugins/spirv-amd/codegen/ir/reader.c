@@ -1,6 +1,8 @@
 /* LLVM-C has no call that reads one function's body, but running a pass manager on it does so. */
 #include "reader.h"
 
+#include "ir.h"
+
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/IRReader.h>
@@ -55,12 +57,10 @@ static bool verify(Reader *reader, LLVMModuleRef module)
  * asks for no debug information. LLVM-C tells that kind of unit only in print. */
 static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
 {
-    unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
-    g_autofree LLVMValueRef *units = g_new(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
-    bool only_tracked = count > 0;
-    for (unsigned i = 0; only_tracked && i < count; i++) {
-        char *text = LLVMPrintValueToString(units[i]);
+    g_autoptr(GPtrArray) units = ir_named_metadata(module, "llvm.dbg.cu");
+    bool only_tracked = units->len > 0;
+    for (unsigned i = 0; only_tracked && i < units->len; i++) {
+        char *text = LLVMPrintValueToString(units->pdata[i]);
         only_tracked = strstr(text, "emissionKind: NoDebug");
         LLVMDisposeMessage(text);
     }
@@ -136,13 +136,13 @@ void reader_drop_function(Reader *reader, LLVMValueRef function)
     if (!reader->loader)
         return;
     /* Deleting a function is the one way to delete instructions that use each other. */
-    LLVMValueRef bin =
+    LLVMValueRef doomed =
         LLVMAddFunction(LLVMGetGlobalParent(function), "", LLVMGlobalGetValueType(function));
     for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(function));) {
         LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(bin, block);
+        LLVMAppendExistingBasicBlock(doomed, block);
     }
-    LLVMDeleteFunction(bin);
+    LLVMDeleteFunction(doomed);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(reader->context);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(reader->context, function, ""));
     LLVMBuildUnreachable(builder);

@@ -27,7 +27,7 @@ static uint64_t loop_control(LLVMValueRef loop)
     };
     for (unsigned i = 1; i < LLVMGetMDNodeNumOperands(loop); i++) {
         LLVMValueRef hint = LLVMGetOperand(loop, i);
-        g_autofree char *name = hint && LLVMIsAMDNode(hint) ? kernel_metadata_text(hint, 0) : NULL;
+        g_autofree char *name = hint && LLVMIsAMDNode(hint) ? ir_node_text(hint, 0) : NULL;
         for (size_t j = 0; name && j < G_N_ELEMENTS(hints); j++) {
             if (strcmp(name, hints[j].name) == 0)
                 return (uint64_t)kernel_metadata_int(hint, 1) << 32 | hints[j].control;
@@ -73,14 +73,19 @@ static bool lower_amd_instruction(Lowering *lowering, LLVMValueRef instruction)
 
 /* The reader takes an imported intrinsic as it is, and knows only some of OpenCL.std. It names its
  * structs, though, so they would not match; and hints on pointers need not travel. */
-static bool keeps_intrinsic(Lowering *lowering, LLVMValueRef call)
+static bool keeps_intrinsic(Legalizer *legalizer, LLVMValueRef call)
 {
     LLVMTypeRef type = LLVMTypeOf(call);
-    bool keeps = (ir_int_width(type) || ir_float_width(type)) && type_is_native(lowering, type);
+    bool keeps = ir_width(type) && type_is_native(legalizer, type);
     for (unsigned i = 0; keeps && i < LLVMGetNumArgOperands(call); i++)
         keeps = !ir_is_pointer(ir_operand_type(call, i)) &&
-                type_is_native(lowering, ir_operand_type(call, i));
+                type_is_native(legalizer, ir_operand_type(call, i));
     return keeps;
+}
+
+static Rewrite *choose_rewrite(Legalizer *legalizer, LLVMValueRef instruction)
+{
+    return kernel_choose_for_atomic(legalizer->hook_data, instruction);
 }
 
 const Flavour amd_flavour = {
@@ -102,4 +107,5 @@ const Flavour amd_flavour = {
     .order_blocks = find_loop_hints,
     .instruction = lower_amd_instruction,
     .keeps_intrinsic = keeps_intrinsic,
+    .choose_rewrite = choose_rewrite,
 };

@@ -31,7 +31,7 @@ static SpvId intrinsic_operand_type(Lowering *lowering, LLVMValueRef intrinsic, 
                                    space == NATIVE_FLAT ? SpvStorageClassGeneric
                                                         : SpvStorageClassUniformConstant);
     }
-    if (!type_is_native(lowering, type))
+    if (!type_is_native(&lowering->legalizer, type))
         diagnose_type(&lowering->diagnostics, type,
                       "cannot be passed to an intrinsic through SPIR-V");
     return type_of_value(lowering, type);
@@ -62,7 +62,7 @@ static SpvId intrinsic_argument(Lowering *lowering, LLVMValueRef argument, SpvId
     if (!ir_is_pointer(LLVMTypeOf(argument)) || lower_type_of(lowering, argument) == type)
         return lower_id(lowering, argument);
     /* Clang cast the pointer to the number that the intrinsic names, which here means another. */
-    if (lower_opcode(argument) == LLVMAddrSpaceCast)
+    if (ir_opcode(argument) == LLVMAddrSpaceCast)
         argument = LLVMGetOperand(argument, 0);
     SpvStorageClass storage = module_pointer_storage(lowering->module, type);
     return lower_bitcast(
@@ -130,7 +130,7 @@ static SpvId called_pointer(Lowering *lowering, LLVMValueRef call)
 {
     Module *module = lowering->module;
     LLVMTypeRef type = LLVMGetCalledFunctionType(call);
-    unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    unsigned by_value = ir_attribute_kind("byval");
     for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
         if (i >= LLVMCountParamTypes(type) || LLVMGetCallSiteEnumAttribute(call, i + 1, by_value))
             diagnose(&lowering->diagnostics, call,

@@ -81,7 +81,6 @@ static bool replace_for_validator(Module *module, Words *out, const uint32_t *wo
 
 GBytes *amd_with_stand_ins(Lowering *lowering, spv_const_binary binary, bool for_assembly)
 {
-
     const Module *module = lowering->module;
     if (!module_has_capability(module, (SpvCapability)CAPABILITY_HOST_ACCESS) &&
         !module_has_capability(module, SpvCapabilityAsmINTEL) &&

@@ -105,7 +105,8 @@ static void decorate_parameter(Lowering *lowering, LLVMValueRef function, unsign
 {
     Module *module = lowering->module;
     LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(function, index));
-    if (!type_is_native(lowering, type) || !LLVMGetAttributeCountAtIndex(function, index + 1))
+    if (!type_is_native(&lowering->legalizer, type) ||
+        !LLVMGetAttributeCountAtIndex(function, index + 1))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(parameter_attributes); i++) {
         if (ir_attribute(function, index + 1, parameter_attributes[i].name))
@@ -143,7 +144,7 @@ static void describe_arguments(Lowering *lowering, LLVMValueRef function, const 
     static const char *const lists[] = {"kernel_arg_type", "kernel_arg_type_qual"};
     LLVMValueRef names = ir_metadata(function, "kernel_arg_name");
     for (unsigned i = 0; i < ids->length; i++) {
-        g_autofree char *name = kernel_metadata_text(names, i);
+        g_autofree char *name = ir_node_text(names, i);
         if (name)
             module_name(lowering->module, ids->data[i], name);
     }
@@ -154,7 +155,7 @@ static void describe_arguments(Lowering *lowering, LLVMValueRef function, const 
         g_autoptr(GString) text = g_string_new(NULL);
         g_string_printf(text, "%s.%s.", lists[list], ir_name(function));
         for (unsigned i = 0; i < ids->length; i++) {
-            g_autofree char *item = kernel_metadata_text(node, i);
+            g_autofree char *item = ir_node_text(node, i);
             g_string_append_printf(text, "%s,", item ? item : "");
         }
         module_string(lowering->module, text->str);

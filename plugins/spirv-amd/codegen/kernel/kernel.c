@@ -54,28 +54,15 @@ void kernel_extension(Lowering *lowering, SpvCapability capability)
 
 uint32_t kernel_metadata_int(LLVMValueRef node, unsigned index)
 {
-    LLVMValueRef operand =
-        index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+    LLVMValueRef operand = ir_node_operand(node, index);
     return operand && LLVMIsAConstantInt(operand) ? LLVMConstIntGetZExtValue(operand) : 0;
-}
-
-char *kernel_metadata_text(LLVMValueRef node, unsigned index)
-{
-    unsigned length = 0;
-    LLVMValueRef operand =
-        node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
-    const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
-    return text ? g_strndup(text, length) : NULL;
 }
 
 static void emit_source_language(Lowering *lowering)
 {
-    unsigned count = LLVMGetNamedMetadataNumOperands(lowering->ir, "opencl.ocl.version");
-    g_autofree LLVMValueRef *versions = g_new(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(lowering->ir, "opencl.ocl.version", versions);
-    uint32_t version = count ? 100000 * kernel_metadata_int(versions[0], 0) +
-                                   1000 * kernel_metadata_int(versions[0], 1)
-                             : 0;
+    g_autoptr(GPtrArray) versions = ir_named_metadata(lowering->ir, "opencl.ocl.version");
+    LLVMValueRef node = versions->len ? versions->pdata[0] : NULL;
+    uint32_t version = 100000 * kernel_metadata_int(node, 0) + 1000 * kernel_metadata_int(node, 1);
     if (version)
         words_emit(module_section(lowering->module, SECTION_SOURCES), SpvOpSource,
                    OPERANDS(SpvSourceLanguageOpenCL_C, version));
@@ -215,7 +202,7 @@ static void lower_storage_cast(Lowering *lowering, LLVMValueRef cast)
 bool kernel_instruction(Lowering *lowering, LLVMValueRef instruction,
                         bool (*lower_call)(Lowering *, LLVMValueRef))
 {
-    switch (lower_opcode(instruction)) {
+    switch (ir_opcode(instruction)) {
     case LLVMAlloca:
         kernel_lower_alloca(lowering, instruction);
         return true;

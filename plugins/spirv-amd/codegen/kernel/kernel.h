@@ -6,8 +6,6 @@
 #ifndef GANTRY_CODEGEN_KERNEL_H
 #define GANTRY_CODEGEN_KERNEL_H
 
-#include "ir/ir.h"
-#include "ir/map.h"
 #include "lower/lower.h"
 
 /* Newer than the headers that we build with. */
@@ -59,8 +57,6 @@ void kernel_extension(Lowering *lowering, SpvCapability capability);
 void kernel_linkage(Lowering *lowering, LLVMValueRef global, SpvId id, const char *name);
 /* The integer in one operand of a metadata node. */
 uint32_t kernel_metadata_int(LLVMValueRef node, unsigned index);
-/* A copy of the string there, or NULL. The node may be NULL. */
-char *kernel_metadata_text(LLVMValueRef node, unsigned index);
 
 /* The type itself if it is storable, else as many bytes. */
 LLVMTypeRef kernel_stored_type(Lowering *lowering, LLVMTypeRef type);
@@ -84,21 +80,10 @@ bool kernel_lower_memory_intrinsic(Lowering *lowering, LLVMValueRef call);
 /* Atomic loads and stores, atomicrmw, cmpxchg and fence. */
 void kernel_lower_atomic(Lowering *lowering, LLVMValueRef instruction);
 
-/* An atomic operation's place and its Scope and MemorySemantics operands. */
-typedef struct {
-    LLVMValueRef pointer;
-    SpvId scope;
-    SpvId semantics;
-} AtomicAccess;
-
-/* Returns the old value. */
-SpvId kernel_atomic_update(Lowering *lowering, AtomicAccess access, LLVMAtomicRMWBinOp operation,
-                           LLVMTypeRef type, SpvId operand);
-SpvId kernel_atomic_load(Lowering *lowering, AtomicAccess access, LLVMTypeRef type);
-void kernel_atomic_store(Lowering *lowering, AtomicAccess access, LLVMTypeRef type, SpvId value);
-/* Returns the old value, and sets `exchanged` to whether its bits were those expected. */
-SpvId kernel_atomic_exchange_if(Lowering *lowering, AtomicAccess access, SpvId failure_semantics,
-                                LLVMTypeRef type, SpvId expected, SpvId desired, SpvId *exchanged);
+/* The rewrite for an atomicrmw that has no instruction; NULL for anything else. */
+Rewrite *kernel_choose_for_atomic(Lowering *lowering, LLVMValueRef instruction);
+/* The bit of MemorySemantics for an ordering; 0 for a relaxed one. */
+uint32_t kernel_memory_order(LLVMAtomicOrdering ordering);
 
 /* The type of the value that stands for a kernel's `byref` parameter; NULL if it stays a pointer.
  */

@@ -5,7 +5,7 @@
 
 LLVMTypeRef kernel_stored_type(Lowering *lowering, LLVMTypeRef type)
 {
-    if (type_is_storable(lowering, type))
+    if (type_is_storable(&lowering->legalizer, type))
         return type;
     uint64_t size = LLVMTypeIsSized(type) ? LLVMABISizeOfType(lowering->data_layout, type) : 0;
     return LLVMArrayType2(LLVMInt8TypeInContext(lowering->context), MAX(size, 1));
@@ -175,7 +175,7 @@ void kernel_lower_address(Lowering *lowering, LLVMValueRef instruction)
     if (LLVMGetTypeKind(type) == LLVMHalfTypeKind)
         type = LLVMInt16TypeInContext(lowering->context);
     int count = LLVMGetNumOperands(instruction);
-    if (count == 1 || count > MAX_TYPED_OPERANDS || !type_is_storable(lowering, type)) {
+    if (count == 1 || count > MAX_TYPED_OPERANDS || !type_is_storable(&lowering->legalizer, type)) {
         lower_bind(lowering, instruction,
                    kernel_offset_pointer(lowering, instruction, lower_value(lowering, base)));
         return;

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-static const Builtin *const families[] = {opencl_math_builtins, opencl_work_builtins,
-                                          opencl_image_builtins, opencl_queue_builtins};
+static const Rule *const tables[] = {atomic_rules,          opencl_math_builtins,
+                                     opencl_work_builtins,  opencl_image_builtins,
+                                     opencl_queue_builtins, NULL};
 
 static const struct {
     const char *name;
@@ -21,11 +22,11 @@ static const struct {
 };
 
 typedef struct {
-    const Builtin *builtin; /* NULL for a user's function. */
+    const Rule *rule; /* NULL for a user's function. */
     MangledFunction signature;
 } Declaration;
 
-LLVMValueRef builtin_argument(const BuiltinCall *call, unsigned index)
+LLVMValueRef builtin_argument(const Call *call, unsigned index)
 {
     if (index < call->count)
         return LLVMGetOperand(call->instruction, index);
@@ -34,7 +35,7 @@ LLVMValueRef builtin_argument(const BuiltinCall *call, unsigned index)
     return LLVMGetUndef(LLVMInt32TypeInContext(call->lowering->context));
 }
 
-SpvId builtin_operand(const BuiltinCall *call, unsigned index)
+SpvId builtin_operand(const Call *call, unsigned index)
 {
     LLVMValueRef argument = builtin_argument(call, index);
     const MangledType *mangled =
@@ -51,32 +52,23 @@ SpvId builtin_operand(const BuiltinCall *call, unsigned index)
         module_type_pointer(module, module_pointer_storage(module, pointer.type), pointee));
 }
 
-void builtin_push_operands(const BuiltinCall *call, unsigned first, Words *operands)
+void builtin_push_operands(const Call *call, unsigned first, Words *operands)
 {
     for (unsigned i = first; i < call->count; i++)
         words_push(operands, builtin_operand(call, i));
 }
 
-uint32_t builtin_op(const BuiltinCall *call)
+SpvId builtin_emit(const Call *call, SpvOp op, const uint32_t *operands, size_t count)
 {
-    MangledKind kind = call->signature->parameters[0].kind;
-    if (kind == MANGLED_UNSIGNED && call->builtin->unsigned_op)
-        return call->builtin->unsigned_op;
-    return kind == MANGLED_FLOAT && call->builtin->float_op ? call->builtin->float_op
-                                                            : call->builtin->op;
-}
-
-SpvId builtin_emit(const BuiltinCall *call, SpvOp op, const uint32_t *operands, size_t count)
-{
-    if (LLVMGetTypeKind(LLVMTypeOf(call->instruction)) != LLVMVoidTypeKind)
+    if (LLVMGetTypeKind(call->result) != LLVMVoidTypeKind)
         return lower_emit(call->lowering, op, call->type, operands, count);
     lower_emit_void(call->lowering, op, operands, count);
     return 0;
 }
 
-SpvId builtin_truth(const BuiltinCall *call, SpvId condition)
+SpvId builtin_truth(const Call *call, SpvId condition)
 {
-    LLVMTypeRef type = LLVMTypeOf(call->instruction);
+    LLVMTypeRef type = call->result;
     if (ir_int_width(type) == 1)
         return condition;
     SpvId yes = module_constant_bits(call->module, call->type, ir_is_vector(type) ? UINT64_MAX : 1);
@@ -85,30 +77,18 @@ SpvId builtin_truth(const BuiltinCall *call, SpvId condition)
         OPERANDS(condition, yes, module_constant_bits(call->module, call->type, 0)));
 }
 
-SpvId builtin_direct(const BuiltinCall *call)
+SpvId builtin_direct(const Call *call)
 {
     g_auto(Words) operands = {0};
     builtin_push_operands(call, 0, &operands);
-    return builtin_emit(call, builtin_op(call), operands.data, operands.length);
+    return builtin_emit(call, rule_op(call), operands.data, operands.length);
 }
 
-SpvId builtin_group_scope(const BuiltinCall *call)
+SpvId builtin_group_scope(const Call *call)
 {
     return module_constant_u32(call->module, strstr(call->signature->name, "sub_group")
                                                  ? SpvScopeSubgroup
                                                  : SpvScopeWorkgroup);
-}
-
-static const Builtin *find_builtin(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        for (const Builtin *builtin = families[i]; builtin->name; builtin++) {
-            if (strchr(builtin->name, '*') ? g_pattern_match_simple(builtin->name, name)
-                                           : strcmp(builtin->name, name) == 0)
-                return builtin;
-        }
-    }
-    return NULL;
 }
 
 static const Declaration *declaration_of(Lowering *lowering, LLVMValueRef function)
@@ -122,12 +102,44 @@ static const Declaration *declaration_of(Lowering *lowering, LLVMValueRef functi
     map_set(&kernel->builtins, function, GPOINTER_TO_SIZE(declaration));
     const char *symbol = ir_name(function);
     if (mangling_parse(symbol, &declaration->signature)) {
-        declaration->builtin = find_builtin(declaration->signature.name);
+        declaration->rule = rule_find(tables, declaration->signature.name, function);
     } else if (g_str_has_prefix(symbol, "__") || strcmp(symbol, "printf") == 0) {
         g_strlcpy(declaration->signature.name, symbol, MANGLED_MAX_NAME);
-        declaration->builtin = find_builtin(symbol);
+        declaration->rule = rule_find(tables, symbol, function);
     }
     return declaration;
+}
+
+/* Returns false if the instruction is no call of a built-in function. */
+static bool read_builtin_call(Lowering *lowering, LLVMValueRef instruction, Call *call)
+{
+    LLVMValueRef callee = LLVMIsACallInst(instruction) ? ir_callee(instruction) : NULL;
+    if (!callee || !LLVMIsDeclaration(callee) ||
+        LLVMGetCalledFunctionType(instruction) != LLVMGlobalGetValueType(callee))
+        return false;
+    const Declaration *declaration = declaration_of(lowering, callee);
+    *call =
+        (Call){lowering, declaration->rule, &declaration->signature, .module = lowering->module};
+    call_read(call, instruction);
+    return call->rule;
+}
+
+static LLVMValueRef build_builtin(Legalizer *legalizer, LLVMBuilderRef builder,
+                                  LLVMValueRef instruction)
+{
+    Call call;
+    read_builtin_call(legalizer->hook_data, instruction, &call);
+    call.builder = builder;
+    LLVMValueRef value = call.rule->build(&call);
+    return call_check_result(&call, value) ? value : NULL;
+}
+
+static Rewrite *choose_rewrite(Legalizer *legalizer, LLVMValueRef instruction)
+{
+    Call call;
+    if (read_builtin_call(legalizer->hook_data, instruction, &call) && call.rule->build)
+        return build_builtin;
+    return kernel_choose_for_atomic(legalizer->hook_data, instruction);
 }
 
 static bool lower_call(Lowering *lowering, LLVMValueRef instruction)
@@ -137,22 +149,15 @@ static bool lower_call(Lowering *lowering, LLVMValueRef instruction)
         return false;
     if (LLVMGetIntrinsicID(callee))
         return kernel_lower_memory_intrinsic(lowering, instruction);
-    const Declaration *declaration =
-        LLVMIsDeclaration(callee) ? declaration_of(lowering, callee) : NULL;
-    if (!declaration || !declaration->builtin) {
+    Call call;
+    if (!read_builtin_call(lowering, instruction, &call)) {
         kernel_lower_call(lowering, instruction, callee);
         return true;
     }
-    BuiltinCall call = {lowering,
-                        lowering->module,
-                        instruction,
-                        declaration->builtin,
-                        &declaration->signature,
-                        LLVMGetNumArgOperands(instruction),
-                        lower_type_of(lowering, instruction)};
-    if (call.builtin->capability)
-        kernel_extension(lowering, call.builtin->capability);
-    lower_bind(lowering, instruction, (Value){call.builtin->lower(&call), call.type});
+    call.type = lower_type_of(lowering, instruction);
+    if (call.rule->capability)
+        kernel_extension(lowering, call.rule->capability);
+    lower_bind(lowering, instruction, (Value){call.rule->emit(&call), call.type});
     return true;
 }
 
@@ -215,4 +220,5 @@ const Flavour opencl_flavour = {
     .signature = kernel_function_type,
     .begin_function = kernel_begin_function,
     .instruction = lower_opencl_instruction,
+    .choose_rewrite = choose_rewrite,
 };

@@ -33,13 +33,13 @@ SpvId opencl_image_type(Lowering *lowering, LLVMTypeRef type)
     return module_type(module, SpvOpTypeImage, operands, G_N_ELEMENTS(operands));
 }
 
-static uint32_t image_property(const BuiltinCall *call, unsigned property)
+static uint32_t image_property(const Call *call, unsigned property)
 {
     return module_type_operand(
         call->module, lower_type_of(call->lowering, builtin_argument(call, 0)), 1 + property);
 }
 
-static SpvId literal_sampler(const BuiltinCall *call)
+static SpvId literal_sampler(const Call *call)
 {
     LLVMValueRef literal = builtin_argument(call, 0);
     if (!LLVMIsAConstantInt(literal))
@@ -51,7 +51,7 @@ static SpvId literal_sampler(const BuiltinCall *call)
 }
 
 /* Only an operand of SPIR-V 1.4 tells read_imageui from read_imagei. */
-static uint32_t extension_mask(const BuiltinCall *call)
+static uint32_t extension_mask(const Call *call)
 {
     bool is_unsigned = g_str_has_suffix(call->signature->name, "ui");
     if (is_unsigned && !call->lowering->fixed_version)
@@ -61,7 +61,7 @@ static uint32_t extension_mask(const BuiltinCall *call)
                : 0;
 }
 
-static SpvId sample_image(const BuiltinCall *call)
+static SpvId sample_image(const Call *call)
 {
     Lowering *lowering = call->lowering;
     Module *module = call->module;
@@ -85,7 +85,7 @@ static SpvId sample_image(const BuiltinCall *call)
     else
         module_capability(module, SpvCapabilityImageMipmap);
 
-    if (ir_is_vector(LLVMTypeOf(call->instruction)))
+    if (ir_is_vector(call->result))
         return builtin_emit(call, SpvOpImageSampleExplicitLod, operands.data, operands.length);
     SpvId texel =
         lower_emit(lowering, SpvOpImageSampleExplicitLod, module_type_vector(module, call->type, 4),
@@ -93,7 +93,7 @@ static SpvId sample_image(const BuiltinCall *call)
     return builtin_emit(call, SpvOpCompositeExtract, OPERANDS(texel, 0));
 }
 
-static SpvId read_image(const BuiltinCall *call)
+static SpvId read_image(const Call *call)
 {
     if (module_type_op(call->module, lower_type_of(call->lowering, builtin_argument(call, 1))) ==
         SpvOpTypeSampler)
@@ -104,7 +104,7 @@ static SpvId read_image(const BuiltinCall *call)
     return builtin_emit(call, SpvOpImageRead, operands, call->count > 2 ? 4 : mask ? 3 : 2);
 }
 
-static SpvId write_image(const BuiltinCall *call)
+static SpvId write_image(const Call *call)
 {
     if (call->count > 3)
         return diagnose(&call->lowering->diagnostics, call->instruction,
@@ -116,7 +116,7 @@ static SpvId write_image(const BuiltinCall *call)
 }
 
 /* The extent in each dimension, then the number of layers if it is an array. */
-static SpvId query_size(const BuiltinCall *call, uint32_t *count)
+static SpvId query_size(const Call *call, uint32_t *count)
 {
     Module *module = call->module;
     uint32_t dim = image_property(call, IMAGE_DIM);
@@ -132,17 +132,17 @@ static SpvId query_size(const BuiltinCall *call, uint32_t *count)
 }
 
 /* The row's op is the index of the extent; 3 is the last. */
-static SpvId image_extent(const BuiltinCall *call)
+static SpvId image_extent(const Call *call)
 {
     uint32_t count;
     Value extent = {query_size(call, &count), module_type_int(call->module, 32)};
     if (count > 1)
         extent.id = lower_emit(call->lowering, SpvOpCompositeExtract, extent.type,
-                               OPERANDS(extent.id, MIN(call->builtin->op, count - 1)));
+                               OPERANDS(extent.id, MIN(call->rule->op, count - 1)));
     return kernel_resize(call->lowering, extent, call->type, false);
 }
 
-static SpvId image_dimensions(const BuiltinCall *call)
+static SpvId image_dimensions(const Call *call)
 {
     uint32_t count;
     SpvId size = query_size(call, &count);
@@ -159,26 +159,27 @@ static SpvId image_dimensions(const BuiltinCall *call)
                         image_property(call, IMAGE_DIM) == SpvDim3D ? 6 : 4);
 }
 
-static SpvId image_channels(const BuiltinCall *call)
+static SpvId image_channels(const Call *call)
 {
     uint32_t first =
-        call->builtin->op == SpvOpImageQueryFormat ? FIRST_CHANNEL_TYPE : FIRST_CHANNEL_ORDER;
+        call->rule->op == SpvOpImageQueryFormat ? FIRST_CHANNEL_TYPE : FIRST_CHANNEL_ORDER;
     return builtin_emit(call, SpvOpIAdd,
                         OPERANDS(builtin_direct(call), module_constant_u32(call->module, first)));
 }
 
-const Builtin opencl_image_builtins[] = {
-    {"__translate_sampler_initializer", literal_sampler, .capability = SpvCapabilityLiteralSampler},
-    {"read_image*", read_image},
-    {"write_image*", write_image},
-    {"get_image_width", image_extent, 0},
-    {"get_image_height", image_extent, 1},
-    {"get_image_depth", image_extent, 2},
-    {"get_image_array_size", image_extent, 3},
-    {"get_image_dim", image_dimensions},
-    {"get_image_channel_data_type", image_channels, SpvOpImageQueryFormat},
-    {"get_image_channel_order", image_channels, SpvOpImageQueryOrder},
-    {"get_image_num_samples", builtin_direct, SpvOpImageQuerySamples},
-    {"get_image_num_mip_levels", builtin_direct, SpvOpImageQueryLevels},
+const Rule opencl_image_builtins[] = {
+    {"__translate_sampler_initializer", .emit = literal_sampler,
+     .capability = SpvCapabilityLiteralSampler},
+    {"read_image*", .emit = read_image},
+    {"write_image*", .emit = write_image},
+    {"get_image_width", .emit = image_extent, 0},
+    {"get_image_height", .emit = image_extent, 1},
+    {"get_image_depth", .emit = image_extent, 2},
+    {"get_image_array_size", .emit = image_extent, 3},
+    {"get_image_dim", .emit = image_dimensions},
+    {"get_image_channel_data_type", .emit = image_channels, SpvOpImageQueryFormat},
+    {"get_image_channel_order", .emit = image_channels, SpvOpImageQueryOrder},
+    {"get_image_num_samples", .emit = builtin_direct, SpvOpImageQuerySamples},
+    {"get_image_num_mip_levels", .emit = builtin_direct, SpvOpImageQueryLevels},
     {NULL},
 };

@@ -5,9 +5,9 @@
 #include <string.h>
 
 /* OpenCL C lets a scalar stand for a vector of it, and SPIR-V does not. */
-static SpvId widened_operand(const BuiltinCall *call, unsigned index)
+static SpvId widened_operand(const Call *call, unsigned index)
 {
-    LLVMTypeRef result = LLVMTypeOf(call->instruction);
+    LLVMTypeRef result = call->result;
     LLVMTypeRef type = LLVMTypeOf(builtin_argument(call, index));
     SpvId id = builtin_operand(call, index);
     if (!ir_is_vector(result) || ir_is_vector(type) || ir_is_pointer(type))
@@ -20,50 +20,35 @@ static SpvId widened_operand(const BuiltinCall *call, unsigned index)
                       lanes.length);
 }
 
-static SpvId extended(const BuiltinCall *call)
+static SpvId extended(const Call *call)
 {
     g_auto(Words) operands = {0};
     for (unsigned i = 0; i < call->count; i++)
         words_push(&operands, widened_operand(call, i));
-    return lower_emit_extended(call->lowering, builtin_op(call), call->type, operands.data,
+    return lower_emit_extended(call->lowering, rule_op(call), call->type, operands.data,
                                operands.length);
 }
 
-/* The FPRoundingMode that ends the name, or -1. */
-static int rounding_mode(const BuiltinCall *call)
+static SpvId vector_load(const Call *call)
 {
-    static const char *const suffixes[] = {[SpvFPRoundingModeRTE] = "_rte",
-                                           [SpvFPRoundingModeRTZ] = "_rtz",
-                                           [SpvFPRoundingModeRTP] = "_rtp",
-                                           [SpvFPRoundingModeRTN] = "_rtn"};
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        if (g_str_has_suffix(call->signature->name, suffixes[i]))
-            return i;
-    }
-    return -1;
-}
-
-static SpvId vector_load(const BuiltinCall *call)
-{
-    unsigned lanes = ir_lanes(LLVMTypeOf(call->instruction));
+    unsigned lanes = ir_lanes(call->result);
     const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1), lanes};
-    return lower_emit_extended(call->lowering, lanes > 1 ? call->builtin->op : OpenCLstd_Vload_half,
+    return lower_emit_extended(call->lowering, lanes > 1 ? call->rule->op : OpenCLstd_Vload_half,
                                call->type, operands, lanes > 1 ? 3 : 2);
 }
 
 /* Each form that rounds has the number after the one that does not. */
-static SpvId vector_store(const BuiltinCall *call)
+static SpvId vector_store(const Call *call)
 {
-    int mode = rounding_mode(call);
-    uint32_t op =
-        call->signature->parameters[0].lanes > 1 ? call->builtin->op : OpenCLstd_Vstore_half;
+    int mode = call_rounding(call);
+    uint32_t op = call->signature->parameters[0].lanes > 1 ? call->rule->op : OpenCLstd_Vstore_half;
     const uint32_t operands[] = {builtin_operand(call, 0), builtin_operand(call, 1),
                                  builtin_operand(call, 2), mode};
     return lower_emit_extended(call->lowering, op + (mode >= 0), call->type, operands,
                                mode >= 0 ? 4 : 3);
 }
 
-static SpvId convert(const BuiltinCall *call)
+static SpvId convert(const Call *call)
 {
     static const SpvOp ops[][4] = {
         [MANGLED_SIGNED] = {0, SpvOpSConvert, SpvOpSConvert, SpvOpConvertSToF},
@@ -72,9 +57,9 @@ static SpvId convert(const BuiltinCall *call)
     };
     const char *name = call->signature->name;
     MangledKind from = call->signature->parameters[0].kind;
-    MangledKind to = ir_float_width(LLVMTypeOf(call->instruction)) ? MANGLED_FLOAT
-                     : g_str_has_prefix(name, "convert_u")         ? MANGLED_UNSIGNED
-                                                                   : MANGLED_SIGNED;
+    MangledKind to = ir_float_width(call->result)          ? MANGLED_FLOAT
+                     : g_str_has_prefix(name, "convert_u") ? MANGLED_UNSIGNED
+                                                           : MANGLED_SIGNED;
     bool saturates = strstr(name, "_sat");
     bool has_float = from == MANGLED_FLOAT || to == MANGLED_FLOAT;
     Value source = lower_value(call->lowering, builtin_argument(call, 0));
@@ -87,41 +72,41 @@ static SpvId convert(const BuiltinCall *call)
     SpvId result = builtin_emit(call, ops[from][to], &source.id, 1);
     if (saturates)
         module_decorate(call->module, result, OPERANDS(SpvDecorationSaturatedConversion));
-    if (has_float && rounding_mode(call) >= 0)
+    if (has_float && call_rounding(call) >= 0)
         module_decorate(call->module, result,
-                        OPERANDS(SpvDecorationFPRoundingMode, rounding_mode(call)));
+                        OPERANDS(SpvDecorationFPRoundingMode, call_rounding(call)));
     return result;
 }
 
-static SpvId bools_like(const BuiltinCall *call, unsigned index)
+static SpvId bools_like(const Call *call, unsigned index)
 {
     return type_of_value(call->lowering,
                          ir_int_shaped_like(LLVMTypeOf(builtin_argument(call, index)), 1));
 }
 
-static SpvId relation(const BuiltinCall *call)
+static SpvId relation(const Call *call)
 {
     g_auto(Words) operands = {0};
     builtin_push_operands(call, 0, &operands);
-    return builtin_truth(call, lower_emit(call->lowering, call->builtin->op, bools_like(call, 0),
+    return builtin_truth(call, lower_emit(call->lowering, call->rule->op, bools_like(call, 0),
                                           operands.data, operands.length));
 }
 
 /* any and all, which look at sign bits. */
-static SpvId test_signs(const BuiltinCall *call)
+static SpvId test_signs(const Call *call)
 {
     Value value = lower_value(call->lowering, builtin_argument(call, 0));
     SpvId result =
         lower_emit(call->lowering, SpvOpSLessThan, bools_like(call, 0),
                    OPERANDS(value.id, module_constant_bits(call->module, value.type, 0)));
     if (call->signature->parameters[0].lanes > 1)
-        result = lower_emit(call->lowering, call->builtin->op, module_type_bool(call->module),
-                            &result, 1);
+        result =
+            lower_emit(call->lowering, call->rule->op, module_type_bool(call->module), &result, 1);
     return builtin_truth(call, result);
 }
 
 /* The packed forms say in their names which operands are signed. */
-static SpvId integer_dot(const BuiltinCall *call)
+static SpvId integer_dot(const Call *call)
 {
     static const SpvOp ops[][3] = {{SpvOpUDot, SpvOpSUDot, SpvOpSDot},
                                    {SpvOpUDotAccSat, SpvOpSUDotAccSat, SpvOpSDotAccSat}};
@@ -143,7 +128,7 @@ static SpvId integer_dot(const BuiltinCall *call)
                         operands.length);
 }
 
-static SpvId dot(const BuiltinCall *call)
+static SpvId dot(const Call *call)
 {
     if (call->signature->parameters[0].kind != MANGLED_FLOAT)
         return integer_dot(call);
@@ -151,172 +136,173 @@ static SpvId dot(const BuiltinCall *call)
                         OPERANDS(builtin_operand(call, 0), builtin_operand(call, 1)));
 }
 
-const Builtin opencl_math_builtins[] = {
-    {"acos", extended, OpenCLstd_Acos},
-    {"acosh", extended, OpenCLstd_Acosh},
-    {"acospi", extended, OpenCLstd_Acospi},
-    {"asin", extended, OpenCLstd_Asin},
-    {"asinh", extended, OpenCLstd_Asinh},
-    {"asinpi", extended, OpenCLstd_Asinpi},
-    {"atan", extended, OpenCLstd_Atan},
-    {"atan2", extended, OpenCLstd_Atan2},
-    {"atanh", extended, OpenCLstd_Atanh},
-    {"atanpi", extended, OpenCLstd_Atanpi},
-    {"atan2pi", extended, OpenCLstd_Atan2pi},
-    {"cbrt", extended, OpenCLstd_Cbrt},
-    {"ceil", extended, OpenCLstd_Ceil},
-    {"copysign", extended, OpenCLstd_Copysign},
-    {"cos", extended, OpenCLstd_Cos},
-    {"cosh", extended, OpenCLstd_Cosh},
-    {"cospi", extended, OpenCLstd_Cospi},
-    {"erfc", extended, OpenCLstd_Erfc},
-    {"erf", extended, OpenCLstd_Erf},
-    {"exp", extended, OpenCLstd_Exp},
-    {"exp2", extended, OpenCLstd_Exp2},
-    {"exp10", extended, OpenCLstd_Exp10},
-    {"expm1", extended, OpenCLstd_Expm1},
-    {"fabs", extended, OpenCLstd_Fabs},
-    {"fdim", extended, OpenCLstd_Fdim},
-    {"floor", extended, OpenCLstd_Floor},
-    {"fma", extended, OpenCLstd_Fma},
-    {"fmax", extended, OpenCLstd_Fmax},
-    {"fmin", extended, OpenCLstd_Fmin},
-    {"fmod", extended, OpenCLstd_Fmod},
-    {"fract", extended, OpenCLstd_Fract},
-    {"frexp", extended, OpenCLstd_Frexp},
-    {"hypot", extended, OpenCLstd_Hypot},
-    {"ilogb", extended, OpenCLstd_Ilogb},
-    {"ldexp", extended, OpenCLstd_Ldexp},
-    {"lgamma", extended, OpenCLstd_Lgamma},
-    {"lgamma_r", extended, OpenCLstd_Lgamma_r},
-    {"log", extended, OpenCLstd_Log},
-    {"log2", extended, OpenCLstd_Log2},
-    {"log10", extended, OpenCLstd_Log10},
-    {"log1p", extended, OpenCLstd_Log1p},
-    {"logb", extended, OpenCLstd_Logb},
-    {"mad", extended, OpenCLstd_Mad},
-    {"maxmag", extended, OpenCLstd_Maxmag},
-    {"minmag", extended, OpenCLstd_Minmag},
-    {"modf", extended, OpenCLstd_Modf},
-    {"nan", extended, OpenCLstd_Nan},
-    {"nextafter", extended, OpenCLstd_Nextafter},
-    {"pow", extended, OpenCLstd_Pow},
-    {"pown", extended, OpenCLstd_Pown},
-    {"powr", extended, OpenCLstd_Powr},
-    {"remainder", extended, OpenCLstd_Remainder},
-    {"remquo", extended, OpenCLstd_Remquo},
-    {"rint", extended, OpenCLstd_Rint},
-    {"rootn", extended, OpenCLstd_Rootn},
-    {"round", extended, OpenCLstd_Round},
-    {"rsqrt", extended, OpenCLstd_Rsqrt},
-    {"sin", extended, OpenCLstd_Sin},
-    {"sincos", extended, OpenCLstd_Sincos},
-    {"sinh", extended, OpenCLstd_Sinh},
-    {"sinpi", extended, OpenCLstd_Sinpi},
-    {"sqrt", extended, OpenCLstd_Sqrt},
-    {"tan", extended, OpenCLstd_Tan},
-    {"tanh", extended, OpenCLstd_Tanh},
-    {"tanpi", extended, OpenCLstd_Tanpi},
-    {"tgamma", extended, OpenCLstd_Tgamma},
-    {"trunc", extended, OpenCLstd_Trunc},
-    {"half_cos", extended, OpenCLstd_Half_cos},
-    {"half_divide", extended, OpenCLstd_Half_divide},
-    {"half_exp", extended, OpenCLstd_Half_exp},
-    {"half_exp2", extended, OpenCLstd_Half_exp2},
-    {"half_exp10", extended, OpenCLstd_Half_exp10},
-    {"half_log", extended, OpenCLstd_Half_log},
-    {"half_log2", extended, OpenCLstd_Half_log2},
-    {"half_log10", extended, OpenCLstd_Half_log10},
-    {"half_powr", extended, OpenCLstd_Half_powr},
-    {"half_recip", extended, OpenCLstd_Half_recip},
-    {"half_rsqrt", extended, OpenCLstd_Half_rsqrt},
-    {"half_sin", extended, OpenCLstd_Half_sin},
-    {"half_sqrt", extended, OpenCLstd_Half_sqrt},
-    {"half_tan", extended, OpenCLstd_Half_tan},
-    {"native_cos", extended, OpenCLstd_Native_cos},
-    {"native_divide", extended, OpenCLstd_Native_divide},
-    {"native_exp", extended, OpenCLstd_Native_exp},
-    {"native_exp2", extended, OpenCLstd_Native_exp2},
-    {"native_exp10", extended, OpenCLstd_Native_exp10},
-    {"native_log", extended, OpenCLstd_Native_log},
-    {"native_log2", extended, OpenCLstd_Native_log2},
-    {"native_log10", extended, OpenCLstd_Native_log10},
-    {"native_powr", extended, OpenCLstd_Native_powr},
-    {"native_recip", extended, OpenCLstd_Native_recip},
-    {"native_rsqrt", extended, OpenCLstd_Native_rsqrt},
-    {"native_sin", extended, OpenCLstd_Native_sin},
-    {"native_sqrt", extended, OpenCLstd_Native_sqrt},
-    {"native_tan", extended, OpenCLstd_Native_tan},
-    {"clz", extended, OpenCLstd_Clz},
-    {"ctz", extended, OpenCLstd_Ctz},
-    {"rotate", extended, OpenCLstd_Rotate},
-    {"popcount", extended, OpenCLstd_Popcount},
-    {"degrees", extended, OpenCLstd_Degrees},
-    {"mix", extended, OpenCLstd_Mix},
-    {"radians", extended, OpenCLstd_Radians},
-    {"step", extended, OpenCLstd_Step},
-    {"smoothstep", extended, OpenCLstd_Smoothstep},
-    {"sign", extended, OpenCLstd_Sign},
-    {"cross", extended, OpenCLstd_Cross},
-    {"distance", extended, OpenCLstd_Distance},
-    {"length", extended, OpenCLstd_Length},
-    {"normalize", extended, OpenCLstd_Normalize},
-    {"fast_distance", extended, OpenCLstd_Fast_distance},
-    {"fast_length", extended, OpenCLstd_Fast_length},
-    {"fast_normalize", extended, OpenCLstd_Fast_normalize},
-    {"bitselect", extended, OpenCLstd_Bitselect},
-    {"select", extended, OpenCLstd_Select},
-    {"shuffle", extended, OpenCLstd_Shuffle},
-    {"shuffle2", extended, OpenCLstd_Shuffle2},
-    {"prefetch", extended, OpenCLstd_Prefetch},
-    {"printf", extended, OpenCLstd_Printf},
-    {"abs", extended, OpenCLstd_SAbs, OpenCLstd_UAbs},
-    {"abs_diff", extended, OpenCLstd_SAbs_diff, OpenCLstd_UAbs_diff},
-    {"add_sat", extended, OpenCLstd_SAdd_sat, OpenCLstd_UAdd_sat},
-    {"hadd", extended, OpenCLstd_SHadd, OpenCLstd_UHadd},
-    {"rhadd", extended, OpenCLstd_SRhadd, OpenCLstd_URhadd},
-    {"mad_hi", extended, OpenCLstd_SMad_hi, OpenCLstd_UMad_hi},
-    {"mad_sat", extended, OpenCLstd_SMad_sat, OpenCLstd_UMad_sat},
-    {"mul_hi", extended, OpenCLstd_SMul_hi, OpenCLstd_UMul_hi},
-    {"sub_sat", extended, OpenCLstd_SSub_sat, OpenCLstd_USub_sat},
-    {"mad24", extended, OpenCLstd_SMad24, OpenCLstd_UMad24},
-    {"mul24", extended, OpenCLstd_SMul24, OpenCLstd_UMul24},
-    {"upsample", extended, OpenCLstd_S_Upsample, OpenCLstd_U_Upsample},
-    {"clamp", extended, OpenCLstd_SClamp, OpenCLstd_UClamp, OpenCLstd_FClamp},
-    {"max", extended, OpenCLstd_SMax, OpenCLstd_UMax, OpenCLstd_FMax_common},
-    {"min", extended, OpenCLstd_SMin, OpenCLstd_UMin, OpenCLstd_FMin_common},
-    {"vloada_half*", vector_load, OpenCLstd_Vloada_halfn},
-    {"vload_half*", vector_load, OpenCLstd_Vload_halfn},
-    {"vload*", vector_load, OpenCLstd_Vloadn},
-    {"vstorea_half*", vector_store, OpenCLstd_Vstorea_halfn},
-    {"vstore_half*", vector_store, OpenCLstd_Vstore_halfn},
-    {"vstore*", vector_store, OpenCLstd_Vstoren},
-    {"convert_*", convert},
-    {"dot", dot},
-    {"dot_acc_sat*", integer_dot},
-    {"dot_4x8packed_*", integer_dot},
-    {"bit_reverse", builtin_direct, SpvOpBitReverse, .capability = SpvCapabilityBitInstructions},
-    {"bitfield_insert", builtin_direct, SpvOpBitFieldInsert,
+const Rule opencl_math_builtins[] = {
+    {"acos", .emit = extended, OpenCLstd_Acos},
+    {"acosh", .emit = extended, OpenCLstd_Acosh},
+    {"acospi", .emit = extended, OpenCLstd_Acospi},
+    {"asin", .emit = extended, OpenCLstd_Asin},
+    {"asinh", .emit = extended, OpenCLstd_Asinh},
+    {"asinpi", .emit = extended, OpenCLstd_Asinpi},
+    {"atan", .emit = extended, OpenCLstd_Atan},
+    {"atan2", .emit = extended, OpenCLstd_Atan2},
+    {"atanh", .emit = extended, OpenCLstd_Atanh},
+    {"atanpi", .emit = extended, OpenCLstd_Atanpi},
+    {"atan2pi", .emit = extended, OpenCLstd_Atan2pi},
+    {"cbrt", .emit = extended, OpenCLstd_Cbrt},
+    {"ceil", .emit = extended, OpenCLstd_Ceil},
+    {"copysign", .emit = extended, OpenCLstd_Copysign},
+    {"cos", .emit = extended, OpenCLstd_Cos},
+    {"cosh", .emit = extended, OpenCLstd_Cosh},
+    {"cospi", .emit = extended, OpenCLstd_Cospi},
+    {"erfc", .emit = extended, OpenCLstd_Erfc},
+    {"erf", .emit = extended, OpenCLstd_Erf},
+    {"exp", .emit = extended, OpenCLstd_Exp},
+    {"exp2", .emit = extended, OpenCLstd_Exp2},
+    {"exp10", .emit = extended, OpenCLstd_Exp10},
+    {"expm1", .emit = extended, OpenCLstd_Expm1},
+    {"fabs", .emit = extended, OpenCLstd_Fabs},
+    {"fdim", .emit = extended, OpenCLstd_Fdim},
+    {"floor", .emit = extended, OpenCLstd_Floor},
+    {"fma", .emit = extended, OpenCLstd_Fma},
+    {"fmax", .emit = extended, OpenCLstd_Fmax},
+    {"fmin", .emit = extended, OpenCLstd_Fmin},
+    {"fmod", .emit = extended, OpenCLstd_Fmod},
+    {"fract", .emit = extended, OpenCLstd_Fract},
+    {"frexp", .emit = extended, OpenCLstd_Frexp},
+    {"hypot", .emit = extended, OpenCLstd_Hypot},
+    {"ilogb", .emit = extended, OpenCLstd_Ilogb},
+    {"ldexp", .emit = extended, OpenCLstd_Ldexp},
+    {"lgamma", .emit = extended, OpenCLstd_Lgamma},
+    {"lgamma_r", .emit = extended, OpenCLstd_Lgamma_r},
+    {"log", .emit = extended, OpenCLstd_Log},
+    {"log2", .emit = extended, OpenCLstd_Log2},
+    {"log10", .emit = extended, OpenCLstd_Log10},
+    {"log1p", .emit = extended, OpenCLstd_Log1p},
+    {"logb", .emit = extended, OpenCLstd_Logb},
+    {"mad", .emit = extended, OpenCLstd_Mad},
+    {"maxmag", .emit = extended, OpenCLstd_Maxmag},
+    {"minmag", .emit = extended, OpenCLstd_Minmag},
+    {"modf", .emit = extended, OpenCLstd_Modf},
+    {"nan", .emit = extended, OpenCLstd_Nan},
+    {"nextafter", .emit = extended, OpenCLstd_Nextafter},
+    {"pow", .emit = extended, OpenCLstd_Pow},
+    {"pown", .emit = extended, OpenCLstd_Pown},
+    {"powr", .emit = extended, OpenCLstd_Powr},
+    {"remainder", .emit = extended, OpenCLstd_Remainder},
+    {"remquo", .emit = extended, OpenCLstd_Remquo},
+    {"rint", .emit = extended, OpenCLstd_Rint},
+    {"rootn", .emit = extended, OpenCLstd_Rootn},
+    {"round", .emit = extended, OpenCLstd_Round},
+    {"rsqrt", .emit = extended, OpenCLstd_Rsqrt},
+    {"sin", .emit = extended, OpenCLstd_Sin},
+    {"sincos", .emit = extended, OpenCLstd_Sincos},
+    {"sinh", .emit = extended, OpenCLstd_Sinh},
+    {"sinpi", .emit = extended, OpenCLstd_Sinpi},
+    {"sqrt", .emit = extended, OpenCLstd_Sqrt},
+    {"tan", .emit = extended, OpenCLstd_Tan},
+    {"tanh", .emit = extended, OpenCLstd_Tanh},
+    {"tanpi", .emit = extended, OpenCLstd_Tanpi},
+    {"tgamma", .emit = extended, OpenCLstd_Tgamma},
+    {"trunc", .emit = extended, OpenCLstd_Trunc},
+    {"half_cos", .emit = extended, OpenCLstd_Half_cos},
+    {"half_divide", .emit = extended, OpenCLstd_Half_divide},
+    {"half_exp", .emit = extended, OpenCLstd_Half_exp},
+    {"half_exp2", .emit = extended, OpenCLstd_Half_exp2},
+    {"half_exp10", .emit = extended, OpenCLstd_Half_exp10},
+    {"half_log", .emit = extended, OpenCLstd_Half_log},
+    {"half_log2", .emit = extended, OpenCLstd_Half_log2},
+    {"half_log10", .emit = extended, OpenCLstd_Half_log10},
+    {"half_powr", .emit = extended, OpenCLstd_Half_powr},
+    {"half_recip", .emit = extended, OpenCLstd_Half_recip},
+    {"half_rsqrt", .emit = extended, OpenCLstd_Half_rsqrt},
+    {"half_sin", .emit = extended, OpenCLstd_Half_sin},
+    {"half_sqrt", .emit = extended, OpenCLstd_Half_sqrt},
+    {"half_tan", .emit = extended, OpenCLstd_Half_tan},
+    {"native_cos", .emit = extended, OpenCLstd_Native_cos},
+    {"native_divide", .emit = extended, OpenCLstd_Native_divide},
+    {"native_exp", .emit = extended, OpenCLstd_Native_exp},
+    {"native_exp2", .emit = extended, OpenCLstd_Native_exp2},
+    {"native_exp10", .emit = extended, OpenCLstd_Native_exp10},
+    {"native_log", .emit = extended, OpenCLstd_Native_log},
+    {"native_log2", .emit = extended, OpenCLstd_Native_log2},
+    {"native_log10", .emit = extended, OpenCLstd_Native_log10},
+    {"native_powr", .emit = extended, OpenCLstd_Native_powr},
+    {"native_recip", .emit = extended, OpenCLstd_Native_recip},
+    {"native_rsqrt", .emit = extended, OpenCLstd_Native_rsqrt},
+    {"native_sin", .emit = extended, OpenCLstd_Native_sin},
+    {"native_sqrt", .emit = extended, OpenCLstd_Native_sqrt},
+    {"native_tan", .emit = extended, OpenCLstd_Native_tan},
+    {"clz", .emit = extended, OpenCLstd_Clz},
+    {"ctz", .emit = extended, OpenCLstd_Ctz},
+    {"rotate", .emit = extended, OpenCLstd_Rotate},
+    {"popcount", .emit = extended, OpenCLstd_Popcount},
+    {"degrees", .emit = extended, OpenCLstd_Degrees},
+    {"mix", .emit = extended, OpenCLstd_Mix},
+    {"radians", .emit = extended, OpenCLstd_Radians},
+    {"step", .emit = extended, OpenCLstd_Step},
+    {"smoothstep", .emit = extended, OpenCLstd_Smoothstep},
+    {"sign", .emit = extended, OpenCLstd_Sign},
+    {"cross", .emit = extended, OpenCLstd_Cross},
+    {"distance", .emit = extended, OpenCLstd_Distance},
+    {"length", .emit = extended, OpenCLstd_Length},
+    {"normalize", .emit = extended, OpenCLstd_Normalize},
+    {"fast_distance", .emit = extended, OpenCLstd_Fast_distance},
+    {"fast_length", .emit = extended, OpenCLstd_Fast_length},
+    {"fast_normalize", .emit = extended, OpenCLstd_Fast_normalize},
+    {"bitselect", .emit = extended, OpenCLstd_Bitselect},
+    {"select", .emit = extended, OpenCLstd_Select},
+    {"shuffle", .emit = extended, OpenCLstd_Shuffle},
+    {"shuffle2", .emit = extended, OpenCLstd_Shuffle2},
+    {"prefetch", .emit = extended, OpenCLstd_Prefetch},
+    {"printf", .emit = extended, OpenCLstd_Printf},
+    {"abs", .emit = extended, OpenCLstd_SAbs, OpenCLstd_UAbs},
+    {"abs_diff", .emit = extended, OpenCLstd_SAbs_diff, OpenCLstd_UAbs_diff},
+    {"add_sat", .emit = extended, OpenCLstd_SAdd_sat, OpenCLstd_UAdd_sat},
+    {"hadd", .emit = extended, OpenCLstd_SHadd, OpenCLstd_UHadd},
+    {"rhadd", .emit = extended, OpenCLstd_SRhadd, OpenCLstd_URhadd},
+    {"mad_hi", .emit = extended, OpenCLstd_SMad_hi, OpenCLstd_UMad_hi},
+    {"mad_sat", .emit = extended, OpenCLstd_SMad_sat, OpenCLstd_UMad_sat},
+    {"mul_hi", .emit = extended, OpenCLstd_SMul_hi, OpenCLstd_UMul_hi},
+    {"sub_sat", .emit = extended, OpenCLstd_SSub_sat, OpenCLstd_USub_sat},
+    {"mad24", .emit = extended, OpenCLstd_SMad24, OpenCLstd_UMad24},
+    {"mul24", .emit = extended, OpenCLstd_SMul24, OpenCLstd_UMul24},
+    {"upsample", .emit = extended, OpenCLstd_S_Upsample, OpenCLstd_U_Upsample},
+    {"clamp", .emit = extended, OpenCLstd_SClamp, OpenCLstd_UClamp, OpenCLstd_FClamp},
+    {"max", .emit = extended, OpenCLstd_SMax, OpenCLstd_UMax, OpenCLstd_FMax_common},
+    {"min", .emit = extended, OpenCLstd_SMin, OpenCLstd_UMin, OpenCLstd_FMin_common},
+    {"vloada_half*", .emit = vector_load, OpenCLstd_Vloada_halfn},
+    {"vload_half*", .emit = vector_load, OpenCLstd_Vload_halfn},
+    {"vload*", .emit = vector_load, OpenCLstd_Vloadn},
+    {"vstorea_half*", .emit = vector_store, OpenCLstd_Vstorea_halfn},
+    {"vstore_half*", .emit = vector_store, OpenCLstd_Vstore_halfn},
+    {"vstore*", .emit = vector_store, OpenCLstd_Vstoren},
+    {"convert_*", .emit = convert},
+    {"dot", .emit = dot},
+    {"dot_acc_sat*", .emit = integer_dot},
+    {"dot_4x8packed_*", .emit = integer_dot},
+    {"bit_reverse", .emit = builtin_direct, SpvOpBitReverse,
      .capability = SpvCapabilityBitInstructions},
-    {"bitfield_extract_signed", builtin_direct, SpvOpBitFieldSExtract,
+    {"bitfield_insert", .emit = builtin_direct, SpvOpBitFieldInsert,
      .capability = SpvCapabilityBitInstructions},
-    {"bitfield_extract_unsigned", builtin_direct, SpvOpBitFieldUExtract,
+    {"bitfield_extract_signed", .emit = builtin_direct, SpvOpBitFieldSExtract,
      .capability = SpvCapabilityBitInstructions},
-    {"any", test_signs, SpvOpAny},
-    {"all", test_signs, SpvOpAll},
-    {"isequal", relation, SpvOpFOrdEqual},
-    {"isnotequal", relation, SpvOpFUnordNotEqual},
-    {"isgreater", relation, SpvOpFOrdGreaterThan},
-    {"isgreaterequal", relation, SpvOpFOrdGreaterThanEqual},
-    {"isless", relation, SpvOpFOrdLessThan},
-    {"islessequal", relation, SpvOpFOrdLessThanEqual},
-    {"islessgreater", relation, SpvOpFOrdNotEqual},
-    {"isordered", relation, SpvOpOrdered},
-    {"isunordered", relation, SpvOpUnordered},
-    {"isfinite", relation, SpvOpIsFinite},
-    {"isinf", relation, SpvOpIsInf},
-    {"isnan", relation, SpvOpIsNan},
-    {"isnormal", relation, SpvOpIsNormal},
-    {"signbit", relation, SpvOpSignBitSet},
+    {"bitfield_extract_unsigned", .emit = builtin_direct, SpvOpBitFieldUExtract,
+     .capability = SpvCapabilityBitInstructions},
+    {"any", .emit = test_signs, SpvOpAny},
+    {"all", .emit = test_signs, SpvOpAll},
+    {"isequal", .emit = relation, SpvOpFOrdEqual},
+    {"isnotequal", .emit = relation, SpvOpFUnordNotEqual},
+    {"isgreater", .emit = relation, SpvOpFOrdGreaterThan},
+    {"isgreaterequal", .emit = relation, SpvOpFOrdGreaterThanEqual},
+    {"isless", .emit = relation, SpvOpFOrdLessThan},
+    {"islessequal", .emit = relation, SpvOpFOrdLessThanEqual},
+    {"islessgreater", .emit = relation, SpvOpFOrdNotEqual},
+    {"isordered", .emit = relation, SpvOpOrdered},
+    {"isunordered", .emit = relation, SpvOpUnordered},
+    {"isfinite", .emit = relation, SpvOpIsFinite},
+    {"isinf", .emit = relation, SpvOpIsInf},
+    {"isnan", .emit = relation, SpvOpIsNan},
+    {"isnormal", .emit = relation, SpvOpIsNormal},
+    {"signbit", .emit = relation, SpvOpSignBitSet},
     {NULL},
 };

@@ -4,17 +4,17 @@
 
 #include <string.h>
 
-static SpvId group_pipe_operation(const BuiltinCall *call)
+static SpvId group_pipe_operation(const Call *call)
 {
     g_auto(Words) operands = {0};
     words_push(&operands, builtin_group_scope(call));
     builtin_push_operands(call, 0, &operands);
-    return builtin_emit(call, call->builtin->op, operands.data, operands.length);
+    return builtin_emit(call, call->rule->op, operands.data, operands.length);
 }
 
 /* ndrange_1D to ndrange_3D take the global size, or that and the local size, or the offset and
  * both; in more than one dimension each is a pointer to an array. The result is in memory. */
-static SpvId build_range(const BuiltinCall *call)
+static SpvId build_range(const Call *call)
 {
     Lowering *lowering = call->lowering;
     LLVMTypeRef size = kernel_size_type(lowering);
@@ -46,13 +46,13 @@ static SpvId build_range(const BuiltinCall *call)
 
 static LLVMValueRef strip_casts(LLVMValueRef pointer)
 {
-    while (lower_opcode(pointer) == LLVMAddrSpaceCast)
+    while (ir_opcode(pointer) == LLVMAddrSpaceCast)
         pointer = LLVMGetOperand(pointer, 0);
     return pointer;
 }
 
 /* Adds a block's function, and its literal with that one's size and alignment. */
-static void push_block(const BuiltinCall *call, unsigned index, Words *operands)
+static void push_block(const Call *call, unsigned index, Words *operands)
 {
     Lowering *lowering = call->lowering;
     LLVMValueRef function = LLVMIsAFunction(strip_casts(builtin_argument(call, index)));
@@ -82,14 +82,14 @@ static void push_block(const BuiltinCall *call, unsigned index, Words *operands)
                    lower_emit(lowering, SpvOpCompositeExtract, word, OPERANDS(header, i)));
 }
 
-static SpvId event_pointer(const BuiltinCall *call, LLVMValueRef pointer)
+static SpvId event_pointer(const Call *call, LLVMValueRef pointer)
 {
     LLVMTypeRef event =
         LLVMTargetExtTypeInContext(call->lowering->context, "spirv.DeviceEvent", NULL, 0, NULL, 0);
     return kernel_pointer(call->lowering, pointer, event);
 }
 
-static SpvId enqueue_kernel(const BuiltinCall *call)
+static SpvId enqueue_kernel(const Call *call)
 {
     Lowering *lowering = call->lowering;
     bool has_events = strstr(call->signature->name, "events");
@@ -119,16 +119,16 @@ static SpvId enqueue_kernel(const BuiltinCall *call)
     return builtin_emit(call, SpvOpEnqueueKernel, operands.data, operands.length);
 }
 
-static SpvId query_block(const BuiltinCall *call)
+static SpvId query_block(const Call *call)
 {
     g_auto(Words) operands = {0};
     if (call->count > 2)
         words_push(&operands, builtin_operand(call, 0));
     push_block(call, call->count > 2, &operands);
-    return builtin_emit(call, call->builtin->op, operands.data, operands.length);
+    return builtin_emit(call, call->rule->op, operands.data, operands.length);
 }
 
-static SpvId enqueue_marker(const BuiltinCall *call)
+static SpvId enqueue_marker(const Call *call)
 {
     return builtin_emit(call, SpvOpEnqueueMarker,
                         OPERANDS(builtin_operand(call, 0), builtin_operand(call, 1),
@@ -136,42 +136,43 @@ static SpvId enqueue_marker(const BuiltinCall *call)
                                  event_pointer(call, builtin_argument(call, 3))));
 }
 
-const Builtin opencl_queue_builtins[] = {
-    {"__read_pipe_2", builtin_direct, SpvOpReadPipe},
-    {"__write_pipe_2", builtin_direct, SpvOpWritePipe},
-    {"__read_pipe_4", builtin_direct, SpvOpReservedReadPipe},
-    {"__write_pipe_4", builtin_direct, SpvOpReservedWritePipe},
-    {"__reserve_read_pipe", builtin_direct, SpvOpReserveReadPipePackets},
-    {"__reserve_write_pipe", builtin_direct, SpvOpReserveWritePipePackets},
-    {"__commit_read_pipe", builtin_direct, SpvOpCommitReadPipe},
-    {"__commit_write_pipe", builtin_direct, SpvOpCommitWritePipe},
-    {"__*_group_reserve_read_pipe", group_pipe_operation, SpvOpGroupReserveReadPipePackets},
-    {"__*_group_reserve_write_pipe", group_pipe_operation, SpvOpGroupReserveWritePipePackets},
-    {"__*_group_commit_read_pipe", group_pipe_operation, SpvOpGroupCommitReadPipe},
-    {"__*_group_commit_write_pipe", group_pipe_operation, SpvOpGroupCommitWritePipe},
-    {"__get_pipe_num_packets_*", builtin_direct, SpvOpGetNumPipePackets},
-    {"__get_pipe_max_packets_*", builtin_direct, SpvOpGetMaxPipePackets},
-    {"is_valid_reserve_id", builtin_direct, SpvOpIsValidReserveId},
+const Rule opencl_queue_builtins[] = {
+    {"__read_pipe_2", .emit = builtin_direct, SpvOpReadPipe},
+    {"__write_pipe_2", .emit = builtin_direct, SpvOpWritePipe},
+    {"__read_pipe_4", .emit = builtin_direct, SpvOpReservedReadPipe},
+    {"__write_pipe_4", .emit = builtin_direct, SpvOpReservedWritePipe},
+    {"__reserve_read_pipe", .emit = builtin_direct, SpvOpReserveReadPipePackets},
+    {"__reserve_write_pipe", .emit = builtin_direct, SpvOpReserveWritePipePackets},
+    {"__commit_read_pipe", .emit = builtin_direct, SpvOpCommitReadPipe},
+    {"__commit_write_pipe", .emit = builtin_direct, SpvOpCommitWritePipe},
+    {"__*_group_reserve_read_pipe", .emit = group_pipe_operation, SpvOpGroupReserveReadPipePackets},
+    {"__*_group_reserve_write_pipe", .emit = group_pipe_operation,
+     SpvOpGroupReserveWritePipePackets},
+    {"__*_group_commit_read_pipe", .emit = group_pipe_operation, SpvOpGroupCommitReadPipe},
+    {"__*_group_commit_write_pipe", .emit = group_pipe_operation, SpvOpGroupCommitWritePipe},
+    {"__get_pipe_num_packets_*", .emit = builtin_direct, SpvOpGetNumPipePackets},
+    {"__get_pipe_max_packets_*", .emit = builtin_direct, SpvOpGetMaxPipePackets},
+    {"is_valid_reserve_id", .emit = builtin_direct, SpvOpIsValidReserveId},
 
-    {"ndrange_1D", build_range, .capability = SpvCapabilityDeviceEnqueue},
-    {"ndrange_2D", build_range, .capability = SpvCapabilityDeviceEnqueue},
-    {"ndrange_3D", build_range, .capability = SpvCapabilityDeviceEnqueue},
-    {"__enqueue_kernel_*", enqueue_kernel},
-    {"enqueue_marker", enqueue_marker},
-    {"__get_kernel_work_group_size_impl", query_block, SpvOpGetKernelWorkGroupSize,
+    {"ndrange_1D", .emit = build_range, .capability = SpvCapabilityDeviceEnqueue},
+    {"ndrange_2D", .emit = build_range, .capability = SpvCapabilityDeviceEnqueue},
+    {"ndrange_3D", .emit = build_range, .capability = SpvCapabilityDeviceEnqueue},
+    {"__enqueue_kernel_*", .emit = enqueue_kernel},
+    {"enqueue_marker", .emit = enqueue_marker},
+    {"__get_kernel_work_group_size_impl", .emit = query_block, SpvOpGetKernelWorkGroupSize,
      .capability = SpvCapabilityDeviceEnqueue},
-    {"__get_kernel_preferred_work_group_size_multiple_impl", query_block,
+    {"__get_kernel_preferred_work_group_size_multiple_impl", .emit = query_block,
      SpvOpGetKernelPreferredWorkGroupSizeMultiple, .capability = SpvCapabilityDeviceEnqueue},
-    {"__get_kernel_max_sub_group_size_for_ndrange_impl", query_block,
+    {"__get_kernel_max_sub_group_size_for_ndrange_impl", .emit = query_block,
      SpvOpGetKernelNDrangeMaxSubGroupSize},
-    {"__get_kernel_sub_group_count_for_ndrange_impl", query_block,
+    {"__get_kernel_sub_group_count_for_ndrange_impl", .emit = query_block,
      SpvOpGetKernelNDrangeSubGroupCount},
-    {"get_default_queue", builtin_direct, SpvOpGetDefaultQueue},
-    {"create_user_event", builtin_direct, SpvOpCreateUserEvent},
-    {"retain_event", builtin_direct, SpvOpRetainEvent},
-    {"release_event", builtin_direct, SpvOpReleaseEvent},
-    {"is_valid_event", builtin_direct, SpvOpIsValidEvent},
-    {"set_user_event_status", builtin_direct, SpvOpSetUserEventStatus},
-    {"capture_event_profiling_info", builtin_direct, SpvOpCaptureEventProfilingInfo},
+    {"get_default_queue", .emit = builtin_direct, SpvOpGetDefaultQueue},
+    {"create_user_event", .emit = builtin_direct, SpvOpCreateUserEvent},
+    {"retain_event", .emit = builtin_direct, SpvOpRetainEvent},
+    {"release_event", .emit = builtin_direct, SpvOpReleaseEvent},
+    {"is_valid_event", .emit = builtin_direct, SpvOpIsValidEvent},
+    {"set_user_event_status", .emit = builtin_direct, SpvOpSetUserEventStatus},
+    {"capture_event_profiling_info", .emit = builtin_direct, SpvOpCaptureEventProfilingInfo},
     {NULL},
 };

@@ -1,38 +1,38 @@
 /* The built-in functions by which work-items know their place and work together: ids, barriers,
- * atomics, group operations, asynchronous copies and the generic address space. */
+ * fences, group operations, asynchronous copies and the generic address space. */
 #include "opencl.h"
 
 #include <string.h>
 
-static SpvId load_input(const BuiltinCall *call, SpvId type)
+static SpvId load_input(const Call *call, SpvId type)
 {
     Kernel *kernel = kernel_of(call->lowering);
-    SpvId variable = map_get(&kernel->builtins, call->builtin);
+    SpvId variable = map_get(&kernel->builtins, call->rule);
     if (!variable) {
         variable = module_variable(
             call->module, module_type_pointer(call->module, SpvStorageClassInput, type), 0);
-        module_decorate(call->module, variable, OPERANDS(SpvDecorationBuiltIn, call->builtin->op));
+        module_decorate(call->module, variable, OPERANDS(SpvDecorationBuiltIn, call->rule->op));
         module_decorate(call->module, variable, OPERANDS(SpvDecorationConstant));
-        kernel_linkage(call->lowering, ir_callee(call->instruction), variable, call->builtin->name);
-        map_set(&kernel->builtins, call->builtin, variable);
+        kernel_linkage(call->lowering, ir_callee(call->instruction), variable, call->rule->pattern);
+        map_set(&kernel->builtins, call->rule, variable);
         g_hash_table_add(kernel->inputs, GUINT_TO_POINTER(variable));
     }
     lower_note_variable(call->lowering, variable);
     return lower_emit(call->lowering, SpvOpLoad, type, &variable, 1);
 }
 
-static SpvId input(const BuiltinCall *call)
+static SpvId input(const Call *call)
 {
-    if (call->builtin->capability == SpvCapabilityGroupNonUniformBallot)
+    if (call->rule->capability == SpvCapabilityGroupNonUniformBallot)
         module_require_version(call->module, SPIRV_VERSION(1, 3));
     return load_input(call, call->type);
 }
 
 /* Past the third dimension, an id or offset is 0 and a size or count is 1. */
-static SpvId input_in_dimension(const BuiltinCall *call)
+static SpvId input_in_dimension(const Call *call)
 {
     Module *module = call->module;
-    const char *name = call->builtin->name;
+    const char *name = call->rule->pattern;
     SpvId beyond = module_constant_bits(
         module, call->type, g_str_has_suffix(name, "_size") || g_str_has_suffix(name, "_groups"));
     LLVMValueRef dimension = builtin_argument(call, 0);
@@ -55,136 +55,38 @@ static SpvId input_in_dimension(const BuiltinCall *call)
     return result;
 }
 
-/* Drivers want these operands constant. One that is computed becomes the strongest, `unknown`. */
-static uint64_t enumerator(const BuiltinCall *call, unsigned index, uint64_t absent,
-                           uint64_t unknown)
-{
-    if (index >= call->count)
-        return absent;
-    LLVMValueRef argument = builtin_argument(call, index);
-    return LLVMIsAConstantInt(argument) ? MIN(LLVMConstIntGetZExtValue(argument), 7) : unknown;
-}
-
-enum { SCOPE_WORK_GROUP = 1, SCOPE_DEVICE = 2, SCOPE_ALL_DEVICES = 3, SCOPE_SUB_GROUP = 4 };
-enum { ORDER_SEQUENTIAL = 5, ALL_FENCES = 7 };
-
-static SpvId memory_scope(const BuiltinCall *call, unsigned index, unsigned absent)
-{
-    static const SpvScope scopes[8] = {SpvScopeInvocation, SpvScopeWorkgroup, SpvScopeDevice,
-                                       SpvScopeCrossDevice, SpvScopeSubgroup};
-    return module_constant_u32(call->module,
-                               scopes[enumerator(call, index, absent, SCOPE_ALL_DEVICES)]);
-}
-
-static uint32_t memory_order(const BuiltinCall *call, unsigned index)
-{
-    static const uint32_t orders[8] = {0,
-                                       SpvMemorySemanticsAcquireMask,
-                                       SpvMemorySemanticsAcquireMask,
-                                       SpvMemorySemanticsReleaseMask,
-                                       SpvMemorySemanticsAcquireReleaseMask,
-                                       SpvMemorySemanticsSequentiallyConsistentMask};
-    return orders[enumerator(call, index, ORDER_SEQUENTIAL, ORDER_SEQUENTIAL)];
-}
+enum { ALL_FENCES = 7 };
 
 /* From the fence flags in the first argument. */
-static SpvId fence_semantics(const BuiltinCall *call, uint32_t order)
+static SpvId fence_semantics(const Call *call, uint32_t order)
 {
     static const uint32_t memories[] = {SpvMemorySemanticsWorkgroupMemoryMask,
                                         SpvMemorySemanticsCrossWorkgroupMemoryMask,
                                         SpvMemorySemanticsImageMemoryMask};
-    uint64_t flags = enumerator(call, 0, 0, ALL_FENCES);
+    uint64_t flags = call_constant(call, 0, ALL_FENCES);
     for (size_t i = 0; i < G_N_ELEMENTS(memories); i++)
         order |= flags >> i & 1 ? memories[i] : 0;
     return module_constant_u32(call->module, order);
 }
 
-static SpvId barrier(const BuiltinCall *call)
+static SpvId barrier(const Call *call)
 {
-    SpvId scope = memory_scope(call, 1, call->builtin->op);
+    SpvId scope = module_constant_u32(call->module, call_scope(call, 1, call->rule->op));
     SpvId semantics = fence_semantics(call, SpvMemorySemanticsSequentiallyConsistentMask);
     return builtin_emit(call, SpvOpControlBarrier,
                         OPERANDS(builtin_group_scope(call), scope, semantics));
 }
 
-static SpvId fence(const BuiltinCall *call)
+static SpvId fence(const Call *call)
 {
-    SpvId scope = memory_scope(call, 2, SCOPE_WORK_GROUP);
-    SpvId semantics =
-        fence_semantics(call, call->count > 1 ? memory_order(call, 1) : call->builtin->op);
+    SpvId scope = module_constant_u32(call->module, call_scope(call, 2, SpvScopeWorkgroup));
+    SpvId semantics = fence_semantics(
+        call, call->count > 1 ? kernel_memory_order(call_order(call, 1)) : call->rule->op);
     return builtin_emit(call, SpvOpMemoryBarrier, OPERANDS(scope, semantics));
 }
 
-static SpvId atomic_semantics(const BuiltinCall *call, unsigned index)
-{
-    /* The functions of OpenCL 1.x are relaxed; those of C11 take an _Atomic. */
-    uint32_t order =
-        strstr(ir_name(ir_callee(call->instruction)), "_Atomic") ? memory_order(call, index) : 0;
-    uint32_t memory =
-        SpvMemorySemanticsCrossWorkgroupMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask;
-    return module_constant_u32(call->module, order ? order | memory : 0);
-}
-
-static AtomicAccess atomic_access(const BuiltinCall *call, unsigned order_index,
-                                  unsigned scope_index)
-{
-    LLVMValueRef pointer = builtin_argument(call, 0);
-    SpvId scope = memory_scope(call, scope_index, SCOPE_DEVICE);
-    return (AtomicAccess){pointer, scope, atomic_semantics(call, order_index)};
-}
-
-/* The rows hold one more than the LLVMAtomicRMWBinOp. atomic_inc and atomic_dec have no operand. */
-static SpvId atomic_update(const BuiltinCall *call)
-{
-    SpvId operand = call->count > 1 ? builtin_operand(call, 1)
-                                    : module_constant_bits(call->module, call->type, 1);
-    return kernel_atomic_update(call->lowering, atomic_access(call, 2, 3), builtin_op(call) - 1,
-                                LLVMTypeOf(call->instruction), operand);
-}
-
-static SpvId atomic_read(const BuiltinCall *call)
-{
-    return kernel_atomic_load(call->lowering, atomic_access(call, 1, 2),
-                              LLVMTypeOf(call->instruction));
-}
-
-static SpvId atomic_write(const BuiltinCall *call)
-{
-    SpvId value = builtin_operand(call, 1);
-    kernel_atomic_store(call->lowering, atomic_access(call, 2, 3),
-                        LLVMTypeOf(builtin_argument(call, 1)), value);
-    return 0;
-}
-
-static SpvId atomic_flag_operation(const BuiltinCall *call)
-{
-    AtomicAccess access = atomic_access(call, 1, 2);
-    return builtin_emit(call, call->builtin->op,
-                        OPERANDS(builtin_operand(call, 0), access.scope, access.semantics));
-}
-
-/* OpenCL 1.x passes the expected value and returns the old one. C11 passes it by pointer, stores
- * the old one there, and returns whether they matched. */
-static SpvId atomic_exchange_if(const BuiltinCall *call)
-{
-    bool by_pointer = ir_is_pointer(LLVMTypeOf(builtin_argument(call, 1)));
-    Value desired = lower_value(call->lowering, builtin_argument(call, 2));
-    SpvId second = builtin_operand(call, 1);
-    SpvId expected =
-        by_pointer ? lower_emit(call->lowering, SpvOpLoad, desired.type, &second, 1) : second;
-    AtomicAccess access = atomic_access(call, 3, 5);
-    SpvId exchanged;
-    SpvId old = kernel_atomic_exchange_if(call->lowering, access, atomic_semantics(call, 4),
-                                          LLVMTypeOf(builtin_argument(call, 2)), expected,
-                                          desired.id, &exchanged);
-    if (!by_pointer)
-        return old;
-    lower_emit_void(call->lowering, SpvOpStore, OPERANDS(second, old));
-    return builtin_truth(call, exchanged);
-}
-
 /* Starts the operands of a group instruction: its scope, and its GroupOperation if it has one. */
-static void begin_group_operands(const BuiltinCall *call, Words *operands)
+static void begin_group_operands(const Call *call, Words *operands)
 {
     static const struct {
         const char *word;
@@ -196,7 +98,7 @@ static void begin_group_operands(const BuiltinCall *call, Words *operands)
         {"inclusive", SpvGroupOperationInclusiveScan},
         {"exclusive", SpvGroupOperationExclusiveScan},
     };
-    if (call->builtin->capability >= SpvCapabilityGroupNonUniform)
+    if (call->rule->capability >= SpvCapabilityGroupNonUniform)
         module_require_version(call->module, SPIRV_VERSION(1, 3));
     words_push(operands, builtin_group_scope(call));
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
@@ -209,18 +111,18 @@ static void begin_group_operands(const BuiltinCall *call, Words *operands)
     }
 }
 
-static SpvId group_operation(const BuiltinCall *call)
+static SpvId group_operation(const Call *call)
 {
     g_auto(Words) operands = {0};
     begin_group_operands(call, &operands);
     builtin_push_operands(call, 0, &operands);
-    return builtin_emit(call, builtin_op(call), operands.data, operands.length);
+    return builtin_emit(call, rule_op(call), operands.data, operands.length);
 }
 
 /* OpenCL C's predicates are integers, and SPIR-V's are bools. */
-static SpvId group_vote(const BuiltinCall *call)
+static SpvId group_vote(const Call *call)
 {
-    SpvOp op = call->builtin->op;
+    SpvOp op = call->rule->op;
     SpvId bool_type = module_type_bool(call->module);
     g_auto(Words) operands = {0};
     begin_group_operands(call, &operands);
@@ -237,7 +139,7 @@ static SpvId group_vote(const BuiltinCall *call)
                          lower_emit(call->lowering, op, bool_type, operands.data, operands.length));
 }
 
-static SpvId broadcast(const BuiltinCall *call)
+static SpvId broadcast(const Call *call)
 {
     g_auto(Words) place = {0};
     builtin_push_operands(call, 1, &place);
@@ -252,7 +154,7 @@ static SpvId broadcast(const BuiltinCall *call)
                         OPERANDS(builtin_group_scope(call), builtin_operand(call, 0), id));
 }
 
-static SpvId async_copy(const BuiltinCall *call)
+static SpvId async_copy(const Call *call)
 {
     g_auto(Words) operands = {0};
     words_push(&operands, builtin_group_scope(call));
@@ -264,7 +166,7 @@ static SpvId async_copy(const BuiltinCall *call)
     return builtin_emit(call, SpvOpGroupAsyncCopy, operands.data, operands.length);
 }
 
-static SpvId wait_for_events(const BuiltinCall *call)
+static SpvId wait_for_events(const Call *call)
 {
     LLVMTypeRef event =
         LLVMTargetExtTypeInContext(call->lowering->context, "spirv.Event", NULL, 0, NULL, 0);
@@ -273,7 +175,7 @@ static SpvId wait_for_events(const BuiltinCall *call)
                         OPERANDS(builtin_group_scope(call), builtin_operand(call, 0), events));
 }
 
-static SpvId narrow_pointer(const BuiltinCall *call)
+static SpvId narrow_pointer(const Call *call)
 {
     return builtin_emit(
         call, SpvOpGenericCastToPtrExplicit,
@@ -281,77 +183,57 @@ static SpvId narrow_pointer(const BuiltinCall *call)
 }
 
 /* The memory bits of MemorySemantics are the fence flags, shifted. */
-static SpvId fence_flags(const BuiltinCall *call)
+static SpvId fence_flags(const Call *call)
 {
     SpvId shift = module_constant_u32(call->module, SpvMemorySemanticsWorkgroupMemoryShift);
     return builtin_emit(call, SpvOpShiftRightLogical, OPERANDS(builtin_direct(call), shift));
 }
 
-#define UPDATE(op) (LLVMAtomicRMWBinOp##op + 1)
 #define ARITHMETIC(op, unsigned_op, float_op)                                                      \
-    group_operation, SpvOpGroupNonUniform##op, SpvOpGroupNonUniform##unsigned_op,                  \
-        SpvOpGroupNonUniform##float_op, SpvCapabilityGroupNonUniformArithmetic
-#define NON_UNIFORM(lower, op, family)                                                             \
-    lower, SpvOpGroupNonUniform##op, .capability = SpvCapabilityGroupNonUniform##family
+    .emit = group_operation, SpvOpGroupNonUniform##op, SpvOpGroupNonUniform##unsigned_op,          \
+    SpvOpGroupNonUniform##float_op, SpvCapabilityGroupNonUniformArithmetic
+#define NON_UNIFORM(function, op, family)                                                          \
+    .emit = function, SpvOpGroupNonUniform##op, .capability = SpvCapabilityGroupNonUniform##family
 
-const Builtin opencl_work_builtins[] = {
-    {"get_global_id", input_in_dimension, SpvBuiltInGlobalInvocationId},
-    {"get_local_id", input_in_dimension, SpvBuiltInLocalInvocationId},
-    {"get_group_id", input_in_dimension, SpvBuiltInWorkgroupId},
-    {"get_global_size", input_in_dimension, SpvBuiltInGlobalSize},
-    {"get_local_size", input_in_dimension, SpvBuiltInWorkgroupSize},
-    {"get_enqueued_local_size", input_in_dimension, SpvBuiltInEnqueuedWorkgroupSize},
-    {"get_num_groups", input_in_dimension, SpvBuiltInNumWorkgroups},
-    {"get_global_offset", input_in_dimension, SpvBuiltInGlobalOffset},
-    {"get_work_dim", input, SpvBuiltInWorkDim},
-    {"get_global_linear_id", input, SpvBuiltInGlobalLinearId},
-    {"get_local_linear_id", input, SpvBuiltInLocalInvocationIndex},
-    {"get_sub_group_size", input, SpvBuiltInSubgroupSize},
-    {"get_max_sub_group_size", input, SpvBuiltInSubgroupMaxSize},
-    {"get_num_sub_groups", input, SpvBuiltInNumSubgroups},
-    {"get_enqueued_num_sub_groups", input, SpvBuiltInNumEnqueuedSubgroups},
-    {"get_sub_group_id", input, SpvBuiltInSubgroupId},
-    {"get_sub_group_local_id", input, SpvBuiltInSubgroupLocalInvocationId},
+const Rule opencl_work_builtins[] = {
+    {"get_global_id", .emit = input_in_dimension, SpvBuiltInGlobalInvocationId},
+    {"get_local_id", .emit = input_in_dimension, SpvBuiltInLocalInvocationId},
+    {"get_group_id", .emit = input_in_dimension, SpvBuiltInWorkgroupId},
+    {"get_global_size", .emit = input_in_dimension, SpvBuiltInGlobalSize},
+    {"get_local_size", .emit = input_in_dimension, SpvBuiltInWorkgroupSize},
+    {"get_enqueued_local_size", .emit = input_in_dimension, SpvBuiltInEnqueuedWorkgroupSize},
+    {"get_num_groups", .emit = input_in_dimension, SpvBuiltInNumWorkgroups},
+    {"get_global_offset", .emit = input_in_dimension, SpvBuiltInGlobalOffset},
+    {"get_work_dim", .emit = input, SpvBuiltInWorkDim},
+    {"get_global_linear_id", .emit = input, SpvBuiltInGlobalLinearId},
+    {"get_local_linear_id", .emit = input, SpvBuiltInLocalInvocationIndex},
+    {"get_sub_group_size", .emit = input, SpvBuiltInSubgroupSize},
+    {"get_max_sub_group_size", .emit = input, SpvBuiltInSubgroupMaxSize},
+    {"get_num_sub_groups", .emit = input, SpvBuiltInNumSubgroups},
+    {"get_enqueued_num_sub_groups", .emit = input, SpvBuiltInNumEnqueuedSubgroups},
+    {"get_sub_group_id", .emit = input, SpvBuiltInSubgroupId},
+    {"get_sub_group_local_id", .emit = input, SpvBuiltInSubgroupLocalInvocationId},
 
-    {"get_sub_group_eq_mask", input, SpvBuiltInSubgroupEqMask,
+    {"get_sub_group_eq_mask", .emit = input, SpvBuiltInSubgroupEqMask,
      .capability = SpvCapabilityGroupNonUniformBallot},
-    {"get_sub_group_ge_mask", input, SpvBuiltInSubgroupGeMask,
+    {"get_sub_group_ge_mask", .emit = input, SpvBuiltInSubgroupGeMask,
      .capability = SpvCapabilityGroupNonUniformBallot},
-    {"get_sub_group_gt_mask", input, SpvBuiltInSubgroupGtMask,
+    {"get_sub_group_gt_mask", .emit = input, SpvBuiltInSubgroupGtMask,
      .capability = SpvCapabilityGroupNonUniformBallot},
-    {"get_sub_group_le_mask", input, SpvBuiltInSubgroupLeMask,
+    {"get_sub_group_le_mask", .emit = input, SpvBuiltInSubgroupLeMask,
      .capability = SpvCapabilityGroupNonUniformBallot},
-    {"get_sub_group_lt_mask", input, SpvBuiltInSubgroupLtMask,
+    {"get_sub_group_lt_mask", .emit = input, SpvBuiltInSubgroupLtMask,
      .capability = SpvCapabilityGroupNonUniformBallot},
 
-    {"barrier", barrier, SCOPE_WORK_GROUP},
-    {"work_group_barrier", barrier, SCOPE_WORK_GROUP},
-    {"sub_group_barrier", barrier, SCOPE_SUB_GROUP},
-    {"mem_fence", fence, SpvMemorySemanticsAcquireReleaseMask},
-    {"read_mem_fence", fence, SpvMemorySemanticsAcquireMask},
-    {"write_mem_fence", fence, SpvMemorySemanticsReleaseMask},
-    {"atomic_work_item_fence", fence},
+    {"barrier", .emit = barrier, SpvScopeWorkgroup},
+    {"work_group_barrier", .emit = barrier, SpvScopeWorkgroup},
+    {"sub_group_barrier", .emit = barrier, SpvScopeSubgroup},
+    {"mem_fence", .emit = fence, SpvMemorySemanticsAcquireReleaseMask},
+    {"read_mem_fence", .emit = fence, SpvMemorySemanticsAcquireMask},
+    {"write_mem_fence", .emit = fence, SpvMemorySemanticsReleaseMask},
+    {"atomic_work_item_fence", .emit = fence},
 
-    {"atomic_init", builtin_direct, SpvOpStore},
-    {"atomic_load*", atomic_read},
-    {"atomic_store*", atomic_write},
-    {"atomic_flag_test_and_set*", atomic_flag_operation, SpvOpAtomicFlagTestAndSet},
-    {"atomic_flag_clear*", atomic_flag_operation, SpvOpAtomicFlagClear},
-    {"atomic_compare_exchange_*", atomic_exchange_if},
-    {"atom*_cmpxchg", atomic_exchange_if},
-    {"atomic_exchange*", atomic_update, UPDATE(Xchg)},
-    {"atom*_xchg", atomic_update, UPDATE(Xchg)},
-    {"atom*_inc", atomic_update, UPDATE(Add)},
-    {"atom*_dec", atomic_update, UPDATE(Sub)},
-    {"atom*_add*", atomic_update, UPDATE(Add), .float_op = UPDATE(FAdd)},
-    {"atom*_sub*", atomic_update, UPDATE(Sub), .float_op = UPDATE(FSub)},
-    {"atom*_min*", atomic_update, UPDATE(Min), UPDATE(UMin), UPDATE(FMin)},
-    {"atom*_max*", atomic_update, UPDATE(Max), UPDATE(UMax), UPDATE(FMax)},
-    {"atom*_and*", atomic_update, UPDATE(And)},
-    {"atom*_or*", atomic_update, UPDATE(Or)},
-    {"atom*_xor*", atomic_update, UPDATE(Xor)},
-
-    {"sub_group_elect", group_vote, SpvOpGroupNonUniformElect,
+    {"sub_group_elect", .emit = group_vote, SpvOpGroupNonUniformElect,
      .capability = SpvCapabilityGroupNonUniform},
     {"sub_group_non_uniform_all", NON_UNIFORM(group_vote, All, Vote)},
     {"sub_group_non_uniform_any", NON_UNIFORM(group_vote, Any, Vote)},
@@ -383,20 +265,21 @@ const Builtin opencl_work_builtins[] = {
     {"sub_group_clustered_*_add", ARITHMETIC(IAdd, IAdd, FAdd)},
     {"sub_group_clustered_*_min", ARITHMETIC(SMin, UMin, FMin)},
     {"sub_group_clustered_*_max", ARITHMETIC(SMax, UMax, FMax)},
-    {"*_group_all", group_vote, SpvOpGroupAll, .capability = SpvCapabilityGroups},
-    {"*_group_any", group_vote, SpvOpGroupAny, .capability = SpvCapabilityGroups},
-    {"*_group_broadcast", broadcast, .capability = SpvCapabilityGroups},
-    {"*_group_*_add", group_operation, SpvOpGroupIAdd, 0, SpvOpGroupFAdd, SpvCapabilityGroups},
-    {"*_group_*_min", group_operation, SpvOpGroupSMin, SpvOpGroupUMin, SpvOpGroupFMin,
+    {"*_group_all", .emit = group_vote, SpvOpGroupAll, .capability = SpvCapabilityGroups},
+    {"*_group_any", .emit = group_vote, SpvOpGroupAny, .capability = SpvCapabilityGroups},
+    {"*_group_broadcast", .emit = broadcast, .capability = SpvCapabilityGroups},
+    {"*_group_*_add", .emit = group_operation, SpvOpGroupIAdd, 0, SpvOpGroupFAdd,
      SpvCapabilityGroups},
-    {"*_group_*_max", group_operation, SpvOpGroupSMax, SpvOpGroupUMax, SpvOpGroupFMax,
+    {"*_group_*_min", .emit = group_operation, SpvOpGroupSMin, SpvOpGroupUMin, SpvOpGroupFMin,
+     SpvCapabilityGroups},
+    {"*_group_*_max", .emit = group_operation, SpvOpGroupSMax, SpvOpGroupUMax, SpvOpGroupFMax,
      SpvCapabilityGroups},
 
-    {"async_work_group_*copy", async_copy},
-    {"wait_group_events", wait_for_events},
-    {"__to_global", narrow_pointer},
-    {"__to_local", narrow_pointer},
-    {"__to_private", narrow_pointer},
-    {"get_fence", fence_flags, SpvOpGenericPtrMemSemantics},
+    {"async_work_group_*copy", .emit = async_copy},
+    {"wait_group_events", .emit = wait_for_events},
+    {"__to_global", .emit = narrow_pointer},
+    {"__to_local", .emit = narrow_pointer},
+    {"__to_private", .emit = narrow_pointer},
+    {"get_fence", .emit = fence_flags, SpvOpGenericPtrMemSemantics},
     {NULL},
 };

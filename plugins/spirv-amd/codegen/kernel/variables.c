@@ -62,7 +62,7 @@ static Value lower_expression(Lowering *lowering, LLVMValueRef expression)
         return kernel_change_storage(lowering, first,
                                      module_pointer_storage(lowering->module, type));
     if (opcode >= G_N_ELEMENTS(ops) || !ops[opcode] ||
-        !type_is_storable(lowering, ir_operand_type(expression, 0))) {
+        !type_is_storable(&lowering->legalizer, ir_operand_type(expression, 0))) {
         diagnose(&lowering->diagnostics, NULL, "SPIR-V cannot compute this initializer");
         return (Value){0};
     }
@@ -127,7 +127,7 @@ static Value lower_members(Lowering *lowering, LLVMValueRef constant)
     LLVMTargetDataRef layout = lowering->data_layout;
     g_autoptr(GArray) members = g_array_new(false, false, sizeof(Value));
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(Value));
-    bool keeps_type = type_is_storable(lowering, type);
+    bool keeps_type = type_is_storable(&lowering->legalizer, type);
     uint64_t end = 0;
     for (uint64_t i = 0; i < ir_member_count(type) && !diagnostics_failed(&lowering->diagnostics);
          i++) {
@@ -158,7 +158,7 @@ static Value lower_members(Lowering *lowering, LLVMValueRef constant)
 static Value lower_bytes(Lowering *lowering, LLVMValueRef constant)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);
-    unsigned width = ir_int_width(type) + ir_float_width(type);
+    unsigned width = ir_width(type);
     size_t size = LLVMABISizeOfType(lowering->data_layout, type);
     g_autofree char *bytes = g_malloc0(size);
     LLVMBuilderRef folder = LLVMCreateBuilderInContext(lowering->context);
@@ -184,9 +184,9 @@ static Value make_initializer(Lowering *lowering, LLVMValueRef constant)
     LLVMTypeRef type = LLVMTypeOf(constant);
     if (ir_is_aggregate(type) && (LLVMIsNull(constant) || LLVMIsUndef(constant)))
         return zeroes(lowering, type);
-    if (!type_is_storable(lowering, ir_scalar(type)) && !ir_is_aggregate(type))
+    if (!type_is_storable(&lowering->legalizer, ir_scalar(type)) && !ir_is_aggregate(type))
         return lower_bytes(lowering, constant);
-    if (LLVMIsAConstantExpr(constant) && type_is_storable(lowering, type))
+    if (LLVMIsAConstantExpr(constant) && type_is_storable(&lowering->legalizer, type))
         return lower_expression(lowering, constant);
     if ((ir_is_aggregate(type) || ir_is_vector(type)) && !LLVMIsAConstantExpr(constant))
         return lower_members(lowering, constant);

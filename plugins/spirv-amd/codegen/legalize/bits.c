@@ -23,12 +23,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BitQueue, queue_clear)
 
 static void queue_put(BitQueue *queue, LLVMValueRef value)
 {
-    LLVMTypeRef type = ir_scalar(LLVMTypeOf(value));
-    unsigned width = ir_int_width(type) + ir_float_width(type);
+    unsigned width = ir_width(LLVMTypeOf(value));
     for (unsigned i = 0; i < ir_lanes(LLVMTypeOf(value)); i++) {
-        LLVMValueRef lane =
-            LLVMBuildBitCast(queue->builder, legalize_lane(queue->builder, value, i),
-                             ir_int_shaped_like(type, width), "");
+        LLVMValueRef lane = build_bits(queue->builder, legalize_lane(queue->builder, value, i));
         /* One undefined lane must not spread to the bits that it shares a piece with. */
         if (LLVMIsUndef(lane))
             lane = LLVMConstNull(LLVMTypeOf(lane));
@@ -74,7 +71,7 @@ static LLVMValueRef queue_take_bits(BitQueue *queue, unsigned width)
 static LLVMValueRef queue_take(BitQueue *queue, LLVMTypeRef type)
 {
     LLVMTypeRef scalar = ir_scalar(type);
-    unsigned width = ir_int_width(scalar) + ir_float_width(scalar);
+    unsigned width = ir_width(scalar);
     LLVMValueRef result = LLVMGetPoison(type);
     for (unsigned i = 0; i < ir_lanes(type); i++) {
         LLVMValueRef lane;
@@ -92,14 +89,15 @@ static LLVMValueRef queue_take(BitQueue *queue, LLVMTypeRef type)
     return result;
 }
 
-bool legalize_check_type(Lowering *lowering, LLVMTypeRef type)
+bool legalize_check_type(Legalizer *legalizer, LLVMTypeRef type)
 {
-    bool has_bits = ir_int_width(type) || ir_float_width(type) || ir_is_pointer(ir_scalar(type));
-    return (has_bits || diagnose_type(&lowering->diagnostics, type, "does not exist in SPIR-V")) &&
-           legalize_check_lanes(lowering, type) && limbs_check_width(lowering, type);
+    bool has_bits = ir_width(type) || ir_is_pointer(ir_scalar(type));
+    return (has_bits || diagnose_type(legalizer->diagnostics, type, "does not exist in SPIR-V")) &&
+           legalize_check_lanes(legalizer, type) && limbs_check_width(legalizer, type);
 }
 
-LLVMValueRef legalize_bitcast(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_bitcast(Legalizer *legalizer, LLVMBuilderRef builder,
+                              LLVMValueRef instruction)
 {
     LLVMValueRef source = LLVMGetOperand(instruction, 0);
     LLVMTypeRef type = LLVMTypeOf(instruction);
@@ -108,7 +106,8 @@ LLVMValueRef legalize_bitcast(Lowering *lowering, LLVMBuilderRef builder, LLVMVa
     if (ir_is_pointer(ir_scalar(type)))
         return legalize_set_lane(builder, LLVMGetPoison(type), 0,
                                  legalize_lane(builder, source, 0));
-    if (!legalize_check_type(lowering, LLVMTypeOf(source)) || !legalize_check_type(lowering, type))
+    if (!legalize_check_type(legalizer, LLVMTypeOf(source)) ||
+        !legalize_check_type(legalizer, type))
         return NULL;
     g_auto(BitQueue) queue = queue_new(builder);
     queue_put(&queue, source);
@@ -133,17 +132,17 @@ static LLVMValueRef access_part(LLVMBuilderRef builder, LLVMValueRef whole, uint
     return part;
 }
 
-static LLVMValueRef access_members(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef whole,
+static LLVMValueRef access_members(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef whole,
                                    LLVMTypeRef type, LLVMValueRef value)
 {
     if (ir_member_count(type) > MAX_SPLIT_MEMBERS) {
-        diagnose_type(&lowering->diagnostics, type, "is too large to copy member by member");
+        diagnose_type(legalizer->diagnostics, type, "is too large to copy member by member");
         return NULL;
     }
     LLVMValueRef result = LLVMGetPoison(type);
     for (unsigned i = 0; i < ir_member_count(type); i++) {
         LLVMTypeRef member = ir_member_type(type, i);
-        uint64_t offset = ir_member_offset(lowering->data_layout, type, i);
+        uint64_t offset = ir_member_offset(LLVMGetModuleDataLayout(legalizer->ir), type, i);
         if (value)
             access_part(builder, whole, offset, member,
                         LLVMBuildExtractValue(builder, value, i, ""));
@@ -155,7 +154,7 @@ static LLVMValueRef access_members(Lowering *lowering, LLVMBuilderRef builder, L
 }
 
 /* A vector whose lanes are storable goes in groups of four, two or one. */
-static LLVMValueRef access_lanes(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef whole,
+static LLVMValueRef access_lanes(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef whole,
                                  LLVMTypeRef type, LLVMValueRef value)
 {
     LLVMTypeRef scalar = ir_scalar(type);
@@ -167,7 +166,8 @@ static LLVMValueRef access_lanes(Lowering *lowering, LLVMBuilderRef builder, LLV
         LLVMValueRef group = value ? LLVMGetPoison(group_type) : NULL;
         for (unsigned i = 0; value && i < count; i++)
             group = legalize_set_lane(builder, group, i, legalize_lane(builder, value, first + i));
-        group = access_part(builder, whole, ir_member_offset(lowering->data_layout, type, first),
+        group = access_part(builder, whole,
+                            ir_member_offset(LLVMGetModuleDataLayout(legalizer->ir), type, first),
                             group_type, group);
         for (unsigned i = 0; !value && i < count; i++)
             result =
@@ -176,17 +176,17 @@ static LLVMValueRef access_lanes(Lowering *lowering, LLVMBuilderRef builder, LLV
     return result;
 }
 
-static LLVMValueRef access_bits(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef whole,
+static LLVMValueRef access_bits(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef whole,
                                 LLVMTypeRef type, LLVMValueRef value)
 {
     g_auto(BitQueue) queue = queue_new(builder);
     if (value)
         queue_put(&queue, value);
-    uint64_t size = LLVMStoreSizeOfType(lowering->data_layout, type);
+    uint64_t size = LLVMStoreSizeOfType(LLVMGetModuleDataLayout(legalizer->ir), type);
     for (uint64_t offset = 0, bytes = 8; offset < size; offset += bytes) {
         while (bytes > size - offset)
             bytes /= 2;
-        LLVMTypeRef piece = LLVMIntTypeInContext(lowering->context, 8 * bytes);
+        LLVMTypeRef piece = LLVMIntTypeInContext(legalizer->context, 8 * bytes);
         if (value)
             access_part(builder, whole, offset, piece, queue_take(&queue, piece));
         else
@@ -195,25 +195,25 @@ static LLVMValueRef access_bits(Lowering *lowering, LLVMBuilderRef builder, LLVM
     return value ? NULL : queue_take(&queue, type);
 }
 
-static LLVMValueRef split_access(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef whole,
+static LLVMValueRef split_access(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef whole,
                                  LLVMTypeRef type, LLVMValueRef value)
 {
     if (ir_is_aggregate(type))
-        return access_members(lowering, builder, whole, type, value);
-    if (!legalize_check_type(lowering, type))
+        return access_members(legalizer, builder, whole, type, value);
+    if (!legalize_check_type(legalizer, type))
         return NULL;
-    if (type_is_storable(lowering, ir_scalar(type)))
-        return access_lanes(lowering, builder, whole, type, value);
-    return access_bits(lowering, builder, whole, type, value);
+    if (type_is_storable(legalizer, ir_scalar(type)))
+        return access_lanes(legalizer, builder, whole, type, value);
+    return access_bits(legalizer, builder, whole, type, value);
 }
 
-LLVMValueRef legalize_load(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_load(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
-    return split_access(lowering, builder, instruction, LLVMTypeOf(instruction), NULL);
+    return split_access(legalizer, builder, instruction, LLVMTypeOf(instruction), NULL);
 }
 
-LLVMValueRef legalize_store(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_store(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
     LLVMValueRef value = LLVMGetOperand(instruction, 0);
-    return split_access(lowering, builder, instruction, LLVMTypeOf(value), value);
+    return split_access(legalizer, builder, instruction, LLVMTypeOf(value), value);
 }

@@ -1,6 +1,6 @@
 /* LLVM's generic intrinsics. One table gives each its instruction in the extended sets, and the
- * expansion to use where there is none or the type is not native. It serves the legalizer, which
- * expands, and the lowering, which emits what is left. */
+ * expansion to use where there is none or the type is not native. The legalizer expands by
+ * it, and the lowering asks it for the instructions of the calls that are left. */
 #include "expand.h"
 #include "legalize_private.h"
 
@@ -14,8 +14,6 @@ typedef enum {
     LANEWISE = 1 << 0,
     /* GLSL.std.450 has it for half and float alone. */
     NO_GLSL_DOUBLE = 1 << 1,
-    /* It stays in the IR, which needs its token, and gives no code. */
-    TOKEN = 1 << 2,
 } Traits;
 
 typedef struct {
@@ -184,35 +182,30 @@ static const Intrinsic intrinsics[] = {
     {"llvm.invariant.start", .expand = answer},
     {"llvm.invariant.end", .expand = answer},
     {"llvm.experimental.noalias.scope.decl", .expand = answer},
-    {"llvm.experimental.convergence.entry", .traits = TOKEN},
-    {"llvm.experimental.convergence.anchor", .traits = TOKEN},
-    {"llvm.experimental.convergence.loop", .traits = TOKEN},
 };
 
-static const Intrinsic *find_intrinsic(Lowering *lowering, LLVMValueRef call)
+static const Intrinsic *find_intrinsic(Legalizer *legalizer, LLVMValueRef call)
 {
-    LLVMValueRef callee = LLVMGetCalledValue(call);
-    unsigned id = LLVMGetIntrinsicID(callee);
-    if (id == 0)
-        return NULL;
-    GHashTable *rows = lowering->tables->intrinsics;
-    for (size_t i = g_hash_table_size(rows) ? G_N_ELEMENTS(intrinsics) : 0;
-         i < G_N_ELEMENTS(intrinsics); i++) {
-        const char *name = intrinsics[i].name;
-        g_hash_table_insert(rows, GUINT_TO_POINTER(LLVMLookupIntrinsicID(name, strlen(name))),
-                            (gpointer)&intrinsics[i]);
+    unsigned id = LLVMGetIntrinsicID(LLVMGetCalledValue(call));
+    Map *rows = &legalizer->intrinsics;
+    if (rows->count == 0) {
+        for (size_t i = 0; i < G_N_ELEMENTS(intrinsics); i++) {
+            unsigned known = LLVMLookupIntrinsicID(intrinsics[i].name, strlen(intrinsics[i].name));
+            if (known)
+                map_set(rows, GUINT_TO_POINTER(known), GPOINTER_TO_SIZE(&intrinsics[i]));
+        }
     }
-    return g_hash_table_lookup(rows, GUINT_TO_POINTER(id));
+    return GSIZE_TO_POINTER(map_get(rows, GUINT_TO_POINTER(id)));
 }
 
-static LLVMValueRef expand_call(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef call)
+static LLVMValueRef expand_call(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef call)
 {
-    const Intrinsic *intrinsic = find_intrinsic(lowering, call);
+    const Intrinsic *intrinsic = find_intrinsic(legalizer, call);
     LLVMValueRef arguments[3] = {0};
     for (unsigned i = 0; i < MIN(LLVMGetNumArgOperands(call), 3); i++) {
         arguments[i] = LLVMGetOperand(call, i);
         LLVMTypeRef type = LLVMTypeOf(arguments[i]);
-        if (intrinsic->expand != answer && !legalize_check_type(lowering, type))
+        if (intrinsic->expand != answer && !legalize_check_type(legalizer, type))
             return NULL;
     }
     return intrinsic->expand(&(Expansion){
@@ -220,16 +213,15 @@ static LLVMValueRef expand_call(Lowering *lowering, LLVMBuilderRef builder, LLVM
         arguments[2], intrinsic->operation, intrinsic->is_signed, intrinsic->partner});
 }
 
-Rewrite *legalize_choose_for_intrinsic(Lowering *lowering, LLVMValueRef call)
+Rewrite *legalize_choose_for_intrinsic(Legalizer *legalizer, LLVMValueRef call)
 {
-    const Intrinsic *intrinsic = find_intrinsic(lowering, call);
-    if (!intrinsic || intrinsic->traits & TOKEN)
+    const Intrinsic *intrinsic = find_intrinsic(legalizer, call);
+    if (!intrinsic)
         return NULL;
-    const Flavour *flavour = lowering->flavour;
     LLVMTypeRef type = LLVMGetNumArgOperands(call) ? ir_operand_type(call, 0) : LLVMTypeOf(call);
-    if (type_is_storable(lowering, type)) {
-        if (intrinsic->ops[flavour->extended_set] ||
-            (flavour->keeps_intrinsic && flavour->keeps_intrinsic(lowering, call)))
+    if (type_is_storable(legalizer, type)) {
+        if (intrinsic->ops[legalizer->extended_set] ||
+            (legalizer->keeps_intrinsic && legalizer->keeps_intrinsic(legalizer, call)))
             return NULL;
     } else if (intrinsic->traits & LANEWISE) {
         if (ir_is_vector(type))
@@ -240,29 +232,12 @@ Rewrite *legalize_choose_for_intrinsic(Lowering *lowering, LLVMValueRef call)
     return expand_call;
 }
 
-void lower_intrinsic(Lowering *lowering, LLVMValueRef call)
+int legalize_extended_instruction(Legalizer *legalizer, LLVMValueRef call)
 {
-    const Intrinsic *intrinsic = find_intrinsic(lowering, call);
-    if (intrinsic && intrinsic->traits & TOKEN)
-        return;
-    ExtendedSet set = lowering->flavour->extended_set;
-    if (!intrinsic || !intrinsic->ops[set] ||
-        (set == EXTENDED_SET_GLSL && intrinsic->traits & NO_GLSL_DOUBLE &&
-         ir_float_width(LLVMTypeOf(call)) == 64)) {
-        diagnose(&lowering->diagnostics, call, "this target has no instruction for '%s'",
-                 ir_name(ir_callee(call)));
-        return;
-    }
-    uint32_t operands[3];
-    unsigned count = 0;
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-        /* An i1 only says whether an edge case is poison. */
-        if (ir_int_width(ir_operand_type(call, i)) != 1)
-            operands[count++] = lower_operand(lowering, call, i);
-    }
-    SpvId type = lower_type_of(lowering, call);
-    lower_bind(
-        lowering, call,
-        (Value){lower_emit_extended(lowering, intrinsic->ops[set] - 1, type, operands, count),
-                type});
+    const Intrinsic *intrinsic = find_intrinsic(legalizer, call);
+    ExtendedSet set = legalizer->extended_set;
+    if (!intrinsic || (set == EXTENDED_SET_GLSL && intrinsic->traits & NO_GLSL_DOUBLE &&
+                       ir_float_width(LLVMTypeOf(call)) == 64))
+        return -1;
+    return (int)intrinsic->ops[set] - 1;
 }

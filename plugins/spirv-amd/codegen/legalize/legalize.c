@@ -12,7 +12,7 @@ unsigned legalize_operand_count(LLVMValueRef instruction)
 
 bool legalize_is_signed(LLVMValueRef instruction)
 {
-    switch (lower_opcode(instruction)) {
+    switch (ir_opcode(instruction)) {
     case LLVMSDiv:
     case LLVMSRem:
     case LLVMAShr:
@@ -42,7 +42,7 @@ static LLVMValueRef rebuild_call(LLVMBuilderRef builder, LLVMValueRef call, LLVM
 static LLVMValueRef rebuild(LLVMBuilderRef builder, LLVMValueRef instruction,
                             LLVMValueRef *operands, LLVMTypeRef type)
 {
-    LLVMOpcode opcode = lower_opcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     switch (opcode) {
     case LLVMFNeg:
         return LLVMBuildFNeg(builder, operands[0], "");
@@ -71,22 +71,44 @@ LLVMValueRef legalize_rebuild(LLVMBuilderRef builder, LLVMValueRef instruction,
                               LLVMValueRef *operands, LLVMTypeRef type)
 {
     LLVMValueRef result = rebuild(builder, instruction, operands, type);
-    if (LLVMIsAInstruction(result) && lower_opcode(result) == lower_opcode(instruction) &&
+    if (LLVMIsAInstruction(result) && ir_opcode(result) == ir_opcode(instruction) &&
         LLVMCanValueUseFastMathFlags(result) && LLVMCanValueUseFastMathFlags(instruction))
         LLVMSetFastMathFlags(result, LLVMGetFastMathFlags(instruction));
     return result;
 }
 
-static LLVMValueRef widen_indices(Lowering *lowering, LLVMBuilderRef builder,
+LLVMValueRef legalize_call_helper(Legalizer *legalizer, LLVMBuilderRef builder, const char *name,
+                                  LLVMTypeRef result, LLVMValueRef arguments[2],
+                                  BuildHelper *define, LLVMValueRef instruction)
+{
+    LLVMContextRef context = legalizer->context;
+    LLVMTypeRef parameters[] = {LLVMTypeOf(arguments[0]), LLVMTypeOf(arguments[1])};
+    LLVMTypeRef type = LLVMFunctionType(result, parameters, 2, false);
+    LLVMValueRef function = LLVMGetNamedFunction(legalizer->ir, name);
+    if (!function) {
+        function = LLVMAddFunction(legalizer->ir, name, type);
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+        LLVMAddAttributeAtIndex(
+            function, LLVMAttributeFunctionIndex,
+            LLVMCreateEnumAttribute(context, ir_attribute_kind("alwaysinline"), 0));
+        LLVMBuilderRef inside = LLVMCreateBuilderInContext(context);
+        LLVMPositionBuilderAtEnd(inside, LLVMAppendBasicBlockInContext(context, function, ""));
+        define(inside, function, instruction);
+        LLVMDisposeBuilder(inside);
+    }
+    return LLVMBuildCall2(builder, type, function, arguments, 2, "");
+}
+
+static LLVMValueRef widen_indices(Legalizer *legalizer, LLVMBuilderRef builder,
                                   LLVMValueRef instruction)
 {
-    LLVMOpcode opcode = lower_opcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     for (int i = LLVMGetNumOperands(instruction) - 1; i >= 0; i--) {
         LLVMValueRef index = LLVMGetOperand(instruction, i);
-        if (!type_is_storable(lowering, LLVMTypeOf(index)))
+        if (!type_is_storable(legalizer, LLVMTypeOf(index)))
             LLVMSetOperand(instruction, i,
                            LLVMBuildIntCast2(builder, index,
-                                             LLVMInt64TypeInContext(lowering->context),
+                                             LLVMInt64TypeInContext(legalizer->context),
                                              opcode == LLVMGetElementPtr, ""));
         if (opcode != LLVMGetElementPtr)
             break;
@@ -95,10 +117,10 @@ static LLVMValueRef widen_indices(Lowering *lowering, LLVMBuilderRef builder,
 }
 
 /* Switches on the number of the case that matches. */
-static LLVMValueRef number_cases(Lowering *lowering, LLVMBuilderRef builder,
+static LLVMValueRef number_cases(Legalizer *legalizer, LLVMBuilderRef builder,
                                  LLVMValueRef instruction)
 {
-    LLVMTypeRef word = LLVMInt32TypeInContext(lowering->context);
+    LLVMTypeRef word = LLVMInt32TypeInContext(legalizer->context);
     LLVMValueRef number = ir_int(word, 0);
     for (unsigned i = 1; i < LLVMGetNumSuccessors(instruction); i++) {
         LLVMValueRef matches = LLVMBuildICmp(builder, LLVMIntEQ, LLVMGetOperand(instruction, 0),
@@ -111,38 +133,38 @@ static LLVMValueRef number_cases(Lowering *lowering, LLVMBuilderRef builder,
     return instruction;
 }
 
-static LLVMValueRef refuse_atomic(Lowering *lowering, LLVMBuilderRef builder G_GNUC_UNUSED,
+static LLVMValueRef refuse_atomic(Legalizer *legalizer, LLVMBuilderRef builder G_GNUC_UNUSED,
                                   LLVMValueRef instruction)
 {
-    diagnose(&lowering->diagnostics, instruction, "SPIR-V has no atomic operation on this type");
+    diagnose(legalizer->diagnostics, instruction, "SPIR-V has no atomic operation on this type");
     return NULL;
 }
 
-static Rewrite *choose_for_access(Lowering *lowering, LLVMValueRef access, LLVMTypeRef type,
+static Rewrite *choose_for_access(Legalizer *legalizer, LLVMValueRef access, LLVMTypeRef type,
                                   Rewrite *split)
 {
-    if (type_is_storable(lowering, type))
+    if (type_is_storable(legalizer, type))
         return NULL;
     return LLVMIsAtomic(access) ? refuse_atomic : split;
 }
 
-static Rewrite *choose_for_address(Lowering *lowering, LLVMValueRef address)
+static Rewrite *choose_for_address(Legalizer *legalizer, LLVMValueRef address)
 {
     if (ir_is_vector(LLVMTypeOf(address)))
         return legalize_lanes;
     for (int i = LLVMGetNumOperands(address) - 1; i > 0; i--) {
-        if (!type_is_storable(lowering, ir_operand_type(address, i)))
+        if (!type_is_storable(legalizer, ir_operand_type(address, i)))
             return widen_indices;
     }
     return NULL;
 }
 
-static Rewrite *choose_for_lane_access(Lowering *lowering, LLVMValueRef access)
+static Rewrite *choose_for_lane_access(Legalizer *legalizer, LLVMValueRef access)
 {
     LLVMValueRef index = LLVMGetOperand(access, LLVMGetNumOperands(access) - 1);
-    if (!type_is_storable(lowering, LLVMTypeOf(index)))
+    if (!type_is_storable(legalizer, LLVMTypeOf(index)))
         return widen_indices;
-    if (LLVMIsAConstantInt(index) || type_is_native(lowering, ir_operand_type(access, 0)))
+    if (LLVMIsAConstantInt(index) || type_is_native(legalizer, ir_operand_type(access, 0)))
         return NULL;
     return legalize_lane_access;
 }
@@ -154,18 +176,18 @@ static bool is_container_of(LLVMTypeRef container, LLVMTypeRef type)
     return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && ir_int_width(container) == 64;
 }
 
-static Rewrite *choose_for_bitcast(Lowering *lowering, LLVMTypeRef from, LLVMTypeRef to)
+static Rewrite *choose_for_bitcast(Legalizer *legalizer, LLVMTypeRef from, LLVMTypeRef to)
 {
     if (ir_is_pointer(ir_scalar(to)))
         return ir_is_vector(from) || ir_is_vector(to) ? legalize_bitcast : NULL;
-    if (type_is_storable(lowering, from) && type_is_storable(lowering, to))
+    if (type_is_storable(legalizer, from) && type_is_storable(legalizer, to))
         return NULL;
     return is_container_of(from, to) || is_container_of(to, from) ? NULL : legalize_bitcast;
 }
 
 static bool takes_bools(LLVMValueRef operation, bool from_bool)
 {
-    switch (lower_opcode(operation)) {
+    switch (ir_opcode(operation)) {
     case LLVMAdd:
     case LLVMSub:
     case LLVMMul:
@@ -187,13 +209,14 @@ static bool takes_bools(LLVMValueRef operation, bool from_bool)
 }
 
 /* Arithmetic, comparisons and conversions. */
-static Rewrite *choose_for_arithmetic(Lowering *lowering, LLVMValueRef operation, LLVMOpcode opcode)
+static Rewrite *choose_for_arithmetic(Legalizer *legalizer, LLVMValueRef operation,
+                                      LLVMOpcode opcode)
 {
     LLVMTypeRef from = ir_operand_type(operation, 0);
     LLVMTypeRef to = LLVMTypeOf(operation);
     unsigned from_width = ir_int_width(from);
     unsigned to_width = from == to ? from_width : ir_int_width(to);
-    if (type_is_native(lowering, from) && (from == to || type_is_native(lowering, to))) {
+    if (type_is_native(legalizer, from) && (from == to || type_is_native(legalizer, to))) {
         bool has_bool = from_width == 1 || to_width == 1;
         return has_bool && !takes_bools(operation, from_width == 1) ? legalize_narrow : NULL;
     }
@@ -209,76 +232,85 @@ static Rewrite *choose_for_arithmetic(Lowering *lowering, LLVMValueRef operation
     return is_move ? NULL : legalize_wide;
 }
 
-static Rewrite *choose(Lowering *lowering, LLVMValueRef operation)
+static Rewrite *ask_target(Legalizer *legalizer, LLVMValueRef instruction)
 {
-    LLVMOpcode opcode = lower_opcode(operation);
+    return legalizer->choose_rewrite ? legalizer->choose_rewrite(legalizer, instruction) : NULL;
+}
+
+static Rewrite *choose(Legalizer *legalizer, LLVMValueRef operation)
+{
+    LLVMOpcode opcode = ir_opcode(operation);
     if (opcode >= LLVMAdd && opcode <= LLVMXor)
-        return choose_for_arithmetic(lowering, operation, opcode);
+        return choose_for_arithmetic(legalizer, operation, opcode);
     LLVMTypeRef type = LLVMTypeOf(operation);
     switch (opcode) {
     case LLVMLoad:
-        return choose_for_access(lowering, operation, type, legalize_load);
+        return choose_for_access(legalizer, operation, type, legalize_load);
     case LLVMStore:
-        return choose_for_access(lowering, operation, ir_operand_type(operation, 0),
+        return choose_for_access(legalizer, operation, ir_operand_type(operation, 0),
                                  legalize_store);
     case LLVMAtomicRMW:
+        return choose_for_access(legalizer, operation, type, NULL)
+                   ?: ask_target(legalizer, operation);
     case LLVMAtomicCmpXchg:
-        return choose_for_access(lowering, operation, ir_operand_type(operation, 1), NULL);
+        return choose_for_access(legalizer, operation, ir_operand_type(operation, 1), NULL);
     case LLVMGetElementPtr:
-        return choose_for_address(lowering, operation);
+        return choose_for_address(legalizer, operation);
     case LLVMAlloca:
-        return type_is_storable(lowering, ir_operand_type(operation, 0)) ? NULL : widen_indices;
+        return type_is_storable(legalizer, ir_operand_type(operation, 0)) ? NULL : widen_indices;
     case LLVMCall:
-        return legalize_choose_for_intrinsic(lowering, operation);
+        return LLVMGetIntrinsicID(LLVMGetCalledValue(operation))
+                   ? legalize_choose_for_intrinsic(legalizer, operation)
+                   : ask_target(legalizer, operation);
     case LLVMSwitch: {
         unsigned width = ir_int_width(ir_operand_type(operation, 0));
         return width == 1 || width > 64 ? number_cases : NULL;
     }
     case LLVMSelect:
-        return ir_is_vector(ir_operand_type(operation, 0)) && !type_is_native(lowering, type)
+        return ir_is_vector(ir_operand_type(operation, 0)) && !type_is_native(legalizer, type)
                    ? legalize_lanes
                    : NULL;
     case LLVMExtractElement:
     case LLVMInsertElement:
-        return choose_for_lane_access(lowering, operation);
+        return choose_for_lane_access(legalizer, operation);
     case LLVMShuffleVector:
-        return type_is_native(lowering, type) &&
-                       type_is_native(lowering, ir_operand_type(operation, 0))
+        return type_is_native(legalizer, type) &&
+                       type_is_native(legalizer, ir_operand_type(operation, 0))
                    ? NULL
                    : legalize_shuffle;
     case LLVMBitCast:
-        return choose_for_bitcast(lowering, ir_operand_type(operation, 0), type);
+        return choose_for_bitcast(legalizer, ir_operand_type(operation, 0), type);
     case LLVMFNeg:
     case LLVMICmp:
     case LLVMFCmp:
     case LLVMPtrToAddr:
     case LLVMAddrSpaceCast:
-        return choose_for_arithmetic(lowering, operation, opcode);
+        return choose_for_arithmetic(legalizer, operation, opcode);
     default:
         return opcode >= LLVMTrunc && opcode <= LLVMIntToPtr
-                   ? choose_for_arithmetic(lowering, operation, opcode)
+                   ? choose_for_arithmetic(legalizer, operation, opcode)
                    : NULL;
     }
 }
 
-bool legalize_is_needed(Lowering *lowering, LLVMValueRef operation)
+bool legalize_is_needed(Legalizer *legalizer, LLVMValueRef operation)
 {
-    return choose(lowering, operation) != NULL;
+    return choose(legalizer, operation) != NULL;
 }
 
 /* Returns the next instruction to visit. */
-static LLVMValueRef apply(Lowering *lowering, Rewrite *rewrite, LLVMValueRef instruction)
+static LLVMValueRef apply(Legalizer *legalizer, Rewrite *rewrite, LLVMValueRef instruction)
 {
-    LLVMBuilderRef builder = lowering->tables->builder;
+    LLVMBuilderRef builder = legalizer->builder;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
     LLVMValueRef previous = LLVMGetPreviousInstruction(instruction);
-    lowering->diagnostics.current = instruction;
+    legalizer->diagnostics->current = instruction;
     LLVMPositionBuilderBefore(builder, instruction);
     LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(instruction));
-    LLVMValueRef result = rewrite(lowering, builder, instruction);
+    LLVMValueRef result = rewrite(legalizer, builder, instruction);
     LLVMClearInsertionPosition(builder);
-    lowering->diagnostics.current = NULL;
-    if (diagnostics_failed(&lowering->diagnostics))
+    legalizer->diagnostics->current = NULL;
+    if (diagnostics_failed(legalizer->diagnostics))
         return NULL;
     if (result != instruction) {
         if (LLVMGetFirstUse(instruction))
@@ -300,21 +332,21 @@ static void remove_dead_moves(LLVMBasicBlockRef block)
     }
 }
 
-bool legalize_function(Lowering *lowering, LLVMValueRef function)
+bool legalize_function(Legalizer *legalizer, LLVMValueRef function)
 {
-    lowering->tables->instruction_count = 0;
-    g_autoptr(GPtrArray) blocks = lower_order_blocks(function);
+    legalizer->instruction_count = 0;
+    g_autoptr(GPtrArray) blocks = ir_order_blocks(function);
     for (unsigned i = 0; i < blocks->len; i++) {
         bool changed = false;
         LLVMValueRef instruction = LLVMGetFirstInstruction(blocks->pdata[i]);
         while (instruction) {
-            Rewrite *rewrite = choose(lowering, instruction);
+            Rewrite *rewrite = choose(legalizer, instruction);
             changed |= rewrite != NULL;
-            lowering->tables->instruction_count += !rewrite;
-            instruction = rewrite ? apply(lowering, rewrite, instruction)
+            legalizer->instruction_count += !rewrite;
+            instruction = rewrite ? apply(legalizer, rewrite, instruction)
                                   : LLVMGetNextInstruction(instruction);
         }
-        if (diagnostics_failed(&lowering->diagnostics))
+        if (diagnostics_failed(legalizer->diagnostics))
             return false;
         if (changed)
             remove_dead_moves(blocks->pdata[i]);
@@ -322,11 +354,11 @@ bool legalize_function(Lowering *lowering, LLVMValueRef function)
     return true;
 }
 
-bool legalize_module(Lowering *lowering)
+bool legalize_all(Legalizer *legalizer)
 {
-    for (LLVMValueRef function = LLVMGetFirstFunction(lowering->ir); function;
+    for (LLVMValueRef function = LLVMGetFirstFunction(legalizer->ir); function;
          function = LLVMGetNextFunction(function)) {
-        if (!LLVMIsDeclaration(function) && !legalize_function(lowering, function))
+        if (!LLVMIsDeclaration(function) && !legalize_function(legalizer, function))
             return false;
     }
     return true;

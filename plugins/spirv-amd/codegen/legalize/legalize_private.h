@@ -4,14 +4,8 @@
 
 #include "ir/build.h"
 #include "legalize.h"
-#include "lower/lower_private.h"
 
 enum { MAX_INTEGER_WIDTH = 4096, MAX_SPLIT_MEMBERS = 65536 };
-
-/* Builds the equivalent of an instruction just before it, and returns the result: the instruction
- * itself if that was changed in place, and anything if it has none. What it builds need only be
- * nearer to legal, since it is visited in turn. */
-typedef LLVMValueRef Rewrite(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction);
 
 Rewrite legalize_lanes;
 Rewrite legalize_shuffle;
@@ -23,18 +17,23 @@ Rewrite legalize_narrow;
 Rewrite legalize_bfloat;
 Rewrite legalize_wide;
 /* NULL if the call stays. */
-Rewrite *legalize_choose_for_intrinsic(Lowering *lowering, LLVMValueRef call);
+Rewrite *legalize_choose_for_intrinsic(Legalizer *legalizer, LLVMValueRef call);
 
 /* The same operation on other operands. For a call, they are the arguments. */
 LLVMValueRef legalize_rebuild(LLVMBuilderRef builder, LLVMValueRef instruction,
                               LLVMValueRef *operands, LLVMTypeRef type);
+/* Calls the internal function of this name. At the first call, `define` builds its body. */
+typedef void BuildHelper(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef instruction);
+LLVMValueRef legalize_call_helper(Legalizer *legalizer, LLVMBuilderRef builder, const char *name,
+                                  LLVMTypeRef result, LLVMValueRef arguments[2],
+                                  BuildHelper *define, LLVMValueRef instruction);
 unsigned legalize_operand_count(LLVMValueRef instruction);
 /* Whether the operation reads its integer operands as signed. */
 bool legalize_is_signed(LLVMValueRef instruction);
 
-bool legalize_check_lanes(Lowering *lowering, LLVMTypeRef type);
+bool legalize_check_lanes(Legalizer *legalizer, LLVMTypeRef type);
 /* Whether this is a number or pointer, or a vector of them, within the limits. */
-bool legalize_check_type(Lowering *lowering, LLVMTypeRef type);
+bool legalize_check_type(Legalizer *legalizer, LLVMTypeRef type);
 /* A vector's lane, found without an instruction where that is easy; a scalar itself. */
 LLVMValueRef legalize_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigned index);
 LLVMValueRef legalize_set_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigned index,
@@ -46,7 +45,7 @@ typedef struct {
     LLVMValueRef limb[MAX_INTEGER_WIDTH / 64];
 } Limbs;
 
-bool limbs_check_width(Lowering *lowering, LLVMTypeRef type);
+bool limbs_check_width(Legalizer *legalizer, LLVMTypeRef type);
 /* Splits an integer of any width into `count` limbs, extending or cutting it. */
 Limbs limbs_split(LLVMBuilderRef builder, LLVMValueRef value, unsigned count, bool is_signed);
 LLVMValueRef limbs_join(LLVMBuilderRef builder, const Limbs *limbs, LLVMTypeRef type);

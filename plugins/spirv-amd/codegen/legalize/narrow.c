@@ -1,17 +1,17 @@
 /* Odd integers below 64 bits, bools and bfloat are computed in a wider type that SPIR-V has. */
 #include "legalize_private.h"
 
-static unsigned working_width(Lowering *lowering, LLVMTypeRef type)
+static unsigned working_width(Legalizer *legalizer, LLVMTypeRef type)
 {
     unsigned width = ir_int_width(type);
-    return type_is_storable(lowering, type) ? width : MAX(32, type_container_width(width));
+    return type_is_storable(legalizer, type) ? width : MAX(32, type_container_width(width));
 }
 
-static LLVMValueRef extend(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef value,
+static LLVMValueRef extend(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef value,
                            bool is_signed)
 {
     unsigned width = ir_int_width(LLVMTypeOf(value));
-    unsigned spare = width ? working_width(lowering, LLVMTypeOf(value)) - width : 0;
+    unsigned spare = width ? working_width(legalizer, LLVMTypeOf(value)) - width : 0;
     if (spare == 0)
         return value;
     value = build_resize(builder, value, width + spare, false);
@@ -19,18 +19,18 @@ static LLVMValueRef extend(Lowering *lowering, LLVMBuilderRef builder, LLVMValue
                      : value;
 }
 
-LLVMValueRef legalize_narrow(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_narrow(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
-    LLVMOpcode opcode = lower_opcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction);
     LLVMValueRef operands[2] = {0};
     for (unsigned i = 0; i < legalize_operand_count(instruction); i++)
-        operands[i] = extend(lowering, builder, LLVMGetOperand(instruction, i),
+        operands[i] = extend(legalizer, builder, LLVMGetOperand(instruction, i),
                              legalize_is_signed(instruction));
     if (opcode == LLVMICmp || !ir_int_width(type))
         return legalize_rebuild(builder, instruction, operands, type);
 
-    unsigned width = working_width(lowering, type);
+    unsigned width = working_width(legalizer, type);
     LLVMValueRef result = opcode == LLVMSExt ? build_resize(builder, operands[0], width, true)
                                              : legalize_rebuild(builder, instruction, operands,
                                                                 ir_int_shaped_like(type, width));
@@ -76,9 +76,9 @@ static LLVMValueRef round_to_bfloat(LLVMBuilderRef builder, LLVMValueRef value, 
         builder, build_resize(builder, build_by(builder, bits, LLVMLShr, 16), 16, false), type, "");
 }
 
-LLVMValueRef legalize_bfloat(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_bfloat(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
-    LLVMOpcode opcode = lower_opcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     LLVMTypeRef type = LLVMTypeOf(instruction);
     LLVMValueRef operands[3] = {0};
     for (unsigned i = 0; i < legalize_operand_count(instruction); i++) {
@@ -89,10 +89,10 @@ LLVMValueRef legalize_bfloat(Lowering *lowering, LLVMBuilderRef builder, LLVMVal
     if (!is_bfloat(type))
         return legalize_rebuild(builder, instruction, operands, type);
     if (opcode == LLVMFPTrunc)
-        return type_of_value(lowering, LLVMTypeOf(operands[0]))
+        return legalize_check_type(legalizer, LLVMTypeOf(operands[0]))
                    ? round_to_bfloat(builder, operands[0], type)
                    : NULL;
-    LLVMTypeRef wider = LLVMIsACastInst(instruction) ? LLVMDoubleTypeInContext(lowering->context)
-                                                     : LLVMFloatTypeInContext(lowering->context);
+    LLVMTypeRef wider = LLVMIsACastInst(instruction) ? LLVMDoubleTypeInContext(legalizer->context)
+                                                     : LLVMFloatTypeInContext(legalizer->context);
     return round_to_bfloat(builder, legalize_rebuild(builder, instruction, operands, wider), type);
 }

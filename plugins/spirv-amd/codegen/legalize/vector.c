@@ -10,8 +10,6 @@ static LLVMValueRef lane_index(LLVMValueRef vector, unsigned index)
 
 LLVMValueRef legalize_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigned index)
 {
-    if (!ir_is_vector(LLVMTypeOf(vector)))
-        return vector;
     for (unsigned i = 0; i < MAX_INSERTS_SEARCHED && LLVMIsAInsertElementInst(vector); i++) {
         LLVMValueRef position = LLVMGetOperand(vector, 2);
         if (!LLVMIsAConstantInt(position) || ir_int_width(LLVMTypeOf(position)) > 64)
@@ -20,27 +18,25 @@ LLVMValueRef legalize_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigned
             return LLVMGetOperand(vector, 1);
         vector = LLVMGetOperand(vector, 0);
     }
-    return LLVMBuildExtractElement(builder, vector, lane_index(vector, index), "");
+    return build_lane(builder, vector, lane_index(vector, index));
 }
 
 LLVMValueRef legalize_set_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigned index,
                                LLVMValueRef lane)
 {
-    if (!ir_is_vector(LLVMTypeOf(vector)))
-        return lane;
-    return LLVMBuildInsertElement(builder, vector, lane, lane_index(vector, index), "");
+    return build_set_lane(builder, vector, lane_index(vector, index), lane);
 }
 
-bool legalize_check_lanes(Lowering *lowering, LLVMTypeRef type)
+bool legalize_check_lanes(Legalizer *legalizer, LLVMTypeRef type)
 {
     return ir_lanes(type) <= MAX_LANES ||
-           diagnose_type(&lowering->diagnostics, type, "has more than 1024 lanes");
+           diagnose_type(legalizer->diagnostics, type, "has more than 1024 lanes");
 }
 
-LLVMValueRef legalize_lanes(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_lanes(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
     LLVMTypeRef type = LLVMTypeOf(instruction);
-    if (!legalize_check_lanes(lowering, type))
+    if (!legalize_check_lanes(legalizer, type))
         return NULL;
     unsigned count = legalize_operand_count(instruction);
     g_autofree LLVMValueRef *operands = g_new(LLVMValueRef, count);
@@ -55,10 +51,11 @@ LLVMValueRef legalize_lanes(Lowering *lowering, LLVMBuilderRef builder, LLVMValu
     return result;
 }
 
-LLVMValueRef legalize_shuffle(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_shuffle(Legalizer *legalizer, LLVMBuilderRef builder,
+                              LLVMValueRef instruction)
 {
     LLVMTypeRef type = LLVMTypeOf(instruction);
-    if (!legalize_check_lanes(lowering, type))
+    if (!legalize_check_lanes(legalizer, type))
         return NULL;
     unsigned source_lanes = ir_lanes(ir_operand_type(instruction, 0));
     LLVMValueRef result = LLVMGetPoison(type);
@@ -74,14 +71,14 @@ LLVMValueRef legalize_shuffle(Lowering *lowering, LLVMBuilderRef builder, LLVMVa
 }
 
 /* An access at a computed index is a select for each lane. */
-LLVMValueRef legalize_lane_access(Lowering *lowering, LLVMBuilderRef builder,
+LLVMValueRef legalize_lane_access(Legalizer *legalizer, LLVMBuilderRef builder,
                                   LLVMValueRef instruction)
 {
     bool inserts = LLVMIsAInsertElementInst(instruction);
     LLVMValueRef vector = LLVMGetOperand(instruction, 0);
-    if (!legalize_check_lanes(lowering, LLVMTypeOf(vector)))
+    if (!legalize_check_lanes(legalizer, LLVMTypeOf(vector)))
         return NULL;
-    LLVMTypeRef word = LLVMInt32TypeInContext(lowering->context);
+    LLVMTypeRef word = LLVMInt32TypeInContext(legalizer->context);
     LLVMValueRef index =
         LLVMBuildIntCast2(builder, LLVMGetOperand(instruction, inserts ? 2 : 1), word, false, "");
     LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(instruction));

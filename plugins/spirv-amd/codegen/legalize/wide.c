@@ -2,10 +2,10 @@
  * or not as the operation reads them, and the result is cut back. */
 #include "legalize_private.h"
 
-bool limbs_check_width(Lowering *lowering, LLVMTypeRef type)
+bool limbs_check_width(Legalizer *legalizer, LLVMTypeRef type)
 {
     return ir_int_width(type) <= MAX_INTEGER_WIDTH ||
-           diagnose_type(&lowering->diagnostics, type, "is wider than 4096 bits");
+           diagnose_type(legalizer->diagnostics, type, "is wider than 4096 bits");
 }
 
 static LLVMTypeRef limb_type(LLVMValueRef value)
@@ -184,7 +184,7 @@ static LLVMValueRef compare(LLVMBuilderRef builder, const Limbs *left, LLVMIntPr
 
 static LLVMValueRef rewrite_binary(LLVMBuilderRef builder, LLVMValueRef instruction, unsigned count)
 {
-    LLVMOpcode opcode = lower_opcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     bool is_signed = legalize_is_signed(instruction);
     Limbs left = limbs_split(builder, LLVMGetOperand(instruction, 0), count, is_signed);
     Limbs right = limbs_split(builder, LLVMGetOperand(instruction, 1), count, is_signed);
@@ -210,13 +210,13 @@ static LLVMValueRef rewrite_binary(LLVMBuilderRef builder, LLVMValueRef instruct
     return limbs_join(builder, &left, LLVMTypeOf(instruction));
 }
 
-LLVMValueRef legalize_wide(Lowering *lowering, LLVMBuilderRef builder, LLVMValueRef instruction)
+LLVMValueRef legalize_wide(Legalizer *legalizer, LLVMBuilderRef builder, LLVMValueRef instruction)
 {
     LLVMValueRef source = LLVMGetOperand(instruction, 0);
     LLVMTypeRef type = LLVMTypeOf(instruction);
-    if (!limbs_check_width(lowering, LLVMTypeOf(source)) || !limbs_check_width(lowering, type))
+    if (!limbs_check_width(legalizer, LLVMTypeOf(source)) || !limbs_check_width(legalizer, type))
         return NULL;
-    switch (lower_opcode(instruction)) {
+    switch (ir_opcode(instruction)) {
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt: {
@@ -233,16 +233,16 @@ LLVMValueRef legalize_wide(Lowering *lowering, LLVMBuilderRef builder, LLVMValue
     case LLVMSDiv:
     case LLVMURem:
     case LLVMSRem:
-        return legalize_wide_division(lowering, builder, instruction);
+        return legalize_wide_division(legalizer, builder, instruction);
     case LLVMUIToFP:
     case LLVMSIToFP:
-        return type_of_value(lowering, type)
-                   ? legalize_wide_to_float(lowering, builder, instruction)
+        return legalize_check_type(legalizer, type)
+                   ? legalize_wide_to_float(legalizer, builder, instruction)
                    : NULL;
     case LLVMFPToUI:
     case LLVMFPToSI:
-        return lower_type_of(lowering, source)
-                   ? legalize_float_to_wide(lowering, builder, instruction)
+        return legalize_check_type(legalizer, LLVMTypeOf(source))
+                   ? legalize_float_to_wide(legalizer, builder, instruction)
                    : NULL;
     default:
         return rewrite_binary(builder, instruction, (ir_int_width(LLVMTypeOf(source)) + 63) / 64);

@@ -2,23 +2,22 @@
  * conversion to and from floats. They are written in wide shifts, sums and comparisons. */
 #include "legalize_private.h"
 
-#include <string.h>
-
-/* Long division, one bit a turn. The dividend leaves at the top as the quotient enters below. */
-static void build_division_loop(LLVMValueRef function, LLVMTypeRef type)
+/* The function returns the unsigned quotient and remainder, by long division. Each iteration shifts
+ * one bit of the dividend out at the top of `quotient`, and one bit of the result in below. */
+static void build_division_loop(LLVMBuilderRef builder, LLVMValueRef function,
+                                LLVMValueRef division)
 {
+    LLVMTypeRef type = LLVMTypeOf(division);
     LLVMContextRef context = LLVMGetTypeContext(type);
     unsigned width = ir_int_width(type);
-    LLVMBasicBlockRef blocks[3];
-    for (unsigned i = 0; i < 3; i++)
+    LLVMBasicBlockRef blocks[3] = {LLVMGetInsertBlock(builder)};
+    for (unsigned i = 1; i < 3; i++)
         blocks[i] = LLVMAppendBasicBlockInContext(context, function, "");
-    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
-    LLVMPositionBuilderAtEnd(builder, blocks[0]);
     LLVMBuildBr(builder, blocks[1]);
 
     LLVMPositionBuilderAtEnd(builder, blocks[1]);
     LLVMValueRef divisor = LLVMGetParam(function, 1);
-    LLVMValueRef turns = LLVMBuildPhi(builder, LLVMInt32TypeInContext(context), "");
+    LLVMValueRef steps_left = LLVMBuildPhi(builder, LLVMInt32TypeInContext(context), "");
     LLVMValueRef quotient = LLVMBuildPhi(builder, type, "");
     LLVMValueRef remainder = LLVMBuildPhi(builder, type, "");
     LLVMValueRef partial = build(builder, build_by(builder, remainder, LLVMShl, 1), LLVMOr,
@@ -28,36 +27,18 @@ static void build_division_loop(LLVMValueRef function, LLVMTypeRef type)
         build_select(builder, fits, build(builder, partial, LLVMSub, divisor), partial);
     LLVMValueRef next_quotient = build(builder, build_by(builder, quotient, LLVMShl, 1), LLVMOr,
                                        build_resize(builder, fits, width, false));
-    LLVMValueRef next_turns = build_by(builder, turns, LLVMSub, 1);
-    LLVMBuildCondBr(builder, build_compare_by(builder, next_turns, LLVMIntNE, 0), blocks[1],
+    LLVMValueRef next_steps_left = build_by(builder, steps_left, LLVMSub, 1);
+    LLVMBuildCondBr(builder, build_compare_by(builder, next_steps_left, LLVMIntNE, 0), blocks[1],
                     blocks[2]);
-    LLVMAddIncoming(turns, (LLVMValueRef[]){ir_int(LLVMTypeOf(turns), width), next_turns}, blocks,
-                    2);
+    LLVMAddIncoming(steps_left,
+                    (LLVMValueRef[]){ir_int(LLVMTypeOf(steps_left), width), next_steps_left},
+                    blocks, 2);
     LLVMAddIncoming(quotient, (LLVMValueRef[]){LLVMGetParam(function, 0), next_quotient}, blocks,
                     2);
     LLVMAddIncoming(remainder, (LLVMValueRef[]){ir_int(type, 0), next_remainder}, blocks, 2);
 
     LLVMPositionBuilderAtEnd(builder, blocks[2]);
     LLVMBuildAggregateRet(builder, (LLVMValueRef[]){next_quotient, next_remainder}, 2);
-    LLVMDisposeBuilder(builder);
-}
-
-/* Returns the unsigned quotient and remainder. */
-static LLVMValueRef division_function(Lowering *lowering, LLVMTypeRef type)
-{
-    g_autofree char *name = g_strdup_printf("gantry.divide.i%u", ir_int_width(type));
-    LLVMValueRef function = LLVMGetNamedFunction(lowering->ir, name);
-    if (function)
-        return function;
-    LLVMTypeRef pair[] = {type, type};
-    LLVMTypeRef result = LLVMStructTypeInContext(lowering->context, pair, 2, false);
-    function = LLVMAddFunction(lowering->ir, name, LLVMFunctionType(result, pair, 2, false));
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    unsigned kind = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline"));
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(lowering->context, kind, 0));
-    build_division_loop(function, type);
-    return function;
 }
 
 /* The magnitude of an operand, and whether it was negative. */
@@ -73,18 +54,21 @@ static LLVMValueRef magnitude(LLVMBuilderRef builder, LLVMValueRef instruction, 
     return build_negate_if(builder, *negative, value);
 }
 
-LLVMValueRef legalize_wide_division(Lowering *lowering, LLVMBuilderRef builder,
+LLVMValueRef legalize_wide_division(Legalizer *legalizer, LLVMBuilderRef builder,
                                     LLVMValueRef instruction)
 {
-    LLVMOpcode opcode = lower_opcode(instruction);
+    LLVMOpcode opcode = ir_opcode(instruction);
     bool wants_remainder = opcode == LLVMURem || opcode == LLVMSRem;
     LLVMValueRef negative[2];
     LLVMValueRef arguments[2];
     for (unsigned i = 0; i < 2; i++)
         arguments[i] = magnitude(builder, instruction, i, &negative[i]);
-    LLVMValueRef function = division_function(lowering, LLVMTypeOf(instruction));
-    LLVMValueRef both =
-        LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments, 2, "");
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    LLVMTypeRef pair =
+        LLVMStructTypeInContext(legalizer->context, (LLVMTypeRef[]){type, type}, 2, false);
+    g_autofree char *name = g_strdup_printf("gantry.divide.i%u", ir_int_width(type));
+    LLVMValueRef both = legalize_call_helper(legalizer, builder, name, pair, arguments,
+                                             build_division_loop, instruction);
     LLVMValueRef result = LLVMBuildExtractValue(builder, both, wants_remainder, "");
     if (!negative[0])
         return result;
@@ -94,7 +78,7 @@ LLVMValueRef legalize_wide_division(Lowering *lowering, LLVMBuilderRef builder,
 }
 
 /* Converts the top 64 significant bits, with the rest as one sticky bit, and scales the result. */
-LLVMValueRef legalize_wide_to_float(Lowering *lowering, LLVMBuilderRef builder,
+LLVMValueRef legalize_wide_to_float(Legalizer *legalizer, LLVMBuilderRef builder,
                                     LLVMValueRef instruction)
 {
     LLVMTypeRef type = LLVMTypeOf(instruction);
@@ -102,7 +86,7 @@ LLVMValueRef legalize_wide_to_float(Lowering *lowering, LLVMBuilderRef builder,
     LLVMValueRef value = magnitude(builder, instruction, 0, &negative);
     unsigned width = ir_int_width(LLVMTypeOf(value));
     LLVMValueRef arguments[] = {build_by(builder, value, LLVMLShr, 64),
-                                ir_int(LLVMInt1TypeInContext(lowering->context), 0)};
+                                ir_int(LLVMInt1TypeInContext(legalizer->context), 0)};
     LLVMValueRef excess = build(builder, ir_int(LLVMTypeOf(value), width), LLVMSub,
                                 ir_build_intrinsic(builder, "llvm.ctlz", arguments, 2));
     LLVMValueRef top = build(builder, value, LLVMLShr, excess);
@@ -123,7 +107,7 @@ LLVMValueRef legalize_wide_to_float(Lowering *lowering, LLVMBuilderRef builder,
                     : result;
 }
 
-LLVMValueRef legalize_float_to_wide(Lowering *lowering G_GNUC_UNUSED, LLVMBuilderRef builder,
+LLVMValueRef legalize_float_to_wide(Legalizer *legalizer G_GNUC_UNUSED, LLVMBuilderRef builder,
                                     LLVMValueRef instruction)
 {
     LLVMTypeRef source = ir_operand_type(instruction, 0);

@@ -55,7 +55,7 @@ static SpvId emit_truncation(Lowering *lowering, Value source, SpvId type, unsig
 static SpvId convert_bool(Lowering *lowering, LLVMValueRef cast, SpvId condition)
 {
     LLVMTypeRef type = LLVMTypeOf(cast);
-    LLVMOpcode opcode = lower_opcode(cast);
+    LLVMOpcode opcode = ir_opcode(cast);
     int one = opcode == LLVMSExt || opcode == LLVMSIToFP ? -1 : 1;
     LLVMValueRef when_set = ir_int_width(type) ? ir_int(type, one) : ir_float(type, one);
     return lower_emit(
@@ -65,7 +65,7 @@ static SpvId convert_bool(Lowering *lowering, LLVMValueRef cast, SpvId condition
 
 void lower_cast(Lowering *lowering, LLVMValueRef cast)
 {
-    LLVMOpcode opcode = lower_opcode(cast);
+    LLVMOpcode opcode = ir_opcode(cast);
     LLVMValueRef operand = LLVMGetOperand(cast, 0);
     if (opcode == LLVMBitCast && ir_is_pointer(LLVMTypeOf(cast))) {
         lower_bind(lowering, cast, lower_value(lowering, operand));

@@ -1,7 +1,6 @@
 /* Constants. Plain ones belong to the module. One that must be computed, such as an expression or
  * an aggregate that holds an address, is computed once in the prologue of each function that uses
  * it, since drivers take few operations on pointers outside functions. */
-#include "legalize/legalize.h"
 #include "lower_private.h"
 
 static SpvId make_integer(Lowering *lowering, LLVMValueRef constant, SpvId type)
@@ -12,7 +11,7 @@ static SpvId make_integer(Lowering *lowering, LLVMValueRef constant, SpvId type)
         return module_constant_bits(module, type, LLVMConstIntGetZExtValue(constant));
     g_auto(Words) limbs = {0};
     for (unsigned i = 0; 64 * i < width; i++) {
-        uint64_t limb = ir_constant_limb(lowering->tables->builder, constant, i);
+        uint64_t limb = ir_constant_limb(lowering->legalizer.builder, constant, i);
         words_push(&limbs, module_constant_bits(module, module_type_int(module, 64), limb));
     }
     return module_constant(module, SpvOpConstantComposite, type, limbs.data, limbs.length);
@@ -59,7 +58,7 @@ static SpvId make_plain(Lowering *lowering, LLVMValueRef constant, SpvId type)
     if (kind == LLVMUndefValueValueKind || kind == LLVMPoisonValueValueKind) {
         /* The spare bits of a container must be zero even in an undefined value. */
         bool has_spare_bits =
-            ir_int_width(ir_type) && !type_is_native(lowering, ir_scalar(ir_type));
+            ir_int_width(ir_type) && !type_is_native(&lowering->legalizer, ir_scalar(ir_type));
         return has_spare_bits ? make_zero(lowering, type) : module_undef(lowering->module, type);
     }
     if (kind == LLVMConstantIntValueKind && !ir_is_vector(ir_type))
@@ -82,7 +81,7 @@ static void compute_expression(Lowering *lowering, LLVMValueRef expression)
 {
     if (!lowering->function)
         diagnose(&lowering->diagnostics, NULL, "an initializer is not a plain constant");
-    else if (legalize_is_needed(lowering, expression))
+    else if (legalize_is_needed(&lowering->legalizer, expression))
         diagnose_type(&lowering->diagnostics, LLVMTypeOf(expression),
                       "cannot be computed in a constant expression");
     else

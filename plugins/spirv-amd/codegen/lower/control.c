@@ -4,45 +4,6 @@
 
 enum { MAX_SWITCH_CASES = 16383 };
 
-typedef struct {
-    LLVMBasicBlockRef block;
-    unsigned successors_left;
-} Visit;
-
-static void begin_visit(GArray *stack, Map *seen, LLVMBasicBlockRef block)
-{
-    Visit visit = {block, LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block))};
-    map_set(seen, block, true);
-    g_array_append_val(stack, visit);
-}
-
-GPtrArray *lower_order_blocks(LLVMValueRef function)
-{
-    GPtrArray *blocks = g_ptr_array_new();
-    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(Visit));
-    Map seen = {0};
-    begin_visit(stack, &seen, LLVMGetEntryBasicBlock(function));
-    while (stack->len > 0) {
-        Visit *top = &g_array_index(stack, Visit, stack->len - 1);
-        if (top->successors_left == 0) {
-            g_ptr_array_add(blocks, top->block);
-            g_array_set_size(stack, stack->len - 1);
-            continue;
-        }
-        LLVMBasicBlockRef next =
-            LLVMGetSuccessor(LLVMGetBasicBlockTerminator(top->block), --top->successors_left);
-        if (!map_get(&seen, next))
-            begin_visit(stack, &seen, next);
-    }
-    map_clear(&seen);
-    for (unsigned low = 0, high = blocks->len - 1; low < high; low++, high--) {
-        gpointer block = blocks->pdata[low];
-        blocks->pdata[low] = blocks->pdata[high];
-        blocks->pdata[high] = block;
-    }
-    return blocks;
-}
-
 /* Whether this phi or switch meets the block for the first time. */
 static bool first_meeting(Lowering *lowering, LLVMValueRef visitor, LLVMBasicBlockRef block)
 {

@@ -9,6 +9,7 @@
 #ifndef GANTRY_CODEGEN_FLAVOUR_H
 #define GANTRY_CODEGEN_FLAVOUR_H
 
+#include "legalize/legalize.h"
 #include "spirv/spirv_tools.h"
 #include "types.h"
 
@@ -18,19 +19,17 @@ typedef struct {
     SpvId type;
 } Value;
 
-typedef enum { EXTENDED_SET_OPENCL, EXTENDED_SET_GLSL, EXTENDED_SET_COUNT } ExtendedSet;
-
 typedef struct Flavour {
     const char *name;
     const char *const *triples; /* Glob patterns, ending in NULL. */
     uint32_t default_version;
-    ExtendedSet extended_set;   /* Also tells Kernel opcodes (OpOrdered) from Shader ones. */
+    ExtendedSet extended_set;
     unsigned max_vector_length; /* 4 or 16. */
     /* Lets the driver read, lower and drop one function at a time. Excludes `prepare`. */
     bool streams_functions;
 
-    /* Rewrites the verified IR before anything is lowered. It may set lowering->state, and replace
-     * lowering->ir and its data layout. */
+    /* Rewrites the verified IR before anything is lowered. It may set lowering->state, and change
+     * the data layout. */
     void (*prepare)(Lowering *lowering);
     /* Sets the memory model, capabilities and version. */
     void (*begin)(Lowering *lowering);
@@ -64,15 +63,18 @@ typedef struct Flavour {
      * unreachable ones; definitions must stay before their uses, phis aside. */
     void (*order_blocks)(Lowering *lowering, LLVMValueRef function, GPtrArray *blocks);
     /* Returns true if it lowered the instruction (or call, phi or terminator) itself, having bound
-     * its result. Use lower_opcode(): this may be a constant expression. */
+     * its result. Use ir_opcode(): this may be a constant expression. */
     bool (*instruction)(Lowering *lowering, LLVMValueRef instruction);
     /* Called just before the lowering emits a block's branch or switch, to emit its merge. */
     void (*merge)(Lowering *lowering, LLVMBasicBlockRef block);
     void (*end_function)(Lowering *lowering, LLVMValueRef function);
 
-    /* Whether the `instruction` hook lowers this call of an intrinsic, so that it is not expanded.
-     */
-    bool (*keeps_intrinsic)(Lowering *lowering, LLVMValueRef call);
+    /* Returns true if the `instruction` hook lowers this call of an intrinsic, so that the
+     * legalizer must not expand it. */
+    bool (*keeps_intrinsic)(Legalizer *legalizer, LLVMValueRef call);
+    /* Returns the rewrite that the legalizer is to apply to an atomicrmw, or to a call that is not
+     * of an intrinsic. NULL leaves the instruction as it is. */
+    Rewrite *(*choose_rewrite)(Legalizer *legalizer, LLVMValueRef instruction);
 } Flavour;
 
 extern const Flavour amd_flavour;

@@ -1,6 +1,5 @@
 /* One function, from its header to OpFunctionEnd. Variables and the prologue grow while the body
  * is emitted, so the four parts are separate buffers, joined at the end. */
-#include "legalize/legalize.h"
 #include "lower_private.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -102,7 +101,7 @@ static void emit_block(Lowering *lowering, LLVMBasicBlockRef block, bool has_lin
 
 static void emit_body(Lowering *lowering, LLVMValueRef function)
 {
-    g_autoptr(GPtrArray) blocks = lower_order_blocks(function);
+    g_autoptr(GPtrArray) blocks = ir_order_blocks(function);
     if (lowering->flavour->order_blocks)
         lowering->flavour->order_blocks(lowering, function, blocks);
     for (unsigned i = 0; i < blocks->len; i++)
@@ -137,11 +136,11 @@ static void forget_function(Lowering *lowering)
 void lower_function(Lowering *lowering, LLVMValueRef function)
 {
     const Flavour *flavour = lowering->flavour;
-    if (!legalize_function(lowering, function))
+    if (!legalize_function(&lowering->legalizer, function))
         return;
     if (lowering->options->print_ir || (lowering->options->print_after && !flavour->prepare))
         LLVMDumpValue(function);
-    map_reset(&lowering->tables->locals, lowering->tables->instruction_count);
+    map_reset(&lowering->tables->locals, lowering->legalizer.instruction_count);
     lowering->function = function;
     lowering->diagnostics.current = function;
     SpvId id = lower_function_id(lowering, function);

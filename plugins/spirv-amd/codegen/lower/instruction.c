@@ -150,7 +150,7 @@ static SpvId lane_index(Lowering *lowering, LLVMValueRef index)
 /* extractelement and insertelement. */
 static void lower_lane_access(Lowering *lowering, LLVMValueRef access)
 {
-    bool inserts = lower_opcode(access) == LLVMInsertElement;
+    bool inserts = ir_opcode(access) == LLVMInsertElement;
     LLVMValueRef index = LLVMGetOperand(access, inserts ? 2 : 1);
     unsigned lanes = ir_lanes(ir_operand_type(access, 0));
     SpvId vector = lower_operand(lowering, access, 0);
@@ -189,11 +189,34 @@ static void lower_shuffle(Lowering *lowering, LLVMValueRef shuffle)
 static void lower_member_access(Lowering *lowering, LLVMValueRef access)
 {
     g_auto(Words) operands = {0};
-    if (lower_opcode(access) == LLVMInsertValue)
+    if (ir_opcode(access) == LLVMInsertValue)
         words_push(&operands, lower_operand(lowering, access, 1));
     words_push(&operands, lower_operand(lowering, access, 0));
     words_append(&operands, LLVMGetIndices(access), LLVMGetNumIndices(access));
     lower_define(lowering, access, rule_for(access)->op, operands.data, operands.length);
+}
+
+static void lower_intrinsic(Lowering *lowering, LLVMValueRef call)
+{
+    /* The IR needs the tokens of convergence, and SPIR-V does not. */
+    if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMTokenTypeKind)
+        return;
+    int op = legalize_extended_instruction(&lowering->legalizer, call);
+    if (op < 0) {
+        diagnose(&lowering->diagnostics, call, "this target has no instruction for '%s'",
+                 ir_name(ir_callee(call)));
+        return;
+    }
+    uint32_t operands[3];
+    unsigned count = 0;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        /* An i1 argument only says whether an edge case is poison. */
+        if (ir_int_width(ir_operand_type(call, i)) != 1)
+            operands[count++] = lower_operand(lowering, call, i);
+    }
+    SpvId type = lower_type_of(lowering, call);
+    lower_bind(lowering, call,
+               (Value){lower_emit_extended(lowering, op, type, operands, count), type});
 }
 
 static void lower_call(Lowering *lowering, LLVMValueRef call)
@@ -281,7 +304,7 @@ static const Rule rules[] = {
 
 static const Rule *rule_for(LLVMValueRef instruction)
 {
-    size_t opcode = lower_opcode(instruction);
+    size_t opcode = ir_opcode(instruction);
     return &rules[opcode < G_N_ELEMENTS(rules) ? opcode : 0];
 }
 

@@ -52,9 +52,6 @@ void lower_interface(Lowering *lowering, SpvId function, Words *variables)
         if (g_hash_table_contains(tables->variables, id))
             words_push(variables, GPOINTER_TO_UINT(id));
         GHashTable *uses = g_hash_table_lookup(tables->references, id);
-        if (!uses && lowering->function &&
-            GPOINTER_TO_UINT(id) == map_get(&tables->functions, lowering->function))
-            uses = tables->uses;
         if (!uses)
             continue;
         GHashTableIter iterator;

@@ -8,39 +8,51 @@ static const char *const extended_set_names[EXTENDED_SET_COUNT] = {
     [EXTENDED_SET_GLSL] = "GLSL.std.450",
 };
 
-LoweringTables *lower_tables_new(LLVMContextRef context)
+void lower_init(Lowering *lowering, uint32_t version)
 {
-    LoweringTables *tables = g_new0(LoweringTables, 1);
-    tables->builder = LLVMCreateBuilderInContext(context);
+    const Flavour *flavour = lowering->flavour;
+    lowering->legalizer = (Legalizer){.extended_set = flavour->extended_set,
+                                      .max_vector_length = flavour->max_vector_length,
+                                      .keeps_intrinsic = flavour->keeps_intrinsic,
+                                      .choose_rewrite = flavour->choose_rewrite,
+                                      .hook_data = lowering,
+                                      .diagnostics = &lowering->diagnostics,
+                                      .context = lowering->context,
+                                      .ir = lowering->ir,
+                                      .builder = LLVMCreateBuilderInContext(lowering->context)};
+    lowering->module = module_new(version);
+    lowering->types = type_table_new();
+    LoweringTables *tables = lowering->tables = g_new0(LoweringTables, 1);
     tables->references =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     tables->variables = g_hash_table_new(NULL, NULL);
     tables->edges = g_hash_table_new(NULL, NULL);
-    tables->intrinsics = g_hash_table_new(NULL, NULL);
     tables->phi_operands = g_array_new(false, false, sizeof(PhiOperand));
-    return tables;
 }
 
-void lower_tables_free(LoweringTables *tables)
+void lower_clear(Lowering *lowering)
 {
-    Map *maps[] = {&tables->constants, &tables->functions,   &tables->files,      &tables->locals,
-                   &tables->labels,    &tables->exit_labels, &tables->phi_inputs, &tables->visited};
+    LoweringTables *tables = lowering->tables;
+    Legalizer *legalizer = &lowering->legalizer;
+    Map *maps[] = {&tables->constants,    &tables->functions, &tables->files,
+                   &tables->locals,       &tables->labels,    &tables->exit_labels,
+                   &tables->phi_inputs,   &tables->visited,   &legalizer->storable,
+                   &legalizer->intrinsics};
     for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
         map_clear(maps[i]);
-    LLVMDisposeBuilder(tables->builder);
+    LLVMDisposeBuilder(legalizer->builder);
     g_hash_table_unref(tables->references);
     g_hash_table_unref(tables->variables);
     g_hash_table_unref(tables->edges);
-    g_hash_table_unref(tables->intrinsics);
     g_clear_pointer(&tables->uses, g_hash_table_unref);
     g_array_unref(tables->phi_operands);
     g_free(tables);
-}
-
-LLVMOpcode lower_opcode(LLVMValueRef value)
-{
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-    return opcode || !LLVMIsAConstantExpr(value) ? opcode : LLVMGetConstOpcode(value);
+    words_clear(&lowering->header);
+    words_clear(&lowering->variables);
+    words_clear(&lowering->prologue);
+    words_clear(&lowering->body);
+    type_table_free(lowering->types);
+    module_free(lowering->module);
 }
 
 Value lower_value(Lowering *lowering, LLVMValueRef value)

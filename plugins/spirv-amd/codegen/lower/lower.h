@@ -7,7 +7,7 @@
 #define GANTRY_CODEGEN_LOWER_H
 
 #include "flavour.h"
-#include "ir/diagnostics.h"
+#include "ir/ir.h"
 #include "options.h"
 
 #include <llvm-c/Target.h>
@@ -25,6 +25,7 @@ struct Lowering {
     LLVMModuleRef ir;
     LLVMTargetDataRef data_layout; /* That of `ir`; read again after `prepare`. */
     Module *module;
+    Legalizer legalizer; /* Its `hook_data` is the Lowering. */
     TypeTable *types;
     GString *reflection; /* What --reflect writes, once the module has proved valid. */
 
@@ -40,6 +41,10 @@ struct Lowering {
     LoweringTables *tables;
 };
 
+#define lower_opcode ir_opcode
+#define lower_order_blocks ir_order_blocks
+#define legalize_module(lowering) legalize_all(&(lowering)->legalizer)
+
 enum { MAX_PARAMETERS = 255 };
 
 /* A Value as the 64 bits that a Map holds. */
@@ -53,8 +58,11 @@ static inline Value value_unpack(uint64_t bits)
     return (Value){(SpvId)bits, (SpvId)(bits >> 32)};
 }
 
-/* The opcode of an instruction or a constant expression. */
-LLVMOpcode lower_opcode(LLVMValueRef value);
+/* Sets up a Lowering whose options, flavour, context and IR are known, and frees all that again. */
+void lower_init(Lowering *lowering, uint32_t version);
+void lower_clear(Lowering *lowering);
+/* Legalizes a function, and adds it to the module. */
+void lower_function(Lowering *lowering, LLVMValueRef function);
 
 /* A value that is already bound, or a constant. */
 Value lower_value(Lowering *lowering, LLVMValueRef value);

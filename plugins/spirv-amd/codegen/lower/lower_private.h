@@ -2,8 +2,6 @@
 #ifndef GANTRY_CODEGEN_LOWER_PRIVATE_H
 #define GANTRY_CODEGEN_LOWER_PRIVATE_H
 
-#include "ir/ir.h"
-#include "ir/map.h"
 #include "lower.h"
 
 enum { CAST_CACHE_SIZE = 64 };
@@ -23,12 +21,10 @@ typedef struct {
 } SourcePosition;
 
 struct LoweringTables {
-    LLVMBuilderRef builder;
     SpvId extended_set;
     Map constants;
     Map functions;
-    Map files;              /* A file name's characters -> its OpString. */
-    GHashTable *intrinsics; /* An intrinsic's number -> its row in the table. */
+    Map files; /* A file name's characters -> its OpString. */
     unsigned constant_depth;
 
     /* Who uses whom, among functions, global variables and the constants that hold them. */
@@ -37,7 +33,6 @@ struct LoweringTables {
     GHashTable *uses;       /* The set of the function or constant being lowered. */
 
     /* Of the current function. */
-    size_t instruction_count; /* As the legalizer left it. */
     Map locals;
     Map labels;
     Map exit_labels;   /* A block that will be emitted -> the last label within it. */
@@ -49,9 +44,6 @@ struct LoweringTables {
     SourcePosition position;
 };
 
-LoweringTables *lower_tables_new(LLVMContextRef context);
-void lower_tables_free(LoweringTables *tables);
-
 /* Starts collecting the uses of a function or constant. Returns what the matching end needs. */
 GHashTable *lower_begin_uses(Lowering *lowering);
 void lower_end_uses(Lowering *lowering, SpvId user, GHashTable *outer);
@@ -60,17 +52,13 @@ void lower_note_use(Lowering *lowering, SpvId used);
 Value lower_constant(Lowering *lowering, LLVMValueRef constant);
 /* Offers the instruction to the flavour, and lowers it if that declines. */
 void lower_dispatch(Lowering *lowering, LLVMValueRef instruction);
-void lower_function(Lowering *lowering, LLVMValueRef function);
 
 void lower_cast(Lowering *lowering, LLVMValueRef cast);
 /* A pointer's address, or else the value itself. */
 Value lower_as_integer(Lowering *lowering, LLVMValueRef value);
-void lower_intrinsic(Lowering *lowering, LLVMValueRef call);
 void lower_phi(Lowering *lowering, LLVMValueRef phi);
 void lower_branch(Lowering *lowering, LLVMValueRef branch);
 void lower_switch(Lowering *lowering, LLVMValueRef instruction);
-/* The reachable blocks in reverse post-order. */
-GPtrArray *lower_order_blocks(LLVMValueRef function);
 /* Fills in the phis' operands, once every block has been emitted. */
 void lower_resolve_phis(Lowering *lowering);
 

@@ -2,17 +2,14 @@
  * others are interned by the builder, so scalars and vectors are the same type in both layouts. */
 #include "types.h"
 
-#include "ir/ir.h"
-#include "ir/map.h"
 #include "lower.h"
 
-enum { MAX_TYPE_DEPTH = 255, MAX_STRUCT_MEMBERS = 16383, STORABLE = 1, NOT_STORABLE = 2 };
+enum { MAX_TYPE_DEPTH = 255 };
 
 struct TypeTable {
     Map types[LAYOUT_COUNT];
     Map blocks[LAYOUT_COUNT];
-    Map strided_pointers; /* By pointee. */
-    Map storable;
+    Map strided_pointers;       /* By pointee. */
     GHashTable *packed_structs; /* The interned struct of the same members -> its packed twin. */
     unsigned depth;
 };
@@ -31,7 +28,6 @@ void type_table_free(TypeTable *table)
         map_clear(&table->blocks[layout]);
     }
     map_clear(&table->strided_pointers);
-    map_clear(&table->storable);
     g_hash_table_unref(table->packed_structs);
     g_free(table);
 }
@@ -48,53 +44,6 @@ static Layout layout_of(SpvStorageClass storage)
     default:
         return LAYOUT_NONE;
     }
-}
-
-static bool is_native_width(unsigned width)
-{
-    return width == 32 || width == 64 || width == 1 || width == 8 || width == 16;
-}
-
-bool type_is_native(const Lowering *lowering, LLVMTypeRef type)
-{
-    switch (LLVMGetTypeKind(type)) {
-    case LLVMIntegerTypeKind:
-        return is_native_width(LLVMGetIntTypeWidth(type));
-    case LLVMBFloatTypeKind:
-        return false;
-    case LLVMVectorTypeKind: {
-        unsigned length = LLVMGetVectorSize(type);
-        LLVMTypeRef element = LLVMGetElementType(type);
-        return length >= 2 && length <= lowering->flavour->max_vector_length &&
-               (length <= 4 || length == 8 || length == 16) && !ir_is_pointer(element) &&
-               type_is_native(lowering, element);
-    }
-    default:
-        return true;
-    }
-}
-
-bool type_is_storable(Lowering *lowering, LLVMTypeRef type)
-{
-    if (!ir_is_aggregate(type))
-        return type_is_native(lowering, type) && ir_int_width(type) != 1;
-    uint64_t known = map_get(&lowering->types->storable, type);
-    if (known)
-        return known == STORABLE;
-    bool is_array = LLVMGetTypeKind(type) == LLVMArrayTypeKind;
-    uint64_t count = ir_member_count(type);
-    bool storable = is_array ? count > 0 : count <= MAX_STRUCT_MEMBERS && !LLVMIsOpaqueStruct(type);
-    for (uint64_t i = 0; storable && i < (is_array ? 1 : count); i++)
-        storable = type_is_storable(lowering, ir_member_type(type, i));
-    map_set(&lowering->types->storable, type, storable ? STORABLE : NOT_STORABLE);
-    return storable;
-}
-
-unsigned type_container_width(unsigned width)
-{
-    if (is_native_width(width))
-        return width;
-    return width < 32 ? 32 : (width + 63) / 64 * 64;
 }
 
 static SpvId make_integer(Lowering *lowering, LLVMTypeRef type, Layout layout)
@@ -133,7 +82,7 @@ static SpvId make_array(Lowering *lowering, LLVMTypeRef type, Layout layout)
 static SpvId make_vector(Lowering *lowering, LLVMTypeRef type, Layout layout)
 {
     unsigned length = LLVMGetVectorSize(type);
-    if (length > 1 && !type_is_native(lowering, type))
+    if (length > 1 && !type_is_native(&lowering->legalizer, type))
         return make_array(lowering, type, layout);
     SpvId element = type_in_layout(lowering, LLVMGetElementType(type), layout);
     return module_type_vector(lowering->module, element, length);

@@ -38,12 +38,4 @@ SpvId type_in_layout(Lowering *lowering, LLVMTypeRef type, Layout layout);
 /* A Kernel struct with no padding. */
 SpvId type_packed_struct(Lowering *lowering, const SpvId *members, size_t count);
 
-/* The width of the container for an integer of this width. */
-unsigned type_container_width(unsigned width);
-/* Whether the flavour computes on this type directly, with no container. Aggregates are
- * native whatever they hold. */
-bool type_is_native(const Lowering *lowering, LLVMTypeRef type);
-/* Whether the SPIR-V type has the LLVM type's bytes in memory: no container or i1 occurs in it. */
-bool type_is_storable(Lowering *lowering, LLVMTypeRef type);
-
 #endif

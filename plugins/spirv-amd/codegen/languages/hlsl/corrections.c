@@ -179,16 +179,15 @@ static void move_to_workgroup(VulkanProgram *program, LLVMValueRef global)
 static void join_cbuffer(Shader *shader, LLVMValueRef node)
 {
     VulkanProgram *program = shader->program;
-    unsigned count = LLVMGetMDNodeNumOperands(node);
-    g_autofree LLVMValueRef *listed = g_new(LLVMValueRef, count);
-    LLVMGetMDNodeOperands(node, listed);
-    if (!count || !listed[0])
+    LLVMValueRef handle = ir_node_operand(node, 0);
+    if (!handle)
         return;
-    LLVMTypeRef type = binding_content_type(LLVMGlobalGetValueType(listed[0]));
+    LLVMTypeRef type = binding_content_type(LLVMGlobalGetValueType(handle));
     g_autofree LLVMValueRef *variables = g_new0(LLVMValueRef, ir_member_count(type));
     bool is_used = false;
-    for (unsigned i = 0, next = 1; i < ir_member_count(type) && next < count; i++) {
-        variables[i] = layout_is_padding(ir_member_type(type, i)) ? NULL : listed[next++];
+    for (unsigned i = 0, next = 1; i < ir_member_count(type); i++) {
+        variables[i] =
+            layout_is_padding(ir_member_type(type, i)) ? NULL : ir_node_operand(node, next++);
         is_used |= variables[i] && LLVMGetFirstUse(variables[i]);
     }
     Packing *layout = is_used ? layout_cbuffer(shader, type, variables) : NULL;
@@ -209,13 +208,10 @@ static void join_cbuffer(Shader *shader, LLVMValueRef node)
 static bool check_version(VulkanProgram *program)
 {
     static const char mark[] = "clang version ";
-    unsigned count = LLVMGetNamedMetadataNumOperands(program->module, "llvm.ident"), length;
-    g_autofree LLVMValueRef *nodes = g_new(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(program->module, "llvm.ident", nodes);
-    for (unsigned i = 0; i < count; i++) {
-        const char *text = LLVMGetMDString(LLVMGetOperand(nodes[i], 0), &length);
-        g_autofree char *producer = g_strndup(text, length);
-        const char *version = strstr(producer, mark);
+    g_autoptr(GPtrArray) nodes = ir_named_metadata(program->module, "llvm.ident");
+    for (unsigned i = 0; i < nodes->len; i++) {
+        g_autofree char *producer = ir_node_text(nodes->pdata[i], 0);
+        const char *version = strstr(producer ?: "", mark);
         if (version && g_ascii_strtoull(version + strlen(mark), NULL, 10) != CORRECTED_CLANG)
             return diagnose(program->diagnostics, NULL,
                             "this HLSL was compiled by %s, and Gantry knows the faults of clang %d "
@@ -240,10 +236,8 @@ bool corrections_apply(Shader *shader)
         if (!LLVMIsDeclaration(global) && !g_str_has_prefix(ir_name(global), "llvm."))
             LLVMSetLinkage(global, LLVMInternalLinkage);
     }
-    unsigned count = LLVMGetNamedMetadataNumOperands(program->module, "hlsl.cbs");
-    g_autofree LLVMValueRef *cbuffers = g_new(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(program->module, "hlsl.cbs", cbuffers);
-    for (unsigned i = 0; i < count; i++)
-        join_cbuffer(shader, cbuffers[i]);
+    g_autoptr(GPtrArray) cbuffers = ir_named_metadata(program->module, "hlsl.cbs");
+    for (unsigned i = 0; i < cbuffers->len; i++)
+        join_cbuffer(shader, cbuffers->pdata[i]);
     return !diagnostics_failed(program->diagnostics);
 }

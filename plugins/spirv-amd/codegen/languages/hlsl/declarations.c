@@ -33,8 +33,7 @@ void declaration_free(void *declaration)
 /* NULL for a part that is absent or is no node. */
 static LLVMValueRef part(LLVMValueRef node, unsigned index)
 {
-    LLVMValueRef operand =
-        node && index < LLVMGetMDNodeNumOperands(node) ? LLVMGetOperand(node, index) : NULL;
+    LLVMValueRef operand = ir_node_operand(node, index);
     return operand && LLVMIsAMDNode(operand) && !LLVMIsAValueAsMetadata(operand) ? operand : NULL;
 }
 
@@ -92,10 +91,8 @@ static void add_members(Declaration *declaration, LLVMValueRef type)
 
 static LLVMValueRef unit_list(LLVMModuleRef module, unsigned index)
 {
-    unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
-    g_autofree LLVMValueRef *units = g_new(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
-    return count ? part(units[0], index) : NULL;
+    g_autoptr(GPtrArray) units = ir_named_metadata(module, "llvm.dbg.cu");
+    return units->len ? part(units->pdata[0], index) : NULL;
 }
 
 /* The variable itself may be gone by now, so a new one stands for it. */
@@ -104,10 +101,8 @@ LLVMValueRef declaration_place(const Shader *shader, const char *name)
     VulkanProgram *program = shader->program;
     LLVMValueRef variables = unit_list(program->module, UNIT_VARIABLES);
     for (unsigned i = 0; i < list_length(variables); i++) {
-        LLVMValueRef text = LLVMGetOperand(part(part(variables, i), 0), VARIABLE_NAME);
-        unsigned length = 0;
-        const char *own = text ? LLVMGetMDString(text, &length) : "";
-        if (length != strlen(name) || memcmp(own, name, length) != 0)
+        g_autofree char *own = ir_node_text(part(part(variables, i), 0), VARIABLE_NAME);
+        if (g_strcmp0(own, name) != 0)
             continue;
         LLVMValueRef place = LLVMAddGlobal(program->module, ir_int_type(program, 32), name);
         LLVMGlobalSetMetadata(place, hlsl_metadata_kind(program, "dbg"),

@@ -42,12 +42,9 @@ LLVMValueRef intrinsics_read_input(VulkanProgram *program, SpvBuiltIn input, LLV
 {
     LLVMValueRef value = LLVMGetPoison(type);
     for (unsigned i = 0; i < ir_lanes(type); i++) {
-        LLVMValueRef index = ir_i32(program, i);
         LLVMValueRef lane = vulkan_build_input(program, input, i);
         lane = build_resize(program->builder, lane, ir_int_width(type), false);
-        value = ir_is_vector(type)
-                    ? LLVMBuildInsertElement(program->builder, value, lane, index, "")
-                    : lane;
+        value = build_set_lane(program->builder, value, ir_i32(program, i), lane);
     }
     return value;
 }
@@ -92,19 +89,6 @@ static LLVMValueRef first_argument(Call *call)
     return call->arguments[0];
 }
 
-static LLVMValueRef fold_lanes(Call *call, LLVMValueRef vector, LLVMOpcode opcode)
-{
-    if (!ir_is_vector(LLVMTypeOf(vector)))
-        return vector;
-    LLVMValueRef result = NULL;
-    for (unsigned i = 0; i < ir_lanes(LLVMTypeOf(vector)); i++) {
-        LLVMValueRef lane =
-            LLVMBuildExtractElement(call->builder, vector, ir_i32(call->program, i), "");
-        result = result ? build(call->builder, result, opcode, lane) : lane;
-    }
-    return result;
-}
-
 static LLVMValueRef compare_with_zero(Call *call, LLVMIntPredicate for_integers,
                                       LLVMRealPredicate for_floats)
 {
@@ -116,7 +100,8 @@ static LLVMValueRef compare_with_zero(Call *call, LLVMIntPredicate for_integers,
 
 static LLVMValueRef any_or_all(Call *call)
 {
-    return fold_lanes(call, compare_with_zero(call, LLVMIntNE, LLVMRealUNE), call->rule->number);
+    return build_reduction(call->builder, compare_with_zero(call, LLVMIntNE, LLVMRealUNE),
+                           call->rule->number);
 }
 
 static LLVMValueRef sign(Call *call)
@@ -129,8 +114,9 @@ static LLVMValueRef sign(Call *call)
 
 static LLVMValueRef integer_dot(Call *call)
 {
-    return fold_lanes(call, build(call->builder, call->arguments[0], LLVMMul, call->arguments[1]),
-                      LLVMAdd);
+    return build_reduction(call->builder,
+                           build(call->builder, call->arguments[0], LLVMMul, call->arguments[1]),
+                           LLVMAdd);
 }
 
 /* (sum, four bytes, four bytes) */

@@ -61,7 +61,7 @@ static Packing *repeat(Packer packer, Packing *element, uint64_t count, uint64_t
 static Packing *pack_number(Packer packer, LLVMTypeRef type)
 {
     LLVMTypeRef lane = ir_scalar(type);
-    uint64_t size = MAX(ir_int_width(lane), ir_float_width(lane)) / 8;
+    uint64_t size = ir_width(lane) / 8;
     if (size != 2 && size != 4 && size != 8) {
         diagnose_type(packer.shader->program->diagnostics, type,
                       "has no place in a buffer; replace the bit field, empty struct or resource "

@@ -13,7 +13,7 @@ static LLVMValueRef spread(Call *call, unsigned index)
         return value;
     LLVMValueRef lanes = LLVMGetPoison(ir_shaped_like(call->result, LLVMTypeOf(value)));
     for (unsigned lane = 0; lane < ir_lanes(call->result); lane++)
-        lanes = lane_set(call, lanes, ir_i32(call->program, lane), value);
+        lanes = build_set_lane(call->builder, lanes, call_i32(call, lane), value);
     return lanes;
 }
 
@@ -30,7 +30,7 @@ static LLVMValueRef build_intrinsic(Call *call)
     for (unsigned index = 0; index < call->count; index++)
         arguments[count++] = spread(call, index);
     if (rule->code == WITH_FALSE_FLAG)
-        arguments[count++] = LLVMConstNull(LLVMInt1TypeInContext(call->program->context));
+        arguments[count++] = LLVMConstNull(LLVMInt1TypeInContext(call->lowering->context));
     const char *name = rule->names[call_is_unsigned(call) && rule->names[1]];
     LLVMValueRef value = ir_build_intrinsic(call->builder, name, arguments, count);
     if (LLVMCanValueUseFastMathFlags(call->instruction))
@@ -90,12 +90,12 @@ static LLVMValueRef build_glsl(Call *call, unsigned instruction)
     g_snprintf(name, sizeof name, "vulkan.glsl.%u.f32", instruction);
     LLVMValueRef value = LLVMGetPoison(call->result);
     for (unsigned index = 0; index < ir_lanes(call->result); index++) {
-        LLVMValueRef lane = ir_i32(call->program, index), arguments[2];
+        LLVMValueRef lane = call_i32(call, index), arguments[2];
         for (unsigned argument = 0; argument < call->count; argument++)
-            arguments[argument] = lane_get(call, call->arguments[argument], lane);
-        value =
-            lane_set(call, value, lane,
-                     ir_call(call->program, name, ir_scalar(call->result), arguments, call->count));
+            arguments[argument] = build_lane(call->builder, call->arguments[argument], lane);
+        value = build_set_lane(call->builder, value, lane,
+                               ir_call(vulkan_program(call->lowering), name,
+                                       ir_scalar(call->result), arguments, call->count));
     }
     return value;
 }
@@ -131,7 +131,7 @@ static LLVMValueRef times(Call *call, LLVMValueRef value, double factor)
 
 static LLVMValueRef build_native(Call *call)
 {
-    const char *name = call->signature.name;
+    const char *name = call->signature->name;
     if (g_str_has_prefix(name, "native_"))
         name += strlen("native_");
     for (size_t row = 0; row < G_N_ELEMENTS(natives); row++) {
@@ -167,51 +167,39 @@ enum { CLASS_INFINITE = 0x204, CLASS_NORMAL = 0x108, CLASS_FINITE = 0x1f8 };
 
 static LLVMValueRef build_class_test(Call *call)
 {
-    return truth(call, ir_build_intrinsic(
-                           call->builder, "llvm.is.fpclass",
-                           IR_VALUES(call->arguments[0], ir_i32(call->program, call->rule->code))));
-}
-
-static LLVMValueRef bits_of(Call *call, unsigned index)
-{
-    LLVMTypeRef type = LLVMTypeOf(call->arguments[index]);
-    LLVMTypeRef bits = ir_int_shaped_like(type, ir_int_width(type) + ir_float_width(type));
-    return LLVMBuildBitCast(call->builder, call->arguments[index], bits, "");
-}
-
-static LLVMValueRef compare_with_zero(Call *call, LLVMIntPredicate predicate, LLVMValueRef value)
-{
-    return LLVMBuildICmp(call->builder, predicate, value, LLVMConstNull(LLVMTypeOf(value)), "");
+    return truth(
+        call, ir_build_intrinsic(call->builder, "llvm.is.fpclass",
+                                 IR_VALUES(call->arguments[0], call_i32(call, call->rule->code))));
 }
 
 static LLVMValueRef build_sign_bit(Call *call)
 {
-    return truth(call, compare_with_zero(call, LLVMIntSLT, bits_of(call, 0)));
+    return truth(call,
+                 build_compare_by(call->builder, build_bits(call->builder, call->arguments[0]),
+                                  LLVMIntSLT, 0));
 }
 
 static LLVMValueRef build_any_or_all(Call *call)
 {
-    LLVMValueRef vector = call->arguments[0];
-    LLVMValueRef signs = lane_get(call, vector, ir_i32(call->program, 0));
-    for (unsigned lane = 1; lane < ir_lanes(LLVMTypeOf(vector)); lane++)
-        signs = LLVMBuildBinOp(call->builder, call->rule->code, signs,
-                               lane_get(call, vector, ir_i32(call->program, lane)), "");
-    return truth(call, compare_with_zero(call, LLVMIntSLT, signs));
+    LLVMValueRef signs = build_reduction(call->builder, call->arguments[0], call->rule->code);
+    return truth(call, build_compare_by(call->builder, signs, LLVMIntSLT, 0));
 }
 
 static LLVMValueRef build_selection(Call *call)
 {
-    LLVMValueRef condition = compare_with_zero(
-        call, ir_is_vector(call->result) ? LLVMIntSLT : LLVMIntNE, call->arguments[2]);
+    LLVMValueRef condition = build_compare_by(
+        call->builder, call->arguments[2], ir_is_vector(call->result) ? LLVMIntSLT : LLVMIntNE, 0);
     return LLVMBuildSelect(call->builder, condition, call->arguments[1], call->arguments[0], "");
 }
 
 static LLVMValueRef build_bit_selection(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMValueRef first = bits_of(call, 0);
-    LLVMValueRef difference = LLVMBuildXor(builder, first, bits_of(call, 1), "");
-    LLVMValueRef flips = LLVMBuildAnd(builder, difference, bits_of(call, 2), "");
+    LLVMValueRef first = build_bits(call->builder, call->arguments[0]);
+    LLVMValueRef difference =
+        LLVMBuildXor(builder, first, build_bits(call->builder, call->arguments[1]), "");
+    LLVMValueRef flips =
+        LLVMBuildAnd(builder, difference, build_bits(call->builder, call->arguments[2]), "");
     return LLVMBuildBitCast(builder, LLVMBuildXor(builder, first, flips, ""), call->result, "");
 }
 
@@ -221,98 +209,91 @@ static LLVMValueRef build_shuffle(Call *call)
     LLVMValueRef value = LLVMGetPoison(call->result);
     unsigned length = ir_lanes(LLVMTypeOf(call->arguments[0]));
     for (unsigned index = 0; index < ir_lanes(call->result); index++) {
-        LLVMValueRef lane = ir_i32(call->program, index);
-        LLVMValueRef mask =
-            LLVMBuildIntCast2(builder, lane_get(call, call->arguments[call->count - 1], lane),
-                              LLVMTypeOf(lane), 0, "");
-        LLVMValueRef source = LLVMBuildAnd(builder, mask, ir_i32(call->program, length - 1), "");
-        LLVMValueRef element = lane_get(call, call->arguments[0], source);
+        LLVMValueRef lane = call_i32(call, index);
+        LLVMValueRef mask = LLVMBuildIntCast2(
+            builder, build_lane(call->builder, call->arguments[call->count - 1], lane),
+            LLVMTypeOf(lane), 0, "");
+        LLVMValueRef source = LLVMBuildAnd(builder, mask, call_i32(call, length - 1), "");
+        LLVMValueRef element = build_lane(call->builder, call->arguments[0], source);
         if (call->count == 3) {
-            LLVMValueRef which = LLVMBuildAnd(builder, mask, ir_i32(call->program, length), "");
-            element = LLVMBuildSelect(builder, compare_with_zero(call, LLVMIntEQ, which), element,
-                                      lane_get(call, call->arguments[1], source), "");
+            LLVMValueRef which = LLVMBuildAnd(builder, mask, call_i32(call, length), "");
+            element =
+                LLVMBuildSelect(builder, build_compare_by(call->builder, which, LLVMIntEQ, 0),
+                                element, build_lane(call->builder, call->arguments[1], source), "");
         }
-        value = lane_set(call, value, lane, element);
+        value = build_set_lane(call->builder, value, lane, element);
     }
     return value;
 }
 
-#define INTRINSIC(name, operands, ...)                                                             \
-    {                                                                                              \
-        name, operands, build_intrinsic, PLAIN,                                                    \
-        {                                                                                          \
-            __VA_ARGS__                                                                            \
-        }                                                                                          \
-    }
-
 const Rule arithmetic_rules[] = {
-    INTRINSIC("ceil", "f", "llvm.ceil"),
-    INTRINSIC("copysign", "f=", "llvm.copysign"),
-    INTRINSIC("fabs", "f", "llvm.fabs"),
-    INTRINSIC("floor", "f", "llvm.floor"),
-    INTRINSIC("fmax", "f~", "llvm.maxnum"),
-    INTRINSIC("fmin", "f~", "llvm.minnum"),
-    INTRINSIC("fmuladd", "f==", "llvm.fmuladd"),
-    INTRINSIC("mad", "f==", "llvm.fmuladd"),
-    INTRINSIC("max", "f~", "llvm.maxnum"),
-    INTRINSIC("min", "f~", "llvm.minnum"),
-    INTRINSIC("nearbyint", "f", "llvm.rint"),
-    INTRINSIC("rint", "f", "llvm.rint"),
-    INTRINSIC("round", "f", "llvm.round"),
-    INTRINSIC("trunc", "f", "llvm.trunc"),
-    INTRINSIC("sqrt", "f", "llvm.sqrt"),
-    INTRINSIC("sqrt_rte", "f", "llvm.sqrt"),
-    INTRINSIC("half_sqrt", "f", "llvm.sqrt"),
+    {"ceil", "f", build_intrinsic, PLAIN, {"llvm.ceil"}},
+    {"copysign", "f=", build_intrinsic, PLAIN, {"llvm.copysign"}},
+    {"fabs", "f", build_intrinsic, PLAIN, {"llvm.fabs"}},
+    {"floor", "f", build_intrinsic, PLAIN, {"llvm.floor"}},
+    {"fmax", "f~", build_intrinsic, PLAIN, {"llvm.maxnum"}},
+    {"fmin", "f~", build_intrinsic, PLAIN, {"llvm.minnum"}},
+    {"fmuladd", "f==", build_intrinsic, PLAIN, {"llvm.fmuladd"}},
+    {"mad", "f==", build_intrinsic, PLAIN, {"llvm.fmuladd"}},
+    {"max", "f~", build_intrinsic, PLAIN, {"llvm.maxnum"}},
+    {"min", "f~", build_intrinsic, PLAIN, {"llvm.minnum"}},
+    {"nearbyint", "f", build_intrinsic, PLAIN, {"llvm.rint"}},
+    {"rint", "f", build_intrinsic, PLAIN, {"llvm.rint"}},
+    {"round", "f", build_intrinsic, PLAIN, {"llvm.round"}},
+    {"trunc", "f", build_intrinsic, PLAIN, {"llvm.trunc"}},
+    {"sqrt", "f", build_intrinsic, PLAIN, {"llvm.sqrt"}},
+    {"sqrt_rte", "f", build_intrinsic, PLAIN, {"llvm.sqrt"}},
+    {"half_sqrt", "f", build_intrinsic, PLAIN, {"llvm.sqrt"}},
     {"native_sqrt", "f", build_native_root, PLAIN, {"llvm.sqrt"}},
     {"fma", "f==", build_loose_fma, PLAIN, {"llvm.fmuladd"}},
 
-    INTRINSIC("add_sat", "i=", "llvm.sadd.sat", "llvm.uadd.sat"),
-    INTRINSIC("sub_sat", "i=", "llvm.ssub.sat", "llvm.usub.sat"),
-    INTRINSIC("max", "i~", "llvm.smax", "llvm.umax"),
-    INTRINSIC("min", "i~", "llvm.smin", "llvm.umin"),
-    INTRINSIC("popcount", "i", "llvm.ctpop"),
-    INTRINSIC("bit_reverse", "i", "llvm.bitreverse"),
+    {"add_sat", "i=", build_intrinsic, PLAIN, {"llvm.sadd.sat", "llvm.uadd.sat"}},
+    {"sub_sat", "i=", build_intrinsic, PLAIN, {"llvm.ssub.sat", "llvm.usub.sat"}},
+    {"max", "i~", build_intrinsic, PLAIN, {"llvm.smax", "llvm.umax"}},
+    {"min", "i~", build_intrinsic, PLAIN, {"llvm.smin", "llvm.umin"}},
+    {"popcount", "i", build_intrinsic, PLAIN, {"llvm.ctpop"}},
+    {"bit_reverse", "i", build_intrinsic, PLAIN, {"llvm.bitreverse"}},
     {"abs", "i", build_abs, WITH_FALSE_FLAG, {"llvm.abs"}},
     {"clz", "i", build_intrinsic, WITH_FALSE_FLAG, {"llvm.ctlz"}},
     {"ctz", "i", build_intrinsic, WITH_FALSE_FLAG, {"llvm.cttz"}},
     {"rotate", "i=", build_intrinsic, FIRST_TWICE, {"llvm.fshl"}},
 
-    RULE("add_rte", "f=", build_binary, LLVMFAdd),
-    RULE("sub_rte", "f=", build_binary, LLVMFSub),
-    RULE("mul_rte", "f=", build_binary, LLVMFMul),
-    RULE("div_rte", "f=", build_binary, LLVMFDiv),
-    RULE("half_divide", "f=", build_native_quotient, 0),
-    RULE("native_divide", "f=", build_native_quotient, 0),
-    RULE("half_recip", "f", build_native_quotient, 0),
-    RULE("native_recip", "f", build_native_quotient, 0),
-    RULE("native_*", "f|=", build_native, 0),
-    RULE("amdgcn_*", "f", build_native, 0),
-    RULE("sin", "f", build_approximation, 0),
-    RULE("cos", "f", build_approximation, 0),
-    RULE("tan", "f", build_approximation, 0),
-    RULE("exp*", "f", build_approximation, 0),
-    RULE("log*", "f", build_approximation, 0),
-    RULE("rsqrt", "f", build_approximation, 0),
+    {"add_rte", "f=", build_binary, LLVMFAdd},
+    {"sub_rte", "f=", build_binary, LLVMFSub},
+    {"mul_rte", "f=", build_binary, LLVMFMul},
+    {"div_rte", "f=", build_binary, LLVMFDiv},
+    {"half_divide", "f=", build_native_quotient},
+    {"native_divide", "f=", build_native_quotient},
+    {"half_recip", "f", build_native_quotient},
+    {"native_recip", "f", build_native_quotient},
+    {"native_*", "f|=", build_native},
+    {"amdgcn_*", "f", build_native},
+    {"sin", "f", build_approximation},
+    {"cos", "f", build_approximation},
+    {"tan", "f", build_approximation},
+    {"exp*", "f", build_approximation},
+    {"log*", "f", build_approximation},
+    {"rsqrt", "f", build_approximation},
 
-    RULE("isequal", "f=", build_comparison, LLVMRealOEQ),
-    RULE("isnotequal", "f=", build_comparison, LLVMRealUNE),
-    RULE("isgreater", "f=", build_comparison, LLVMRealOGT),
-    RULE("isgreaterequal", "f=", build_comparison, LLVMRealOGE),
-    RULE("isless", "f=", build_comparison, LLVMRealOLT),
-    RULE("islessequal", "f=", build_comparison, LLVMRealOLE),
-    RULE("islessgreater", "f=", build_comparison, LLVMRealONE),
-    RULE("isordered", "f=", build_comparison, LLVMRealORD),
-    RULE("isunordered", "f=", build_comparison, LLVMRealUNO),
-    RULE("isnan", "f", build_comparison, LLVMRealUNO),
-    RULE("isfinite", "f", build_class_test, CLASS_FINITE),
-    RULE("isinf", "f", build_class_test, CLASS_INFINITE),
-    RULE("isnormal", "f", build_class_test, CLASS_NORMAL),
-    RULE("signbit", "f", build_sign_bit, 0),
-    RULE("any", "i", build_any_or_all, LLVMOr),
-    RULE("all", "i", build_any_or_all, LLVMAnd),
-    RULE("select", "n=i", build_selection, 0),
-    RULE("bitselect", "n==", build_bit_selection, 0),
-    RULE("shuffle", "ni", build_shuffle, 0),
-    RULE("shuffle2", "n=i", build_shuffle, 0),
+    {"isequal", "f=", build_comparison, LLVMRealOEQ},
+    {"isnotequal", "f=", build_comparison, LLVMRealUNE},
+    {"isgreater", "f=", build_comparison, LLVMRealOGT},
+    {"isgreaterequal", "f=", build_comparison, LLVMRealOGE},
+    {"isless", "f=", build_comparison, LLVMRealOLT},
+    {"islessequal", "f=", build_comparison, LLVMRealOLE},
+    {"islessgreater", "f=", build_comparison, LLVMRealONE},
+    {"isordered", "f=", build_comparison, LLVMRealORD},
+    {"isunordered", "f=", build_comparison, LLVMRealUNO},
+    {"isnan", "f", build_comparison, LLVMRealUNO},
+    {"isfinite", "f", build_class_test, CLASS_FINITE},
+    {"isinf", "f", build_class_test, CLASS_INFINITE},
+    {"isnormal", "f", build_class_test, CLASS_NORMAL},
+    {"signbit", "f", build_sign_bit},
+    {"any", "i", build_any_or_all, LLVMOr},
+    {"all", "i", build_any_or_all, LLVMAnd},
+    {"select", "n=i", build_selection},
+    {"bitselect", "n==", build_bit_selection},
+    {"shuffle", "ni", build_shuffle},
+    {"shuffle2", "n=i", build_shuffle},
     {0},
 };

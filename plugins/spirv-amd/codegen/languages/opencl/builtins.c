@@ -7,8 +7,8 @@
 #include "call.h"
 #include "library.h"
 
-static const Rule *const rule_tables[] = {thread_rules, arithmetic_rules, memory_rules,
-                                          convert_rules};
+static const Rule *const rule_tables[] = {thread_rules, arithmetic_rules, atomic_rules,
+                                          memory_rules, convert_rules,    NULL};
 
 /* The intrinsics that are ours, without "llvm.", and their names here if those differ. */
 static const struct {
@@ -88,42 +88,6 @@ static bool read_name(const char *symbol, MangledFunction *signature)
     return mangling_parse(symbol, signature);
 }
 
-static bool operand_fits(char letter, LLVMTypeRef type, LLVMTypeRef first)
-{
-    if (letter == '=' || letter == '~')
-        return type == first || (letter == '~' && type == ir_scalar(first));
-    const char *fitting = ir_float_width(type)  ? "fna"
-                          : ir_int_width(type)  ? "ina"
-                          : ir_is_pointer(type) ? "pa"
-                                                : "a";
-    return letter && strchr(fitting, letter);
-}
-
-static bool operands_fit(const char *letters, LLVMValueRef function)
-{
-    bool optional = false;
-    for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter;
-         parameter = LLVMGetNextParam(parameter), letters++) {
-        if (*letters == '|') {
-            optional = true;
-            letters++;
-        }
-        if (!operand_fits(*letters, LLVMTypeOf(parameter), LLVMTypeOf(LLVMGetFirstParam(function))))
-            return false;
-    }
-    return optional || *letters == '\0' || *letters == '|';
-}
-
-static const Rule *find_rule(const char *name, LLVMValueRef function)
-{
-    for (size_t table = 0; table < G_N_ELEMENTS(rule_tables); table++)
-        for (const Rule *rule = rule_tables[table]; rule->pattern; rule++)
-            if (rule->pattern[0] == name[0] && g_pattern_match_simple(rule->pattern, name) &&
-                operands_fit(rule->operands, function))
-                return rule;
-    return NULL;
-}
-
 /* Where speed was asked for and no instruction gives it, the accurate function serves. */
 static const char *library_name(const char *name)
 {
@@ -134,38 +98,27 @@ static const char *library_name(const char *name)
 
 static void replace_call(Call *call, LLVMValueRef instruction)
 {
-    call->instruction = instruction;
-    call->result = LLVMTypeOf(instruction);
-    call->count = LLVMGetNumArgOperands(instruction);
-    for (unsigned index = 0; index < call->count; index++)
-        call->arguments[index] = LLVMGetOperand(instruction, index);
-
-    ir_build_before(call->program, instruction);
+    call_read(call, instruction);
+    ir_build_before(vulkan_program(call->lowering), instruction);
     LLVMValueRef value = call->rule ? call->rule->build(call) : NULL;
     if (!value)
-        value = overload_call(call, library_name(call->signature.name), call_is_unsigned(call),
+        value = overload_call(call, library_name(call->signature->name), call_is_unsigned(call),
                               call->result, call->arguments, call->count);
-    if (!value)
-        return;
-    if (LLVMGetTypeKind(call->result) == LLVMVoidTypeKind)
-        ir_replace(instruction, NULL);
-    else if (LLVMTypeOf(value) == call->result)
-        ir_replace(instruction, value);
-    else
-        diagnose(call->program->diagnostics, instruction,
-                 "'%s' is declared with another result than the built-in function has",
-                 call->signature.name);
+    if (value && call_check_result(call, value))
+        ir_replace(instruction, ir_is_void(instruction) ? NULL : value);
 }
 
 static void replace_calls(Call *call, LLVMValueRef function)
 {
     LLVMTypeRef type = LLVMGlobalGetValueType(function);
+    MangledFunction signature;
     if (!LLVMIsDeclaration(function) || !LLVMGetFirstUse(function) || LLVMIsFunctionVarArg(type) ||
         LLVMCountParams(function) > MANGLED_MAX_PARAMETERS ||
         (ir_is_aggregate(LLVMGetReturnType(type)) && !LLVMGetIntrinsicID(function)) ||
-        !read_name(ir_name(function), &call->signature))
+        !read_name(ir_name(function), &signature))
         return;
-    call->rule = find_rule(call->signature.name, function);
+    call->signature = &signature;
+    call->rule = rule_find(rule_tables, signature.name, function);
 
     g_autoptr(GPtrArray) instructions = g_ptr_array_new();
     FOR_EACH_USE (use, function) {
@@ -176,6 +129,7 @@ static void replace_calls(Call *call, LLVMValueRef function)
     }
     for (guint index = 0; index < instructions->len; index++)
         replace_call(call, instructions->pdata[index]);
+    call->signature = NULL;
 }
 
 static void replace_remainders(Call *call, LLVMValueRef function)
@@ -187,7 +141,7 @@ static void replace_remainders(Call *call, LLVMValueRef function)
             if (LLVMGetInstructionOpcode(instruction) != LLVMFRem)
                 continue;
             call->instruction = instruction;
-            ir_build_before(call->program, instruction);
+            ir_build_before(vulkan_program(call->lowering), instruction);
             LLVMValueRef value = overload_call(
                 call, "fmod", false, LLVMTypeOf(instruction),
                 IR_VALUES(LLVMGetOperand(instruction, 0), LLVMGetOperand(instruction, 1)));
@@ -199,7 +153,7 @@ static void replace_remainders(Call *call, LLVMValueRef function)
 
 bool builtins_link(VulkanProgram *program)
 {
-    Call call = {.program = program, .builder = program->builder};
+    Call call = {.lowering = program->lowering, .builder = program->builder};
     FOR_EACH_FUNCTION (function, program->module)
         replace_remainders(&call, function);
     for (int round = 0; round < 2; round++) {

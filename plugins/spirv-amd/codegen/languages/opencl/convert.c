@@ -2,36 +2,24 @@
  * out of an integer's range undefined, so the rest is built here or done by the library. */
 #include "call.h"
 
-#include <math.h>
+#include "legalize/expand.h"
 
-static const struct {
-    const char *suffix;
-    const char *intrinsic; /* Rounds to a whole number that way. */
-} rounding_suffixes[] = {
-    {"_rte", "llvm.rint"},
-    {"_rtz", "llvm.trunc"},
-    {"_rtp", "llvm.ceil"},
-    {"_rtn", "llvm.floor"},
+/* Each of these rounds to a whole number in that way. */
+static const char *const rounding_intrinsics[] = {
+    [SpvFPRoundingModeRTE] = "llvm.rint",
+    [SpvFPRoundingModeRTZ] = "llvm.trunc",
+    [SpvFPRoundingModeRTP] = "llvm.ceil",
+    [SpvFPRoundingModeRTN] = "llvm.floor",
 };
-
-enum { NO_SUFFIX = -1, TO_NEAREST };
-
-static int rounding_of(const Call *call)
-{
-    for (int row = 0; row < (int)G_N_ELEMENTS(rounding_suffixes); row++)
-        if (g_str_has_suffix(call->signature.name, rounding_suffixes[row].suffix))
-            return row;
-    return NO_SUFFIX;
-}
 
 static bool saturates(const Call *call)
 {
-    return strstr(call->signature.name, "_sat");
+    return strstr(call->signature->name, "_sat");
 }
 
 static bool result_is_unsigned(const Call *call)
 {
-    return g_str_has_prefix(call->signature.name, "convert_u");
+    return g_str_has_prefix(call->signature->name, "convert_u");
 }
 
 LLVMValueRef convert_to_float_bits(Call *call, LLVMValueRef value, unsigned width)
@@ -43,7 +31,7 @@ LLVMValueRef convert_to_float_bits(Call *call, LLVMValueRef value, unsigned widt
             LLVMBuildIntCast2(call->builder, value, ir_int_shaped_like(type, 64), !is_unsigned, "");
     char name[16];
     g_snprintf(name, sizeof name, "to_f%u", width);
-    LLVMValueRef rounding = ir_i32(call->program, MAX(rounding_of(call), TO_NEAREST));
+    LLVMValueRef rounding = call_i32(call, MAX(call_rounding(call), SpvFPRoundingModeRTE));
     return overload_call(call, name, is_unsigned, ir_int_shaped_like(type, width),
                          IR_VALUES(value, rounding));
 }
@@ -53,7 +41,7 @@ static LLVMValueRef to_float(Call *call, LLVMValueRef value)
     LLVMTypeRef type = LLVMTypeOf(value);
     unsigned from = ir_float_width(type), to = ir_float_width(call->result);
     bool exact = from ? from <= to : ir_int_width(type) <= ir_fraction_width(call->result);
-    if (!exact && rounding_of(call) > TO_NEAREST) {
+    if (!exact && call_rounding(call) > SpvFPRoundingModeRTE) {
         LLVMValueRef bits = convert_to_float_bits(call, value, to);
         return bits ? LLVMBuildBitCast(call->builder, bits, call->result, "") : NULL;
     }
@@ -99,36 +87,20 @@ static LLVMValueRef float_to_integer(Call *call, LLVMValueRef value)
     LLVMBuilderRef builder = call->builder;
     LLVMTypeRef type = LLVMTypeOf(value);
     if (ir_float_width(type) == 16) {
-        type = ir_shaped_like(type, LLVMFloatTypeInContext(call->program->context));
+        type = ir_shaped_like(type, LLVMFloatTypeInContext(call->lowering->context));
         value = LLVMBuildFPExt(builder, value, type, "");
     }
-    if (rounding_of(call) != NO_SUFFIX)
-        value = ir_build_intrinsic(builder, rounding_suffixes[rounding_of(call)].intrinsic,
-                                   IR_VALUES(value));
+    if (call_rounding(call) >= 0)
+        value =
+            ir_build_intrinsic(builder, rounding_intrinsics[call_rounding(call)], IR_VALUES(value));
     bool is_unsigned = result_is_unsigned(call);
-    LLVMValueRef integer =
-        LLVMBuildCast(builder, is_unsigned ? LLVMFPToUI : LLVMFPToSI, value, call->result, "");
+    if (saturates(call))
+        return expand_saturate_to_integer(
+            &(Expansion){builder, call->instruction, type, value, .is_signed = !is_unsigned});
     /* OpenCL gives some value when it is out of range, where LLVM gives poison. */
-    if (!saturates(call))
-        return LLVMBuildFreeze(builder, integer, "");
-
-    unsigned bits = value_bits(call->result, is_unsigned);
-    double limit = ldexp(1, bits);
-    const struct {
-        LLVMRealPredicate predicate;
-        double bound;
-        LLVMValueRef result;
-    } cases[] = {
-        {LLVMRealOLE, is_unsigned ? 0 : -limit, most_negative(call->result, bits, is_unsigned)},
-        {LLVMRealOGE, limit, largest(call->result, bits)},
-        {LLVMRealUNO, 0, LLVMConstNull(call->result)},
-    };
-    for (size_t row = 0; row < G_N_ELEMENTS(cases); row++) {
-        LLVMValueRef outside = LLVMBuildFCmp(builder, cases[row].predicate, value,
-                                             ir_float(type, cases[row].bound), "");
-        integer = LLVMBuildSelect(builder, outside, cases[row].result, integer, "");
-    }
-    return integer;
+    return LLVMBuildFreeze(
+        builder,
+        LLVMBuildCast(builder, is_unsigned ? LLVMFPToUI : LLVMFPToSI, value, call->result, ""), "");
 }
 
 static LLVMValueRef build_conversion(Call *call)
@@ -145,10 +117,11 @@ static LLVMValueRef build_conversion(Call *call)
                                              : integer_to_integer(call, value);
 }
 
-#define CONVERSIONS(type) RULE("convert_" type "*", "n", build_conversion, 0)
-
 const Rule convert_rules[] = {
-    CONVERSIONS("char"),  CONVERSIONS("uchar"),  CONVERSIONS("short"), CONVERSIONS("ushort"),
-    CONVERSIONS("int"),   CONVERSIONS("uint"),   CONVERSIONS("long"),  CONVERSIONS("ulong"),
-    CONVERSIONS("float"), CONVERSIONS("double"), CONVERSIONS("half"),  {0},
+    {"convert_char*", "n", build_conversion},  {"convert_uchar*", "n", build_conversion},
+    {"convert_short*", "n", build_conversion}, {"convert_ushort*", "n", build_conversion},
+    {"convert_int*", "n", build_conversion},   {"convert_uint*", "n", build_conversion},
+    {"convert_long*", "n", build_conversion},  {"convert_ulong*", "n", build_conversion},
+    {"convert_float*", "n", build_conversion}, {"convert_double*", "n", build_conversion},
+    {"convert_half*", "n", build_conversion},  {0},
 };

@@ -19,20 +19,6 @@ typedef struct {
 
 static const char *const integer_second_results[] = {"frexp", "lgamma_r", "remquo", NULL};
 
-LLVMValueRef lane_get(Call *call, LLVMValueRef value, LLVMValueRef lane)
-{
-    if (!ir_is_vector(LLVMTypeOf(value)))
-        return value;
-    return LLVMBuildExtractElement(call->builder, value, lane, "");
-}
-
-LLVMValueRef lane_set(Call *call, LLVMValueRef value, LLVMValueRef lane, LLVMValueRef element)
-{
-    if (!ir_is_vector(LLVMTypeOf(value)))
-        return element;
-    return LLVMBuildInsertElement(call->builder, value, element, lane, "");
-}
-
 static LLVMTypeRef function_type(LLVMTypeRef result, LLVMValueRef *arguments, unsigned count)
 {
     LLVMTypeRef types[MANGLED_MAX_PARAMETERS];
@@ -45,10 +31,10 @@ LLVMValueRef helper_begin(Call *call, const char *name, LLVMTypeRef result, LLVM
                           unsigned count)
 {
     LLVMValueRef helper =
-        LLVMAddFunction(call->program->module, name, function_type(result, arguments, count));
+        LLVMAddFunction(call->lowering->ir, name, function_type(result, arguments, count));
     LLVMSetLinkage(helper, LLVMInternalLinkage);
     LLVMPositionBuilderAtEnd(call->builder,
-                             LLVMAppendBasicBlockInContext(call->program->context, helper, ""));
+                             LLVMAppendBasicBlockInContext(call->lowering->context, helper, ""));
     LLVMSetCurrentDebugLocation2(call->builder, NULL);
     return helper;
 }
@@ -67,10 +53,11 @@ static LLVMValueRef find_function(Call *call, const char *name, unsigned lanes, 
 static bool find_target(Call *call, const char *name, bool is_unsigned, LLVMTypeRef key,
                         Target *target)
 {
-    if (!call->library && !(call->library = library_open(call->program, &builtins_library)))
+    if (!call->library &&
+        !(call->library = library_open(vulkan_program(call->lowering), &builtins_library)))
         return false;
     char kind = ir_float_width(key) ? 'f' : is_unsigned ? 'u' : 'i';
-    unsigned width = ir_float_width(key) + ir_int_width(key);
+    unsigned width = ir_width(key);
     target->function = find_function(call, name, ir_lanes(key), kind, width);
     target->whole = target->function && ir_lanes(key) > 1;
     if (!target->function && !(target->function = find_function(call, name, 1, kind, width)))
@@ -126,14 +113,14 @@ static LLVMValueRef load_variable(Call *call, LLVMValueRef variable)
 static void store_lane(Call *call, LLVMValueRef variable, LLVMValueRef lane, LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMGetAllocatedType(variable);
-    value = lane ? lane_set(call, load_variable(call, variable), lane,
-                            cast(call, value, ir_scalar(type)))
+    value = lane ? build_set_lane(call->builder, load_variable(call, variable), lane,
+                                  cast(call, value, ir_scalar(type)))
                  : cast(call, value, type);
     LLVMBuildStore(call->builder, value, variable);
 }
 
 /* `lane` is NULL for a whole vector. Arguments that the call leaves out are zero. */
-static void build_lane(Call *call, const Target *target, const Frame *frame, LLVMValueRef lane)
+static void call_for_lane(Call *call, const Target *target, const Frame *frame, LLVMValueRef lane)
 {
     LLVMValueRef arguments[MOST_PARAMETERS];
     unsigned count = LLVMCountParams(target->function);
@@ -143,7 +130,8 @@ static void build_lane(Call *call, const Target *target, const Frame *frame, LLV
             arguments[index] = LLVMBuildPointerCast(call->builder, frame->lane_second, type, "");
         } else if (index < LLVMCountParams(frame->helper)) {
             LLVMValueRef value = LLVMGetParam(frame->helper, index);
-            arguments[index] = cast(call, lane ? lane_get(call, value, lane) : value, type);
+            arguments[index] =
+                cast(call, lane ? build_lane(call->builder, value, lane) : value, type);
         } else {
             arguments[index] = LLVMConstNull(type);
         }
@@ -157,7 +145,7 @@ static void build_lane(Call *call, const Target *target, const Frame *frame, LLV
 static void build_lane_loop(Call *call, const Target *target, const Frame *frame, unsigned lanes)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMContextRef context = call->program->context;
+    LLVMContextRef context = call->lowering->context;
     LLVMTypeRef i32 = LLVMInt32TypeInContext(context);
     LLVMBasicBlockRef entry = LLVMGetInsertBlock(builder);
     LLVMBasicBlockRef loop = LLVMAppendBasicBlockInContext(context, frame->helper, "");
@@ -165,7 +153,7 @@ static void build_lane_loop(Call *call, const Target *target, const Frame *frame
     LLVMBuildBr(builder, loop);
     LLVMPositionBuilderAtEnd(builder, loop);
     LLVMValueRef lane = LLVMBuildPhi(builder, i32, "");
-    build_lane(call, target, frame, lane);
+    call_for_lane(call, target, frame, lane);
     LLVMValueRef next = LLVMBuildAdd(builder, lane, ir_int(i32, 1), "");
     LLVMAddIncoming(lane, (LLVMValueRef[]){ir_int(i32, 0), next},
                     (LLVMBasicBlockRef[]){entry, loop}, 2);
@@ -192,7 +180,7 @@ static void build_return(Call *call, const Frame *frame, LLVMTypeRef result)
 
 static void build_helper(Call *call, const Target *target, LLVMValueRef helper, LLVMTypeRef first)
 {
-    LLVMTypeRef i32 = LLVMInt32TypeInContext(call->program->context);
+    LLVMTypeRef i32 = LLVMInt32TypeInContext(call->lowering->context);
     Frame frame = {.helper = helper, .first = LLVMBuildAlloca(call->builder, first, "")};
     if (ir_is_pointer(LLVMTypeOf(LLVMGetLastParam(target->function)))) {
         bool integer = target->integer_second;
@@ -202,19 +190,19 @@ static void build_helper(Call *call, const Target *target, LLVMValueRef helper, 
             LLVMBuildAlloca(call->builder, integer ? i32 : LLVMGetReturnType(target->type), "");
     }
     if (target->whole)
-        build_lane(call, target, &frame, NULL);
+        call_for_lane(call, target, &frame, NULL);
     else if (ir_lanes(first) > MOST_UNROLLED_LANES && !target->small)
         build_lane_loop(call, target, &frame, ir_lanes(first));
     else
         for (unsigned lane = 0; lane < ir_lanes(first); lane++)
-            build_lane(call, target, &frame, ir_int(i32, lane));
+            call_for_lane(call, target, &frame, ir_int(i32, lane));
     build_return(call, &frame, LLVMGetReturnType(LLVMGlobalGetValueType(helper)));
 }
 
 LLVMValueRef overload_call(Call *call, const char *name, bool is_unsigned, LLVMTypeRef result,
                            LLVMValueRef *arguments, unsigned count)
 {
-    LLVMModuleRef module = call->program->module;
+    LLVMModuleRef module = call->lowering->ir;
     LLVMTypeRef first = ir_is_aggregate(result) ? ir_member_type(result, 0) : result;
     Target target;
     if (count == 0 ||
@@ -240,7 +228,7 @@ LLVMValueRef overload_call(Call *call, const char *name, bool is_unsigned, LLVMT
     if (!helper) {
         helper = helper_begin(call, helper_name, result, arguments, count);
         build_helper(call, &target, helper, first);
-        ir_build_before(call->program, call->instruction);
+        ir_build_before(vulkan_program(call->lowering), call->instruction);
     }
     return LLVMBuildCall2(call->builder, type, helper, arguments, count, "");
 }

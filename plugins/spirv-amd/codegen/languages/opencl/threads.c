@@ -7,18 +7,24 @@ enum { SPEC_ONLY_FENCE = 996, SPEC_GLOBAL_OFFSET = 1000, SPEC_WORK_DIM = 1003, A
 
 static LLVMTypeRef word_type(const Call *call)
 {
-    return LLVMInt32TypeInContext(call->program->context);
+    return LLVMInt32TypeInContext(call->lowering->context);
+}
+
+static LLVMValueRef read_input(Call *call, SpvBuiltIn input, unsigned axis)
+{
+    return vulkan_build_input(vulkan_program(call->lowering), input, axis);
 }
 
 static LLVMValueRef widen(Call *call, LLVMValueRef value)
 {
-    return LLVMBuildZExt(call->builder, value, LLVMInt64TypeInContext(call->program->context), "");
+    return LLVMBuildZExt(call->builder, value, LLVMInt64TypeInContext(call->lowering->context), "");
 }
 
 static LLVMValueRef specialization(Call *call, unsigned id, const char *label)
 {
     g_autofree char *name = g_strdup_printf("vulkan.spec.%u.%s", id, label);
-    return ir_call(call->program, name, word_type(call), IR_VALUES(ir_i32(call->program, 0)));
+    return ir_call(vulkan_program(call->lowering), name, word_type(call),
+                   IR_VALUES(call_i32(call, 0)));
 }
 
 static LLVMValueRef global_offset(Call *call, unsigned axis)
@@ -29,9 +35,8 @@ static LLVMValueRef global_offset(Call *call, unsigned axis)
 
 static LLVMValueRef global_size(Call *call, unsigned axis)
 {
-    LLVMValueRef groups = vulkan_build_input(call->program, SpvBuiltInNumWorkgroups, axis);
-    return LLVMBuildMul(call->builder, groups,
-                        vulkan_build_input(call->program, SpvBuiltInWorkgroupSize, axis), "");
+    LLVMValueRef groups = read_input(call, SpvBuiltInNumWorkgroups, axis);
+    return LLVMBuildMul(call->builder, groups, read_input(call, SpvBuiltInWorkgroupSize, axis), "");
 }
 
 /* These are OpenCL's alone; the rules use their numbers as names. */
@@ -43,7 +48,7 @@ static LLVMValueRef along_axis(Call *call, int what, unsigned axis)
         return global_size(call, axis);
     if (what == GLOBAL_OFFSET)
         return global_offset(call, axis);
-    LLVMValueRef value = vulkan_build_input(call->program, what, axis);
+    LLVMValueRef value = read_input(call, what, axis);
     if (what == SpvBuiltInGlobalInvocationId)
         return LLVMBuildAdd(call->builder, value, global_offset(call, axis), "");
     return value;
@@ -60,7 +65,7 @@ static LLVMValueRef build_axis_query(Call *call)
     int what = call->rule->code;
     bool is_size =
         what == GLOBAL_SIZE || what == SpvBuiltInWorkgroupSize || what == SpvBuiltInNumWorkgroups;
-    LLVMValueRef value = ir_i32(call->program, is_size);
+    LLVMValueRef value = call_i32(call, is_size);
     LLVMValueRef wanted = call->arguments[0];
     for (unsigned axis = 0; axis < AXES; axis++) {
         LLVMValueRef is_axis =
@@ -76,17 +81,16 @@ static LLVMValueRef build_axis_query(Call *call)
 
 static LLVMValueRef build_scalar_query(Call *call)
 {
-    return as_result(call, vulkan_build_input(call->program, call->rule->code, 0));
+    return as_result(call, read_input(call, call->rule->code, 0));
 }
 
 static LLVMValueRef build_global_linear_id(Call *call)
 {
-    LLVMValueRef index = ir_i64(call->program, 0);
+    LLVMValueRef index = ir_i64(vulkan_program(call->lowering), 0);
     for (unsigned axis = AXES; axis-- > 0;) {
         index = LLVMBuildMul(call->builder, index, widen(call, global_size(call, axis)), "");
-        index = LLVMBuildAdd(
-            call->builder, index,
-            widen(call, vulkan_build_input(call->program, SpvBuiltInGlobalInvocationId, axis)), "");
+        index = LLVMBuildAdd(call->builder, index,
+                             widen(call, read_input(call, SpvBuiltInGlobalInvocationId, axis)), "");
     }
     return as_result(call, index);
 }
@@ -95,11 +99,10 @@ static LLVMValueRef build_global_linear_id(Call *call)
 static LLVMValueRef build_work_dim(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMValueRef one = ir_i32(call->program, 1), dimensions = one;
+    LLVMValueRef one = call_i32(call, 1), dimensions = one;
     for (unsigned axis = 1; axis < AXES; axis++) {
         LLVMValueRef used = LLVMBuildICmp(builder, LLVMIntUGT, global_size(call, axis), one, "");
-        dimensions =
-            LLVMBuildSelect(builder, used, ir_i32(call->program, axis + 1), dimensions, "");
+        dimensions = LLVMBuildSelect(builder, used, call_i32(call, axis + 1), dimensions, "");
     }
     LLVMValueRef said = specialization(call, SPEC_WORK_DIM, "work_dim");
     return as_result(call, ir_build_intrinsic(builder, "llvm.umax", IR_VALUES(dimensions, said)));
@@ -107,15 +110,15 @@ static LLVMValueRef build_work_dim(Call *call)
 
 LLVMValueRef thread_local_index(Call *call)
 {
-    return widen(call, vulkan_build_input(call->program, SpvBuiltInLocalInvocationIndex, 0));
+    return widen(call, read_input(call, SpvBuiltInLocalInvocationIndex, 0));
 }
 
 LLVMValueRef thread_group_size(Call *call)
 {
-    LLVMValueRef size = vulkan_build_input(call->program, SpvBuiltInWorkgroupSize, 0);
+    LLVMValueRef size = read_input(call, SpvBuiltInWorkgroupSize, 0);
     for (unsigned axis = 1; axis < AXES; axis++)
-        size = LLVMBuildMul(call->builder, size,
-                            vulkan_build_input(call->program, SpvBuiltInWorkgroupSize, axis), "");
+        size =
+            LLVMBuildMul(call->builder, size, read_input(call, SpvBuiltInWorkgroupSize, axis), "");
     return widen(call, size);
 }
 
@@ -123,9 +126,9 @@ LLVMValueRef thread_group_size(Call *call)
 static LLVMValueRef build_sub_group_size(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMValueRef full = widen(call, vulkan_build_input(call->program, SpvBuiltInSubgroupSize, 0));
-    LLVMValueRef before = LLVMBuildMul(
-        builder, full, widen(call, vulkan_build_input(call->program, SpvBuiltInSubgroupId, 0)), "");
+    LLVMValueRef full = widen(call, read_input(call, SpvBuiltInSubgroupSize, 0));
+    LLVMValueRef before =
+        LLVMBuildMul(builder, full, widen(call, read_input(call, SpvBuiltInSubgroupId, 0)), "");
     LLVMValueRef rest = LLVMBuildSub(builder, thread_group_size(call), before, "");
     return as_result(call, ir_build_intrinsic(builder, "llvm.umin", IR_VALUES(full, rest)));
 }
@@ -135,15 +138,15 @@ static LLVMValueRef build_sub_group_count(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
     LLVMValueRef last = build_by(builder, thread_group_size(call), LLVMSub, 1);
-    last = build(builder, last, LLVMUDiv,
-                 widen(call, vulkan_build_input(call->program, SpvBuiltInSubgroupSize, 0)));
+    last = build(builder, last, LLVMUDiv, widen(call, read_input(call, SpvBuiltInSubgroupSize, 0)));
     return as_result(call, build_by(builder, last, LLVMAdd, 1));
 }
 
 static LLVMValueRef barrier(Call *call, SpvScope scope, LLVMValueRef flags)
 {
-    return ir_call(call->program, "vulkan.barrier", LLVMVoidTypeInContext(call->program->context),
-                   IR_VALUES(ir_i32(call->program, scope), flags));
+    return ir_call(vulkan_program(call->lowering), "vulkan.barrier",
+                   LLVMVoidTypeInContext(call->lowering->context),
+                   IR_VALUES(call_i32(call, scope), flags));
 }
 
 /* lavapipe 26.2 takes a subgroup's barrier for one of the workgroup's, even in a branch that is not
@@ -151,21 +154,20 @@ static LLVMValueRef barrier(Call *call, SpvScope scope, LLVMValueRef flags)
 static LLVMValueRef subgroup_barrier(Call *call, LLVMValueRef flags)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMContextRef context = call->program->context;
-    ir_split_before(call->program, call->instruction);
+    LLVMContextRef context = call->lowering->context;
+    ir_split_before(vulkan_program(call->lowering), call->instruction);
     LLVMBasicBlockRef rest = LLVMGetInstructionParent(call->instruction);
     LLVMBasicBlockRef fencing = LLVMInsertBasicBlockInContext(context, rest, "");
     LLVMBasicBlockRef waiting = LLVMInsertBasicBlockInContext(context, rest, "");
     LLVMValueRef only_fence = specialization(call, SPEC_ONLY_FENCE, "subgroup_barrier_is_fence");
     LLVMBuildCondBr(builder, build_compare_by(builder, only_fence, LLVMIntNE, 0), fencing, waiting);
     LLVMPositionBuilderAtEnd(builder, fencing);
-    LLVMBuildFenceSyncScope(builder, LLVMAtomicOrderingAcquireRelease,
-                            LLVMGetSyncScopeID(context, "workgroup", strlen("workgroup")), "");
+    build_fence(call, LLVMAtomicOrderingAcquireRelease, SpvScopeWorkgroup);
     LLVMBuildBr(builder, rest);
     LLVMPositionBuilderAtEnd(builder, waiting);
     LLVMValueRef value = barrier(call, SpvScopeSubgroup, flags);
     LLVMBuildBr(builder, rest);
-    ir_build_before(call->program, call->instruction);
+    ir_build_before(vulkan_program(call->lowering), call->instruction);
     return value;
 }
 
@@ -175,7 +177,7 @@ enum { LOCAL_AND_GLOBAL_MEMORY = 3 };
 static LLVMValueRef build_barrier(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
-    bool wide = call->count > 1 && memory_scope(call, 1) == memory_scope(call, call->count);
+    bool wide = call_scope(call, 1, SpvScopeWorkgroup) <= SpvScopeDevice;
     LLVMValueRef flags = LLVMBuildIntCast2(builder, call->arguments[0], word_type(call), false, "");
     if (wide)
         LLVMBuildFence(builder, LLVMAtomicOrderingRelease, false, "");
@@ -190,30 +192,30 @@ static LLVMValueRef build_barrier(Call *call)
 /* A copy is done by the time that every thread has come here. */
 static LLVMValueRef build_wait(Call *call)
 {
-    return barrier(call, SpvScopeWorkgroup, ir_i32(call->program, LOCAL_AND_GLOBAL_MEMORY));
+    return barrier(call, SpvScopeWorkgroup, call_i32(call, LOCAL_AND_GLOBAL_MEMORY));
 }
 
 const Rule thread_rules[] = {
-    RULE("get_global_id", "i", build_axis_query, SpvBuiltInGlobalInvocationId),
-    RULE("get_local_id", "i", build_axis_query, SpvBuiltInLocalInvocationId),
-    RULE("get_group_id", "i", build_axis_query, SpvBuiltInWorkgroupId),
-    RULE("get_global_size", "i", build_axis_query, GLOBAL_SIZE),
-    RULE("get_local_size", "i", build_axis_query, SpvBuiltInWorkgroupSize),
-    RULE("get_enqueued_local_size", "i", build_axis_query, SpvBuiltInWorkgroupSize),
-    RULE("get_num_groups", "i", build_axis_query, SpvBuiltInNumWorkgroups),
-    RULE("get_global_offset", "i", build_axis_query, GLOBAL_OFFSET),
-    RULE("get_work_dim", "", build_work_dim, 0),
-    RULE("get_global_linear_id", "", build_global_linear_id, 0),
-    RULE("get_local_linear_id", "", build_scalar_query, SpvBuiltInLocalInvocationIndex),
-    RULE("get_sub_group_size", "", build_sub_group_size, 0),
-    RULE("get_max_sub_group_size", "", build_scalar_query, SpvBuiltInSubgroupSize),
-    RULE("get_num_sub_groups", "", build_sub_group_count, 0),
-    RULE("get_enqueued_num_sub_groups", "", build_sub_group_count, 0),
-    RULE("get_sub_group_id", "", build_scalar_query, SpvBuiltInSubgroupId),
-    RULE("get_sub_group_local_id", "", build_scalar_query, SpvBuiltInSubgroupLocalInvocationId),
-    RULE("barrier", "i", build_barrier, SpvScopeWorkgroup),
-    RULE("work_group_barrier", "i|i", build_barrier, SpvScopeWorkgroup),
-    RULE("sub_group_barrier", "i|i", build_barrier, SpvScopeSubgroup),
-    RULE("wait_group_events", "ip", build_wait, 0),
+    {"get_global_id", "i", build_axis_query, SpvBuiltInGlobalInvocationId},
+    {"get_local_id", "i", build_axis_query, SpvBuiltInLocalInvocationId},
+    {"get_group_id", "i", build_axis_query, SpvBuiltInWorkgroupId},
+    {"get_global_size", "i", build_axis_query, GLOBAL_SIZE},
+    {"get_local_size", "i", build_axis_query, SpvBuiltInWorkgroupSize},
+    {"get_enqueued_local_size", "i", build_axis_query, SpvBuiltInWorkgroupSize},
+    {"get_num_groups", "i", build_axis_query, SpvBuiltInNumWorkgroups},
+    {"get_global_offset", "i", build_axis_query, GLOBAL_OFFSET},
+    {"get_work_dim", "", build_work_dim},
+    {"get_global_linear_id", "", build_global_linear_id},
+    {"get_local_linear_id", "", build_scalar_query, SpvBuiltInLocalInvocationIndex},
+    {"get_sub_group_size", "", build_sub_group_size},
+    {"get_max_sub_group_size", "", build_scalar_query, SpvBuiltInSubgroupSize},
+    {"get_num_sub_groups", "", build_sub_group_count},
+    {"get_enqueued_num_sub_groups", "", build_sub_group_count},
+    {"get_sub_group_id", "", build_scalar_query, SpvBuiltInSubgroupId},
+    {"get_sub_group_local_id", "", build_scalar_query, SpvBuiltInSubgroupLocalInvocationId},
+    {"barrier", "i", build_barrier, SpvScopeWorkgroup},
+    {"work_group_barrier", "i|i", build_barrier, SpvScopeWorkgroup},
+    {"sub_group_barrier", "i|i", build_barrier, SpvScopeSubgroup},
+    {"wait_group_events", "ip", build_wait},
     {0},
 };

@@ -1,58 +1,8 @@
 /* Atomics. Vulkan has the integer ones, on 32 and 64 bits. The others (floats, bytes, nand, the
  * wrapping counters) are a compare-exchange loop on the word that holds the value, which every
  * device can run. On memory that no other thread sees, an atomic is a load and a store. */
+#include "legalize/atomics.h"
 #include "memory.h"
-
-static const struct {
-    SpvOp op;        /* Vulkan's own, if it has one. */
-    unsigned opcode; /* The arithmetic, as an LLVMOpcode or as an intrinsic. */
-    const char *intrinsic;
-} operations[] = {
-    [LLVMAtomicRMWBinOpXchg] = {.op = SpvOpAtomicExchange},
-    [LLVMAtomicRMWBinOpAdd] = {SpvOpAtomicIAdd, .opcode = LLVMAdd},
-    [LLVMAtomicRMWBinOpSub] = {SpvOpAtomicISub, .opcode = LLVMSub},
-    [LLVMAtomicRMWBinOpAnd] = {SpvOpAtomicAnd, .opcode = LLVMAnd},
-    [LLVMAtomicRMWBinOpOr] = {SpvOpAtomicOr, .opcode = LLVMOr},
-    [LLVMAtomicRMWBinOpXor] = {SpvOpAtomicXor, .opcode = LLVMXor},
-    [LLVMAtomicRMWBinOpMax] = {SpvOpAtomicSMax, .intrinsic = "llvm.smax"},
-    [LLVMAtomicRMWBinOpMin] = {SpvOpAtomicSMin, .intrinsic = "llvm.smin"},
-    [LLVMAtomicRMWBinOpUMax] = {SpvOpAtomicUMax, .intrinsic = "llvm.umax"},
-    [LLVMAtomicRMWBinOpUMin] = {SpvOpAtomicUMin, .intrinsic = "llvm.umin"},
-    [LLVMAtomicRMWBinOpFAdd] = {.opcode = LLVMFAdd},
-    [LLVMAtomicRMWBinOpFSub] = {.opcode = LLVMFSub},
-    [LLVMAtomicRMWBinOpFMax] = {.intrinsic = "llvm.maxnum"},
-    [LLVMAtomicRMWBinOpFMin] = {.intrinsic = "llvm.minnum"},
-    [LLVMAtomicRMWBinOpUSubSat] = {.intrinsic = "llvm.usub.sat"},
-    [LLVMAtomicRMWBinOpFMaximum] = {.intrinsic = "llvm.maximum"},
-    [LLVMAtomicRMWBinOpFMinimum] = {.intrinsic = "llvm.minimum"},
-};
-
-static LLVMValueRef modify(VulkanProgram *program, LLVMAtomicRMWBinOp operation, LLVMValueRef old,
-                           LLVMValueRef value)
-{
-    LLVMBuilderRef builder = program->builder;
-    LLVMTypeRef type = LLVMTypeOf(old);
-    if (operations[operation].opcode)
-        return LLVMBuildBinOp(builder, operations[operation].opcode, old, value, "");
-    if (operations[operation].intrinsic)
-        return ir_build_intrinsic(builder, operations[operation].intrinsic, IR_VALUES(old, value));
-    if (operation == LLVMAtomicRMWBinOpXchg)
-        return value;
-    if (operation == LLVMAtomicRMWBinOpNand)
-        return LLVMBuildNot(builder, LLVMBuildAnd(builder, old, value, ""), "");
-    LLVMValueRef one = LLVMConstInt(type, 1, false);
-    if (operation == LLVMAtomicRMWBinOpUDecWrap) {
-        /* Zero wraps to the greatest number, so one comparison serves both cases. */
-        LLVMValueRef less = LLVMBuildSub(builder, old, one, "");
-        return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntUGE, less, value, ""), value,
-                               less, "");
-    }
-    LLVMValueRef has_reached = LLVMBuildICmp(builder, LLVMIntUGE, old, value, "");
-    if (operation == LLVMAtomicRMWBinOpUIncWrap)
-        return LLVMBuildSelect(builder, has_reached, LLVMConstNull(type),
-                               LLVMBuildAdd(builder, old, one, ""), "");
-    return LLVMBuildSelect(builder, has_reached, LLVMBuildSub(builder, old, value, ""), old, "");
-}
 
 static LLVMValueRef is_expected(VulkanProgram *program, LLVMValueRef exchange, LLVMValueRef old)
 {
@@ -67,30 +17,25 @@ static LLVMValueRef new_value(VulkanProgram *program, LLVMValueRef instruction, 
     if (LLVMIsAAtomicCmpXchgInst(instruction))
         return LLVMBuildSelect(program->builder, is_expected(program, instruction, old),
                                LLVMGetOperand(instruction, 2), old, "");
-    return modify(program, LLVMGetAtomicRMWBinOp(instruction), old, LLVMGetOperand(instruction, 1));
+    return atomic_updated_value(program->builder, LLVMGetAtomicRMWBinOp(instruction), old,
+                                LLVMGetOperand(instruction, 1));
 }
 
 static LLVMValueRef exchange_in_loop(VulkanProgram *program, LLVMValueRef instruction,
                                      VulkanAccess access, const Path *path)
 {
-    LLVMBuilderRef builder = program->builder;
     VulkanAccess first = access;
     first.op = SpvOpAtomicLoad;
     first.ordering = LLVMAtomicOrderingMonotonic;
     LLVMValueRef guess = access_call(program, first, path, NULL, 0);
-    LLVMBasicBlockRef before = ir_split_before(program, instruction),
-                      after = LLVMGetInstructionParent(instruction);
-    LLVMBasicBlockRef body = LLVMInsertBasicBlockInContext(program->context, after, "");
-    LLVMBuildBr(builder, body);
-
-    LLVMPositionBuilderAtEnd(builder, body);
-    LLVMValueRef word = LLVMBuildPhi(builder, path->type, "");
+    ir_split_before(program, instruction);
+    LLVMBasicBlockRef after = LLVMGetInstructionParent(instruction);
+    LLVMValueRef word = atomic_begin_loop(program->builder, guess, after);
     LLVMValueRef old = access_extract(program, path, word, access_type(instruction));
     LLVMValueRef wanted = access_insert(program, path, word, new_value(program, instruction, old));
     access.op = SpvOpAtomicCompareExchange;
     LLVMValueRef seen = access_call(program, access, path, IR_VALUES(wanted, word));
-    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, seen, word, ""), after, body);
-    LLVMAddIncoming(word, (LLVMValueRef[]){guess, seen}, (LLVMBasicBlockRef[]){before, body}, 2);
+    atomic_end_loop(program->builder, word, seen, after);
     ir_build_before(program, instruction);
     return old;
 }
@@ -105,7 +50,7 @@ static SpvOp native_op(LLVMValueRef instruction)
     case LLVMAtomicCmpXchg:
         return SpvOpAtomicCompareExchange;
     default:
-        return operations[LLVMGetAtomicRMWBinOp(instruction)].op;
+        return atomic_integer_instruction(LLVMGetAtomicRMWBinOp(instruction));
     }
 }
 

@@ -41,7 +41,7 @@ typedef struct {
 #define FORMAT_f32 ((Format){23, 8})
 #define FORMAT_f64 ((Format){52, 11})
 
-/* In the order of `rounding_suffixes` in convert.c. */
+/* These have the values of SPIR-V's FPRoundingMode. */
 enum { TO_NEAREST, TO_ZERO, TO_POSITIVE, TO_NEGATIVE };
 
 /* A finite value is magnitude * 2^exponent. */

@@ -182,7 +182,8 @@ static GBytes *translate(Lowering *lowering, Reader *reader)
     return result;
 }
 
-/* `diagnostics` says how errors are to be told. */
+/* Runs the generator once. `diagnostics` has the settings for errors, and learns whether the input
+ * had source lines that were dropped. */
 static Generated generate_from(const Options *options, LLVMMemoryBufferRef file,
                                Diagnostics *diagnostics)
 {
@@ -214,7 +215,7 @@ static Generated generate_from(const Options *options, LLVMMemoryBufferRef file,
     return generated;
 }
 
-/* The input once more, with debug information; NULL if clang fails. */
+/* Has clang compile the source again, with debug information. Returns NULL if clang fails. */
 static LLVMMemoryBufferRef recompile(char **command)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -230,8 +231,9 @@ static LLVMMemoryBufferRef recompile(char **command)
     return LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
 }
 
-/* Lines would slow every compile and could change its output, so they are fetched only now that it
- * has failed, and it is made to fail again. */
+/* Source lines would slow every compile and could change its output. So they are used only after a
+ * failure: the generator runs again on IR that has them, and an error with a line replaces the
+ * first one. */
 static void locate_error(const Options *options, LLVMMemoryBufferRef file, GError **error)
 {
     Options quiet = *options;

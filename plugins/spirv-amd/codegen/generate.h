@@ -11,7 +11,8 @@ typedef struct {
 } Generated;
 
 Generated generate(const Options *options);
-/* For when LLVM has stopped on the input: what is wrong, at its line; NULL if that is not known. */
+/* After a fatal error in LLVM, returns an error that names the source line at fault, or NULL if
+ * that line cannot be found. */
 GError *generate_explain(const Options *options);
 
 #endif

@@ -21,12 +21,13 @@ typedef struct {
     Generated generated;
 } Job;
 
-/* LLVM passes its handler no data. */
-static _Thread_local const Options *unexplained;
+/* The options of the run, for LLVM's fatal error handler, which is given no data. The handler
+ * clears this, so that a second fatal error ends the program at once. */
+static _Thread_local const Options *current_options;
 
 static void stop_on_fatal_error(const char *reason)
 {
-    const Options *options = g_steal_pointer(&unexplained);
+    const Options *options = g_steal_pointer(&current_options);
     g_autoptr(GError) error = options ? generate_explain(options) : NULL;
     if (error)
         fprintf(stderr, "%s\n", error->message);
@@ -56,7 +57,7 @@ static void *run_job(void *data)
     LLVMInstallFatalErrorHandler(stop_on_fatal_error);
 
     Job *job = data;
-    unexplained = job->options;
+    current_options = job->options;
     job->generated = generate(job->options);
     sigaltstack(&previous, NULL);
     return NULL;

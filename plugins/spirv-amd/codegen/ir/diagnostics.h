@@ -1,5 +1,5 @@
-/* Errors about the input. The first one is kept and later ones are dropped, so code that fails
- * reports, returns anything harmless (0 for an id), and leaves the checking to the loops above. */
+/* Errors about the input. Only the first one is kept. So code that fails can report the error,
+ * return any harmless value (0 for an id), and leave it to the outer loops to stop. */
 #ifndef GANTRY_CODEGEN_DIAGNOSTICS_H
 #define GANTRY_CODEGEN_DIAGNOSTICS_H
 
@@ -9,7 +9,8 @@
 
 #define CODEGEN_ERROR g_quark_from_static_string("gantry-spirv-error")
 
-/* The message of a located error is whole. A plain one lacks the program's and the input's name. */
+/* A located error starts with its file and line, and is printed as it is. main() puts the program's
+ * and the input's name before a plain one. */
 enum { CODEGEN_ERROR_PLAIN, CODEGEN_ERROR_LOCATED };
 
 typedef struct {
@@ -26,9 +27,10 @@ typedef struct {
 bool diagnose(Diagnostics *diagnostics, LLVMValueRef where, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 /* Reports "the type 'TYPE' PROBLEM" at `current`. Returns false. */
-bool diagnose_type(Diagnostics *diagnostics, LLVMTypeRef type,
-                   const char *problem); /* Reports a line of clang's IR that does not parse, if the
-                                            module's text tells its source line. */
+bool diagnose_type(Diagnostics *diagnostics, LLVMTypeRef type, const char *problem);
+/* Reports a line of IR that clang wrote and LLVM cannot
+ * parse. It does nothing unless the module's text says
+ * which source line that comes from. */
 void diagnose_unreadable(Diagnostics *diagnostics, const char *module, const char *line);
 
 /* Strips debug information that the user did not ask for, so that it cannot change the output. */

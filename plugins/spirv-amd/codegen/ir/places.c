@@ -19,7 +19,7 @@ LLVMValueRef place_owner(LLVMValueRef value)
     return LLVMIsAArgument(value) ? LLVMGetParamParent(value) : value;
 }
 
-/* Debug information does not mark them, so they are known by their folders. */
+/* Debug information does not mark system headers, so they are known by their folders. */
 bool place_is_in_system_header(const Place *place)
 {
     static const char *const folders[] = {"/usr/include/",
@@ -40,7 +40,7 @@ static void clear_place(gpointer place)
     g_free(((Place *)place)->function);
 }
 
-/* Clang splits a path where it leaves the working folder's. */
+/* Clang splits a path into the part that it shares with the working folder, and the rest. */
 static char *join_path(const char *folder, unsigned folder_length, const char *name,
                        unsigned name_length)
 {
@@ -89,7 +89,8 @@ static bool has_line(LLVMValueRef value)
     return LLVMIsAInstruction(value) && LLVMGetDebugLocLine(value);
 }
 
-/* The user that is earliest in the source, through constants and addresses that have no line. */
+/* Returns the instruction that uses the value earliest in the source. The search passes through
+ * constants, casts and addresses that have no line of their own. */
 static LLVMValueRef first_user(LLVMValueRef value)
 {
     LLVMValueRef first = NULL;

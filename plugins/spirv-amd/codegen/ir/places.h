@@ -13,8 +13,9 @@ typedef struct {
     char *function;  /* The one that the line is in; NULL for a variable's declaration. */
 } Place;
 
-/* An array of Place: that of an instruction, argument, function or global variable, and then that
- * of each call on a way to it from a kernel. Empty if the IR does not say. */
+/* Returns an array of Place. The first is that of the instruction, argument, function or global
+ * variable. The others are the calls that lead to it from a kernel, the nearest first. The array is
+ * empty if the IR has no lines. */
 GArray *places_of(LLVMValueRef value);
 /* The same for a line of IR that does not parse, in the text of its module. */
 GArray *places_in_text(const char *module, const char *line);

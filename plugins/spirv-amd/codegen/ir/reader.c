@@ -10,7 +10,7 @@
 
 static bool report(Reader *reader, const char *what, char *message)
 {
-    /* The further lines quote IR. */
+    /* The message's further lines quote IR, which helps only a user who wrote IR. */
     if (!reader->diagnostics->source_is_ir)
         message[strcspn(message, "\n")] = '\0';
     diagnose(reader->diagnostics, NULL, "%s: %s", what, g_strchomp(message));
@@ -53,8 +53,9 @@ static bool verify(Reader *reader, LLVMModuleRef module)
     return true;
 }
 
-/* Relocatable code outlives its compile, so the driver has clang track its lines, in a unit that
- * asks for no debug information. LLVM-C tells that kind of unit only in print. */
+/* With -fgpu-rdc the generator runs at the link, where the source cannot be compiled again. So the
+ * driver has clang put lines in the IR (see track_lines.h), which must not reach the output. Their
+ * compile units have the emission kind NoDebug, which LLVM-C shows only by printing them. */
 static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
 {
     g_autoptr(GPtrArray) units = ir_named_metadata(module, "llvm.dbg.cu");
@@ -136,13 +137,13 @@ void reader_drop_function(Reader *reader, LLVMValueRef function)
     if (!reader->loader)
         return;
     /* Deleting a function is the one way to delete instructions that use each other. */
-    LLVMValueRef doomed =
+    LLVMValueRef holder =
         LLVMAddFunction(LLVMGetGlobalParent(function), "", LLVMGlobalGetValueType(function));
     for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(function));) {
         LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(doomed, block);
+        LLVMAppendExistingBasicBlock(holder, block);
     }
-    LLVMDeleteFunction(doomed);
+    LLVMDeleteFunction(holder);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(reader->context);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(reader->context, function, ""));
     LLVMBuildUnreachable(builder);

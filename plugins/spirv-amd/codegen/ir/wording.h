@@ -1,4 +1,5 @@
-/* The source's words for what the IR names in its own way. Each result is the caller's to free. */
+/* Spells the IR's symbols and types as the source does, for error messages: `_Z3foof` becomes
+ * `foo(float)`, and `i32` becomes `int`. The caller frees each result. */
 #ifndef GANTRY_CODEGEN_WORDING_H
 #define GANTRY_CODEGEN_WORDING_H
 

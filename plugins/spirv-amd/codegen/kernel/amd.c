@@ -71,8 +71,10 @@ static bool lower_amd_instruction(Lowering *lowering, LLVMValueRef instruction)
     return kernel_instruction(lowering, instruction, amd_lower_call);
 }
 
-/* The reader takes an imported intrinsic as it is, and knows only some of OpenCL.std. It names its
- * structs, though, so they would not match; and hints on pointers need not travel. */
+/* AMD's reader restores an imported intrinsic exactly, but knows only some of OpenCL.std, so
+ * intrinsics on numbers are imported. One that returns a struct is expanded, because the reader
+ * would give the struct a name and so change the intrinsic's type. Those on pointers are hints, and
+ * are dropped. */
 static bool keeps_intrinsic(Legalizer *legalizer, LLVMValueRef call)
 {
     LLVMTypeRef type = LLVMTypeOf(call);

@@ -19,7 +19,8 @@ static char *native_name(const char *name)
     return result;
 }
 
-/* Where an intrinsic fixes an address space, it does so by amdgcn's number even in our IR. */
+/* A pointer parameter that is not overloaded has amdgcn's number for its address space, even in IR
+ * for SPIR-V. So 0 there means Generic, not Function. */
 static SpvId intrinsic_operand_type(Lowering *lowering, LLVMValueRef intrinsic, LLVMTypeRef type)
 {
     if (ir_is_pointer(type)) {
@@ -156,7 +157,8 @@ static void lower_unnamed_call(Lowering *lowering, LLVMValueRef call)
                  operands.data, operands.length);
 }
 
-/* Those that the stack's own instructions stand for, or that have no meaning in SPIR-V. */
+/* Lowers llvm.stacksave and llvm.stackrestore, and refuses llvm.va_start and its kin. Returns false
+ * for any other intrinsic. */
 static bool lower_stack_intrinsic(Lowering *lowering, LLVMValueRef call, const char *name)
 {
     bool saves = g_str_has_prefix(name, "llvm.stacksave");
@@ -173,7 +175,8 @@ static bool lower_stack_intrinsic(Lowering *lowering, LLVMValueRef call, const c
     return true;
 }
 
-/* Clang copies a struct argument to a variable at once. If it came as a value, that is a store. */
+/* Clang starts a kernel by copying each struct argument to a variable. If the argument is passed as
+ * a value (see kernel_direct_type), that copy becomes a store. */
 static bool lower_argument_copy(Lowering *lowering, LLVMValueRef call)
 {
     LLVMValueRef function = lowering->function;

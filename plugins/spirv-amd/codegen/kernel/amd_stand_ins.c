@@ -26,7 +26,7 @@ static bool is_host_access(const uint32_t *words)
            (op == SpvOpDecorate && words[2] == DECORATION_HOST_ACCESS);
 }
 
-/* These two return false to keep the instruction. */
+/* These two functions write the stand-in for an instruction, or return false if it needs none. */
 static bool replace_for_assembly(Words *out, const uint32_t *words, size_t count)
 {
     SpvOp op = words[0] & SpvOpCodeMask;

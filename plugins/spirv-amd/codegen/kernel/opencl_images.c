@@ -131,7 +131,8 @@ static SpvId query_size(const Call *call, uint32_t *count)
                       has_levels ? 2 : 1);
 }
 
-/* The row's op is the index of the extent; 3 is the last. */
+/* The rule's op says which extent is wanted. 3 stands for the last one, which is an array's number
+ * of layers. */
 static SpvId image_extent(const Call *call)
 {
     uint32_t count;

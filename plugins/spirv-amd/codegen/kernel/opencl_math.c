@@ -37,7 +37,8 @@ static SpvId vector_load(const Call *call)
                                call->type, operands, lanes > 1 ? 3 : 2);
 }
 
-/* Each form that rounds has the number after the one that does not. */
+/* In OpenCL.std, each vstore_half that takes a rounding mode is numbered right after the one that
+ * takes none. */
 static SpvId vector_store(const Call *call)
 {
     int mode = call_rounding(call);

@@ -51,7 +51,8 @@ static LLVMValueRef strip_casts(LLVMValueRef pointer)
     return pointer;
 }
 
-/* Adds a block's function, and its literal with that one's size and alignment. */
+/* Adds the four operands that describe an OpenCL block: its function, its literal (the captured
+ * variables), and the literal's size and alignment. */
 static void push_block(const Call *call, unsigned index, Words *operands)
 {
     Lowering *lowering = call->lowering;
@@ -105,8 +106,8 @@ static SpvId enqueue_kernel(const Call *call)
     unsigned block = has_events ? 6 : 3;
     push_block(call, block, &operands);
 
-    /* The sizes of the block's local arguments, each by pointer as the Khronos translator has it.
-     */
+    /* The sizes of the block's local arguments are passed by pointer, as the Khronos translator
+     * passes them. */
     LLVMValueRef count =
         call->count > block + 2 ? LLVMIsAConstantInt(builtin_argument(call, block + 2)) : NULL;
     for (uint32_t i = 0; count && i < MIN(LLVMConstIntGetZExtValue(count), MAX_PARAMETERS); i++) {

@@ -72,7 +72,8 @@ static Value lower_expression(Lowering *lowering, LLVMValueRef expression)
     return (Value){kernel_compute(lowering, ops[opcode], type, operands, count), type};
 }
 
-/* A variable is no constant, so it is cast even if it has the type. */
+/* An initializer cannot name a variable directly, so a variable's address is cast even if it has
+ * the right type already. */
 static Value as_plain_pointer(Lowering *lowering, Value pointer, LLVMValueRef constant)
 {
     SpvId plain = lower_type_of(lowering, constant);
@@ -154,7 +155,8 @@ static Value lower_members(Lowering *lowering, LLVMValueRef constant)
     return join_parts(lowering, (Value *)parts->data, parts->len, 0);
 }
 
-/* An odd integer, a bfloat or a vector of those, whose lanes lie bit to bit. */
+/* Lowers a constant whose type SPIR-V cannot store (an i24, a bfloat, or a vector of such) as an
+ * array of its bytes. LLVM packs the lanes with no bits between them. */
 static Value lower_bytes(Lowering *lowering, LLVMValueRef constant)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);
@@ -178,7 +180,7 @@ static Value lower_bytes(Lowering *lowering, LLVMValueRef constant)
                              LLVMConstStringInContext2(lowering->context, bytes, size, true));
 }
 
-/* A pointer comes back with whatever pointee it was made with. */
+/* If the constant is a pointer, the result may point to any type. as_plain_pointer() casts it. */
 static Value make_initializer(Lowering *lowering, LLVMValueRef constant)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);

@@ -1,5 +1,7 @@
-/* Bitcasts, loads and stores of types that SPIR-V lacks. All three cut one run of bits at other
- * places: a queue takes pieces of any widths up to 64, and gives out pieces of any others. */
+/* Bitcasts, loads and stores of types that SPIR-V lacks. All three regroup a run of bits: a load of
+ * i48, for example, is a load of 32 bits and one of 16, joined. A queue does the regrouping. It
+ * takes pieces of any width up to 64 bits, and gives the same bits out in pieces of other
+ * widths. */
 #include "legalize_private.h"
 
 typedef struct {

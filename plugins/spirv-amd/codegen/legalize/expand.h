@@ -4,7 +4,8 @@
 
 #include "ir/build.h"
 
-/* One call to expand. Intrinsics of a family share a function, and differ in the last three. */
+/* One call to expand. Intrinsics of a family, such as llvm.smin and llvm.umax, share a function,
+ * which tells them apart by the last three members. */
 typedef struct {
     LLVMBuilderRef builder;
     LLVMValueRef call;

@@ -89,7 +89,8 @@ LLVMValueRef expand_saturate_to_integer(const Expansion *call)
                         result);
 }
 
-/* These order -0 below +0. With `is_signed` a NaN wins, as in llvm.minimum; without, it loses. */
+/* llvm.minimum, llvm.minimumnum and their twins order -0 below +0. If `is_signed` is set, a NaN in
+ * either argument gives NaN, as in llvm.minimum. Otherwise the other argument is the result. */
 LLVMValueRef expand_float_extreme(const Expansion *call)
 {
     LLVMBuilderRef builder = call->builder;

@@ -31,8 +31,9 @@ static LLVMValueRef keep_argument(const Expansion *call)
     return call->x;
 }
 
-/* A hint that means nothing at run time, or a question whose safe answer is `operation`. */
-static LLVMValueRef answer(const Expansion *call)
+/* For a hint that means nothing at run time, or a query such as llvm.is.constant. The query's
+ * result is the row's `operation`, taken as a truth value. */
+static LLVMValueRef constant_result(const Expansion *call)
 {
     LLVMTypeRef type = LLVMTypeOf(call->call);
     if (LLVMGetTypeKind(type) == LLVMVoidTypeKind)
@@ -45,7 +46,7 @@ static LLVMValueRef unknown_size(const Expansion *call)
     return ir_int(LLVMTypeOf(call->call), LLVMIsNull(call->y) ? -1 : 0);
 }
 
-/* In order from the first lane, or from the start value that the float forms have. */
+/* Combines the lanes in order. The float forms take a start value as their first argument. */
 static LLVMValueRef reduce(const Expansion *call)
 {
     LLVMValueRef vector = call->y ? call->y : call->x;
@@ -170,18 +171,18 @@ static const Intrinsic intrinsics[] = {
     {"llvm.launder.invariant.group", .expand = keep_argument},
     {"llvm.strip.invariant.group", .expand = keep_argument},
     {"llvm.objectsize", .expand = unknown_size},
-    {"llvm.is.constant", .expand = answer},
-    {"llvm.allow.runtime.check", .expand = answer, true},
-    {"llvm.assume", .expand = answer},
-    {"llvm.donothing", .expand = answer},
-    {"llvm.sideeffect", .expand = answer},
-    {"llvm.fake.use", .expand = answer},
-    {"llvm.prefetch", .expand = answer},
-    {"llvm.pseudoprobe", .expand = answer},
-    {"llvm.var.annotation", .expand = answer},
-    {"llvm.invariant.start", .expand = answer},
-    {"llvm.invariant.end", .expand = answer},
-    {"llvm.experimental.noalias.scope.decl", .expand = answer},
+    {"llvm.is.constant", .expand = constant_result},
+    {"llvm.allow.runtime.check", .expand = constant_result, true},
+    {"llvm.assume", .expand = constant_result},
+    {"llvm.donothing", .expand = constant_result},
+    {"llvm.sideeffect", .expand = constant_result},
+    {"llvm.fake.use", .expand = constant_result},
+    {"llvm.prefetch", .expand = constant_result},
+    {"llvm.pseudoprobe", .expand = constant_result},
+    {"llvm.var.annotation", .expand = constant_result},
+    {"llvm.invariant.start", .expand = constant_result},
+    {"llvm.invariant.end", .expand = constant_result},
+    {"llvm.experimental.noalias.scope.decl", .expand = constant_result},
 };
 
 static const Intrinsic *find_intrinsic(Legalizer *legalizer, LLVMValueRef call)
@@ -205,7 +206,7 @@ static LLVMValueRef expand_call(Legalizer *legalizer, LLVMBuilderRef builder, LL
     for (unsigned i = 0; i < MIN(LLVMGetNumArgOperands(call), 3); i++) {
         arguments[i] = LLVMGetOperand(call, i);
         LLVMTypeRef type = LLVMTypeOf(arguments[i]);
-        if (intrinsic->expand != answer && !legalize_check_type(legalizer, type))
+        if (intrinsic->expand != constant_result && !legalize_check_type(legalizer, type))
             return NULL;
     }
     return intrinsic->expand(&(Expansion){

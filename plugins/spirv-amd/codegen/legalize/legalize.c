@@ -116,7 +116,8 @@ static LLVMValueRef widen_indices(Legalizer *legalizer, LLVMBuilderRef builder,
     return instruction;
 }
 
-/* Switches on the number of the case that matches. */
+/* SPIR-V cannot switch on a bool or on more than 64 bits. The value is compared with each case, and
+ * the switch goes by the index of the case that matches. */
 static LLVMValueRef number_cases(Legalizer *legalizer, LLVMBuilderRef builder,
                                  LLVMValueRef instruction)
 {
@@ -320,7 +321,8 @@ static LLVMValueRef apply(Legalizer *legalizer, Rewrite *rewrite, LLVMValueRef i
     return previous ? LLVMGetNextInstruction(previous) : LLVMGetFirstInstruction(block);
 }
 
-/* Rewrites pack their results and unpack their operands. Most of that meets, and falls dead. */
+/* A rewrite packs its result into the original type, and the next one takes the parts from before
+ * that packing. Most of the packing instructions are therefore left without a use. */
 static void remove_dead_moves(LLVMBasicBlockRef block)
 {
     LLVMValueRef previous;

@@ -4,8 +4,9 @@
 
 enum { MAX_SWITCH_CASES = 16383 };
 
-/* Whether this phi or switch meets the block for the first time. */
-static bool first_meeting(Lowering *lowering, LLVMValueRef visitor, LLVMBasicBlockRef block)
+/* Returns true the first time that this phi or switch asks about the block, which it may name
+ * several times. */
+static bool is_first_mention(Lowering *lowering, LLVMValueRef visitor, LLVMBasicBlockRef block)
 {
     if (map_get(&lowering->tables->visited, block) == (uintptr_t)visitor)
         return false;
@@ -34,7 +35,8 @@ void lower_phi(Lowering *lowering, LLVMValueRef phi)
     unsigned count = LLVMCountIncoming(phi);
     for (unsigned i = 0; i < count; i++) {
         LLVMBasicBlockRef block = LLVMGetIncomingBlock(phi, i);
-        if (!map_get(&lowering->tables->exit_labels, block) || !first_meeting(lowering, phi, block))
+        if (!map_get(&lowering->tables->exit_labels, block) ||
+            !is_first_mention(lowering, phi, block))
             continue;
         PhiOperand operand = {body->length, phi, i};
         g_array_append_val(lowering->tables->phi_operands, operand);
@@ -89,7 +91,7 @@ static GPtrArray *join_repeated_edges(Lowering *lowering, LLVMValueRef instructi
     LLVMBasicBlockRef from = LLVMGetInstructionParent(instruction);
     for (unsigned i = 0; !lowering->flavour->merge && i < LLVMGetNumSuccessors(instruction); i++) {
         LLVMBasicBlockRef to = LLVMGetSuccessor(instruction, i);
-        if (first_meeting(lowering, instruction, to) ||
+        if (is_first_mention(lowering, instruction, to) ||
             !LLVMIsAPHINode(LLVMGetFirstInstruction(to)) || block_on_edge(lowering, from, to))
             continue;
         g_hash_table_insert(lowering->tables->edges, edge_key(lowering, from, to),

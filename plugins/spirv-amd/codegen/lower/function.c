@@ -72,7 +72,8 @@ static void emit_line(Lowering *lowering, LLVMValueRef instruction)
     *last = now;
 }
 
-/* A phi needs its operands in one type, and only here is the cast sure to dominate the edge. */
+/* All operands of a phi need one pointer type. The cast is made right after the pointer's
+ * definition, since only that place is sure to come before every edge that carries it. */
 static void cast_for_phis(Lowering *lowering, LLVMValueRef pointer)
 {
     for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {

@@ -1,4 +1,4 @@
-/* What the files of the shared lowering tell each other, and no flavour. */
+/* What the files of the shared lowering have in common. No flavour includes this. */
 #ifndef GANTRY_CODEGEN_LOWER_PRIVATE_H
 #define GANTRY_CODEGEN_LOWER_PRIVATE_H
 
@@ -27,7 +27,8 @@ struct LoweringTables {
     Map files; /* A file name's characters -> its OpString. */
     unsigned constant_depth;
 
-    /* Who uses whom, among functions, global variables and the constants that hold them. */
+    /* The graph of uses among functions, global variables and the constants that hold their
+     * addresses. */
     GHashTable *references; /* An id -> the set of ids that it uses. */
     GHashTable *variables;  /* The ids that are variables. */
     GHashTable *uses;       /* The set of the function or constant being lowered. */

@@ -1,6 +1,7 @@
-/* Follows a pointer into a buffer to each access through it, and moves that to the host's offsets.
- * Only bytes count, never the types in an address: constants add up, and a variable index belongs
- * to the array that has its stride. What the host keeps apart is moved number by number. */
+/* Follows a pointer into a buffer to each access through it, and rewrites that access to the host's
+ * offsets. The types in a getelementptr are not trusted, only its bytes: constant indices are
+ * summed, and a variable index is taken to belong to the array that has its stride. An access whose
+ * numbers are not adjacent on the host is split into one for each number. */
 #include "hlsl_private.h"
 
 /* A longer array that the host lays out as clang does is copied whole. */
@@ -18,7 +19,7 @@ typedef struct {
     uint64_t alignment; /* Of `host`. */
 } Cursor;
 
-/* Bytes that lie together on both sides. */
+/* A range of bytes that is contiguous both in clang's layout and in the host's. */
 typedef struct {
     int64_t offset;
     uint64_t host_offset;
@@ -96,7 +97,7 @@ static GArray *runs_at(VulkanProgram *program, const Cursor *cursor, uint64_t si
     return runs;
 }
 
-/* Between the buffer and memory that has clang's offsets. */
+/* Copies between the buffer and `other`, which is memory that has clang's offsets. */
 static void copy(VulkanProgram *program, const Cursor *cursor, LLVMValueRef other, uint64_t size,
                  bool to_buffer)
 {
@@ -120,7 +121,7 @@ static void copy(VulkanProgram *program, const Cursor *cursor, LLVMValueRef othe
     }
 }
 
-/* Memory of the thread's own. The builder is left before the instruction. */
+/* Adds a local variable of this size, and leaves the builder before the instruction. */
 static LLVMValueRef add_scratch(VulkanProgram *program, LLVMValueRef instruction, uint64_t size)
 {
     LLVMValueRef scratch =
@@ -246,7 +247,8 @@ static bool enter_view(Shader *shader, Cursor *cursor, LLVMValueRef call)
     return true;
 }
 
-/* `condition ? B[0] : local` chooses between addresses, so the buffer's side gives a copy. */
+/* `condition ? B[0] : local` chooses between two addresses, which must have the same layout. So the
+ * buffer's item is copied to a local variable, whose address is used instead. */
 static void offer_copy(VulkanProgram *program, LLVMValueRef choice, unsigned operand, Cursor cursor)
 {
     LLVMValueRef before = LLVMIsAPHINode(choice)
@@ -261,7 +263,7 @@ static void offer_copy(VulkanProgram *program, LLVMValueRef choice, unsigned ope
                    LLVMBuildPointerCast(program->builder, scratch, LLVMTypeOf(choice), ""));
 }
 
-/* Ends one use of a pointer. */
+/* Rewrites one use of a pointer into the buffer, so that the pointer no longer has that use. */
 static void move_use(Shader *shader, LLVMUseRef use, Cursor cursor)
 {
     VulkanProgram *program = shader->program;

@@ -1,6 +1,7 @@
-/* What the source said of its structs and their IR types do not: where a base's members end, the
- * shapes of matrices, and bit fields. The driver asks clang for debug types to that end. Nothing
- * links them to the IR's types, so a struct is found by its name and its number of members. */
+/* Reads from debug information what a struct's IR type leaves out: where its base's members end,
+ * the shapes of its matrices, and whether it has bit fields. The driver asks clang for debug types
+ * for this purpose. Nothing links them to the IR's types, so a struct is found by its name and its
+ * number of members. */
 #include "hlsl_private.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -95,7 +96,8 @@ static LLVMValueRef unit_list(LLVMModuleRef module, unsigned index)
     return units->len ? part(units->pdata[0], index) : NULL;
 }
 
-/* The variable itself may be gone by now, so a new one stands for it. */
+/* The variable may have been optimised away by now, so a new global carries its debug
+ * information. */
 LLVMValueRef declaration_place(const Shader *shader, const char *name)
 {
     VulkanProgram *program = shader->program;

@@ -56,7 +56,7 @@ static void add_choices(Choices *choices, Binding *binding, LLVMValueRef index)
     choices->binding = choices->binding ? choices->binding : binding;
 }
 
-static void trace(Choices *choices, LLVMValueRef handle)
+static void collect_choices(Choices *choices, LLVMValueRef handle)
 {
     GPtrArray *bindings = choices->shader->bindings;
     if (!LLVMIsAInstruction(handle) || !g_hash_table_add(choices->seen, handle))
@@ -70,7 +70,7 @@ static void trace(Choices *choices, LLVMValueRef handle)
                 add_choices(choices, bindings->pdata[i], NULL);
     } else if (LLVMIsAPHINode(handle) || LLVMIsASelectInst(handle)) {
         for (int i = LLVMIsASelectInst(handle) ? 1 : 0; i < LLVMGetNumOperands(handle); i++)
-            trace(choices, LLVMGetOperand(handle, i));
+            collect_choices(choices, LLVMGetOperand(handle, i));
     }
 }
 
@@ -79,7 +79,7 @@ static GArray *find_choices(Shader *shader, LLVMValueRef call, Binding **binding
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Choices choices = {shader, seen, g_array_new(FALSE, FALSE, sizeof(uint32_t)), NULL};
-    trace(&choices, LLVMGetOperand(call, 0));
+    collect_choices(&choices, LLVMGetOperand(call, 0));
     if (!(*binding = choices.binding))
         diagnose(shader->program->diagnostics, call,
                  "this resource is bound to nothing; assign it before use, and declare resources "
@@ -87,7 +87,7 @@ static GArray *find_choices(Shader *shader, LLVMValueRef call, Binding **binding
     return choices.numbers;
 }
 
-/* Leaves the builder anywhere. */
+/* Builds the number of the resource that a handle stands for. This moves the builder. */
 static LLVMValueRef number_of(Handles *handles, LLVMValueRef handle)
 {
     VulkanProgram *program = handles->program;
@@ -200,7 +200,8 @@ static LLVMValueRef get_length(Shader *shader, LLVMValueRef call, const Binding 
     return build_by(program->builder, length, LLVMUDiv, binding->layout->host_size);
 }
 
-/* Either way the result is the item that was passed: the old count going up, the new going down. */
+/* The result is the index of the item that is appended or consumed: the old count when it goes up,
+ * and the new count when it goes down. */
 static LLVMValueRef update_counter(Shader *shader, LLVMValueRef call,
                                    G_GNUC_UNUSED const Binding *binding, LLVMValueRef base)
 {
@@ -245,7 +246,8 @@ static void lower_operation(Handles *handles, LLVMValueRef call)
     LLVMValueRef base = handles->shader->globals->pdata[g_array_index(choices, uint32_t, 0)];
     LLVMValueRef number = choices->len > 1 ? number_of(handles, LLVMGetOperand(call, 0)) : NULL;
     ir_build_before(program, call);
-    /* An instruction, so that its users can be told from the global's others. */
+    /* The freeze gives this operation an address of its own, whose users switch_users() can tell
+     * from the global's other users. */
     if (number)
         base = LLVMBuildFreeze(program->builder, base, "");
     ir_replace(call, operation_of(call)(handles->shader, call, binding, base));

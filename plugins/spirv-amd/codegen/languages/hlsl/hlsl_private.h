@@ -1,7 +1,7 @@
-/* What the HLSL stage's files share. Clang's offsets are not the host's: it gives a three-vector
- * the room of four, and aligns no struct member. So each buffer has a Packing, which knows both,
- * and every access is moved from the one to the other. A thread's own memory keeps clang's offsets.
- */
+/* What the files of the HLSL stage share. Clang lays a buffer out differently from the host, which
+ * follows DirectX: clang gives a float3 16 bytes, and aligns no struct member. So each buffer has a
+ * Packing, which holds both sets of offsets, and every access is rewritten from clang's offset to
+ * the host's. A thread's own memory keeps clang's offsets. */
 #ifndef GANTRY_CODEGEN_HLSL_PRIVATE_H
 #define GANTRY_CODEGEN_HLSL_PRIVATE_H
 
@@ -86,7 +86,8 @@ Packing *layout_cbuffer(Shader *shader, LLVMTypeRef type, const LLVMValueRef *va
 LLVMTypeRef layout_host_type(VulkanProgram *program, const Packing *layout, uint64_t unit);
 bool layout_is_padding(LLVMTypeRef type);
 
-/* access.c. Moves every access through `pointer`, which is left unused, to one through `host`. */
+/* access.c. Rewrites every access through `pointer` into one through `host`, at the host's offset.
+ * Nothing uses `pointer` afterwards. */
 void access_translate(Shader *shader, LLVMValueRef pointer, const Packing *layout,
                       LLVMValueRef host);
 /* What an address is an offset from. */
@@ -97,7 +98,8 @@ LLVMValueRef access_item(VulkanProgram *program, LLVMValueRef array, uint64_t st
 
 /* bindings.c */
 void binding_free(void *binding);
-/* Before inlining: notes on each binding call what only its function's name says. */
+/* A typed buffer's number of lanes is known only from the name of the function that binds it. This
+ * records the number on the binding call, before inlining removes that function. */
 void bindings_note_lanes(VulkanProgram *program, LLVMValueRef function);
 /* The binding whose handle this value is a call for, else NULL. */
 Binding *binding_of(Shader *shader, LLVMValueRef value);

@@ -148,18 +148,18 @@ static uint64_t next_offset(uint64_t end, uint64_t size, uint64_t alignment, boo
     return starts_row || offset % ROW + size > ROW ? ir_align_up(end, ROW) : offset;
 }
 
-/* Whether the source fixed a cbuffer member's offset, and at what. `reckoned` is the end of the
- * members before it as clang counts, which it pads from. */
+/* Returns whether the source fixed a cbuffer member's offset, and sets `offset`. `clang_end` is
+ * where the earlier members end by clang's own sizes, which is what clang's padding counts from. */
 static bool read_fixed_offset(VulkanProgram *program, LLVMValueRef variable, uint64_t padding,
-                              uint64_t *reckoned, uint64_t *offset)
+                              uint64_t *clang_end, uint64_t *offset)
 {
     LLVMTypeRef type = LLVMGlobalGetValueType(variable);
     uint64_t size = ir_store_size(program, type);
     uint64_t usual = next_offset(
-        *reckoned, size, LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(program->module), type),
+        *clang_end, size, LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(program->module), type),
         ir_is_aggregate(type));
-    *offset = *reckoned + padding;
-    *reckoned = *offset + size;
+    *offset = *clang_end + padding;
+    *clang_end = *offset + size;
     const char *name = strstr(ir_name(variable), PACKOFFSET_PREFIX);
     if (!name)
         return *offset != usual;
@@ -194,7 +194,7 @@ static Packing *pack_struct(Packer packer, LLVMTypeRef type, const LLVMValueRef 
                  declaration->name);
         return NULL;
     }
-    uint64_t padding = 0, reckoned = 0, fixed;
+    uint64_t padding = 0, clang_end = 0, fixed;
     for (unsigned i = 0; i < ir_member_count(type); i++) {
         if (layout_is_padding(ir_member_type(type, i))) {
             padding += ir_size(program, ir_member_type(type, i));
@@ -214,7 +214,7 @@ static Packing *pack_struct(Packer packer, LLVMTypeRef type, const LLVMValueRef 
                                                 member->host_alignment, member->starts_row)
                                   : ir_align_up(layout->host_size, member->host_alignment);
         if (packer.variable &&
-            read_fixed_offset(program, packer.variable, padding, &reckoned, &fixed))
+            read_fixed_offset(program, packer.variable, padding, &clang_end, &fixed))
             member->host_offset = fixed;
         padding = 0;
         layout->host_size = MAX(layout->host_size, member->host_offset + member->host_size);
@@ -313,7 +313,8 @@ static LLVMTypeRef host_struct(VulkanProgram *program, const Packing *layout, ui
                                    true);
 }
 
-/* No type describes a cbuffer that has a member in the last row of an array; it is just rows. */
+/* If a cbuffer has a member in the padding of an array's last row, no type describes it, and it
+ * becomes an array of 16-byte rows. */
 LLVMTypeRef layout_host_type(VulkanProgram *program, const Packing *layout, uint64_t unit)
 {
     uint64_t size = ir_align_up(layout->host_size, unit);

@@ -46,8 +46,8 @@ static GPtrArray *make_kernels(VulkanProgram *program)
     return kernels;
 }
 
-/* Sends the kernel's uses of a global to an instruction at its entry, and the builder after that.
- */
+/* Replaces the kernel's uses of a global by `replacement`, an instruction in its entry block.
+ * Leaves the builder after that instruction. */
 static LLVMValueRef redirect(VulkanProgram *program, LLVMValueRef kernel, LLVMValueRef global,
                              LLVMValueRef replacement)
 {
@@ -106,7 +106,8 @@ static bool trace_resources(Shader *shader)
     program->optimize = optimize;
     if (!is_inlined || !vulkan_run_passes(program, "function(sroa)"))
         return false;
-    /* Now, while the unused ones are still there to take their implicit numbers. */
+    /* The bindings are collected now, since unused ones take implicit numbers too and are about to
+     * be removed. */
     for (LLVMValueRef *kernel = shader->kernels; *kernel; kernel++) {
         FOR_EACH_BLOCK (block, *kernel)
             FOR_EACH_INSTRUCTION (instruction, block)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
-/* The argument as long as the result, as min(float4, float) needs. */
+/* Repeats a scalar argument in every lane of the result, as min(float4, float) needs. */
 static LLVMValueRef spread(Call *call, unsigned index)
 {
     LLVMValueRef value = call->arguments[index];

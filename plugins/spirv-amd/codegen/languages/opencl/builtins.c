@@ -10,7 +10,8 @@
 static const Rule *const rule_tables[] = {thread_rules, arithmetic_rules, atomic_rules,
                                           memory_rules, convert_rules,    NULL};
 
-/* The intrinsics that are ours, without "llvm.", and their names here if those differ. */
+/* The intrinsics that are treated as built-in functions, without "llvm.", each with the function's
+ * name if that differs. */
 static const struct {
     const char *intrinsic;
     const char *name;
@@ -88,7 +89,8 @@ static bool read_name(const char *symbol, MangledFunction *signature)
     return mangling_parse(symbol, signature);
 }
 
-/* Where speed was asked for and no instruction gives it, the accurate function serves. */
+/* A native_* or half_* function that no rule has replaced is served by the accurate function of the
+ * same name. */
 static const char *library_name(const char *name)
 {
     if (g_str_has_prefix(name, "native_") || g_str_has_prefix(name, "half_"))

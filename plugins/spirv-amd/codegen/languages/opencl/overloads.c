@@ -6,7 +6,8 @@
 
 extern const BitcodeLibrary builtins_library;
 
-/* A large function is repeated for this many lanes; for more it is called in a loop. */
+/* A large function is called once for each lane of a vector up to this length, and in a loop for a
+ * longer one. */
 enum { MOST_UNROLLED_LANES = 4, MOST_PARAMETERS = 4 };
 
 typedef struct {
@@ -68,7 +69,7 @@ static bool find_target(Call *call, const char *name, bool is_unsigned, LLVMType
     return true;
 }
 
-/* Whether cast() can make one of the other. */
+/* Whether cast() can convert a value from the one type to the other. */
 static bool alike(LLVMTypeRef from, LLVMTypeRef to, bool whole)
 {
     return ir_is_pointer(from) == ir_is_pointer(to) && !ir_int_width(from) == !ir_int_width(to) &&

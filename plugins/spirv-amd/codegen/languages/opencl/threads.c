@@ -39,7 +39,7 @@ static LLVMValueRef global_size(Call *call, unsigned axis)
     return LLVMBuildMul(call->builder, groups, read_input(call, SpvBuiltInWorkgroupSize, axis), "");
 }
 
-/* These are OpenCL's alone; the rules use their numbers as names. */
+/* Vulkan lacks these two built-in variables, so along_axis() computes them. */
 enum { GLOBAL_SIZE = SpvBuiltInGlobalSize, GLOBAL_OFFSET = SpvBuiltInGlobalOffset };
 
 static LLVMValueRef along_axis(Call *call, int what, unsigned axis)
@@ -95,7 +95,8 @@ static LLVMValueRef build_global_linear_id(Call *call)
     return as_result(call, index);
 }
 
-/* Unless the host says, it is the last axis that has more than one thread. */
+/* The number of dimensions is that of the last axis with more than one thread, unless the host sets
+ * a higher one. */
 static LLVMValueRef build_work_dim(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
@@ -189,7 +190,7 @@ static LLVMValueRef build_barrier(Call *call)
     return value;
 }
 
-/* A copy is done by the time that every thread has come here. */
+/* An asynchronous copy is done by the threads themselves, so waiting for it is a barrier. */
 static LLVMValueRef build_wait(Call *call)
 {
     return barrier(call, SpvScopeWorkgroup, call_i32(call, LOCAL_AND_GLOBAL_MEMORY));

@@ -86,8 +86,8 @@ static GPtrArray *paths_of(const GArray *numbers, unsigned count)
     return paths;
 }
 
-/* When clang takes a matrix for a scalar by itself, the last step has a type that makes no sense.
- */
+/* Returns the shape of a cast's result. Where clang implicitly converts a matrix to a scalar, the
+ * last cast has a wrong type, so the lane's type is taken from the cast before it. */
 static Shape result_of(const Node *cast, const Node *operand)
 {
     Shape to = shape_of(cast->type);

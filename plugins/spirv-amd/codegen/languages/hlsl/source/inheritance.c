@@ -1,7 +1,7 @@
-/* Clang crashes when it writes the assignment operator of a struct that has a base, and so does
- * libclang. A struct that declares its own can be parsed, but can then be neither cast nor
- * initialised. So it has one for a single pass, in which each assignment becomes a copy of bytes.
- */
+/* Clang and libclang crash when they generate the assignment operator of a struct that has a base.
+ * They can parse such a struct if it declares an operator of its own, but it can then be neither
+ * cast nor initialised. So a stand-in operator is declared for a single pass, which turns each
+ * assignment into a copy of bytes. */
 #include "source.h"
 
 #include <string.h>
@@ -33,8 +33,9 @@ void inheritance_remove_stand_ins(GString *text)
     replace_all(text, "/\\*stand-in\\*/.*?/\\*end\\*/| /\\*cast(.*?)\\*/", "\\1");
 }
 
-/* Clang assigns to an `out` argument by itself, from a variable, which this template fits better
- * than clang's own operator does. */
+/* Clang itself writes the assignment that copies an `out` argument back, so that one cannot be
+ * edited. Instead the struct gets an operator template, which overload resolution prefers to the
+ * generated operator. */
 static void add_operator(Source *source, const Node *argument)
 {
     CXCursor definition = clang_getTypeDeclaration(argument->type);

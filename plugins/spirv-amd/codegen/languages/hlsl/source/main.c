@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef enum {
     KIND_PLAIN,
@@ -111,7 +111,7 @@ static bool run(const GPtrArray *command, bool reads_input, char **output)
            status == 0;
 }
 
-static int become(char **command, bool reads_input)
+static int exec_command(char **command, bool reads_input)
 {
     if (reads_input)
         lseek(STDIN_FILENO, 0, SEEK_SET);
@@ -123,27 +123,29 @@ static int become(char **command, bool reads_input)
 static int compile_repaired(char **words, const char *input, const Repaired *repaired)
 {
     g_autoptr(GPtrArray) check =
-        make_command(words, 1 << KIND_OUTPUT, WORDS("-fsyntax-only", input));
+        make_command(words, 1 << KIND_OUTPUT, ARGUMENTS("-fsyntax-only", input));
     if (repaired->was_valid && !run(check, g_str_equal(input, "-"), NULL))
         return EXIT_FAILURE;
     g_autoptr(GPtrArray) compile =
         make_command(words, 1 << KIND_PREPROCESSOR,
-                     WORDS(repaired->was_valid ? "-w" : "-fno-show-column",
-                           "-fno-caret-diagnostics", "-nostdinc", "-x", "hlsl", "-"));
+                     ARGUMENTS(repaired->was_valid ? "-w" : "-fno-show-column",
+                               "-fno-caret-diagnostics", "-nostdinc", "-x", "hlsl", "-"));
     if (!set_input(repaired->text, strlen(repaired->text)))
         return fail("cannot pass the shader to clang");
-    return become((char **)compile->pdata, true);
+    return exec_command((char **)compile->pdata, true);
 }
 
-/* Clang's messages say what is wrong. Should it have none, the shader is still unchecked. */
+/* Has clang print the shader's errors. If clang finds none, the compile fails all the same, since
+ * the shader could not be checked for clang's faults. */
 static int report_errors(char **words, const char *input, const Repaired *repaired)
 {
     bool is_repaired = repaired->text;
     g_autoptr(GPtrArray) check =
-        is_repaired ? make_command(words, 1 << KIND_OUTPUT | 1 << KIND_PREPROCESSOR,
-                                   WORDS("-fsyntax-only", "-fno-show-column",
-                                         "-fno-caret-diagnostics", "-nostdinc", "-x", "hlsl", "-"))
-                    : make_command(words, 1 << KIND_OUTPUT, WORDS("-fsyntax-only", input));
+        is_repaired
+            ? make_command(words, 1 << KIND_OUTPUT | 1 << KIND_PREPROCESSOR,
+                           ARGUMENTS("-fsyntax-only", "-fno-show-column", "-fno-caret-diagnostics",
+                                     "-nostdinc", "-x", "hlsl", "-"))
+            : make_command(words, 1 << KIND_OUTPUT, ARGUMENTS("-fsyntax-only", input));
     if (is_repaired && !set_input(repaired->text, strlen(repaired->text)))
         return fail("cannot pass the shader to clang");
     if (run(check, is_repaired || g_str_equal(input, "-"), NULL))
@@ -166,7 +168,7 @@ int main(int argc, char **argv)
     if (reads_input && !keep_input())
         return fail("cannot read the standard input");
     g_autoptr(GPtrArray) preprocess =
-        make_command(words, 1 << KIND_OUTPUT | 1 << KIND_LISTING, WORDS("-E", "-w", input));
+        make_command(words, 1 << KIND_OUTPUT | 1 << KIND_LISTING, ARGUMENTS("-E", "-w", input));
     g_autofree char *text = NULL;
     if (!run(preprocess, reads_input, &text))
         return report_errors(words, input, &(Repaired){0});
@@ -176,7 +178,7 @@ int main(int argc, char **argv)
         first_option++;
     g_autoptr(GPtrArray) options =
         make_command(first_option, 1 << KIND_OUTPUT | 1 << KIND_PREPROCESSOR,
-                     WORDS("-w", "-ferror-limit=0", "-Wno-fatal-errors", "-nostdinc"));
+                     ARGUMENTS("-w", "-ferror-limit=0", "-Wno-fatal-errors", "-nostdinc"));
     Repaired repaired = repair(text, options);
     g_autofree char *refusal = repaired.refusal;
     g_autofree char *repaired_text = repaired.text;
@@ -186,5 +188,6 @@ int main(int argc, char **argv)
     }
     if (!repaired.is_valid)
         return report_errors(words, input, &repaired);
-    return repaired_text ? compile_repaired(words, input, &repaired) : become(words, reads_input);
+    return repaired_text ? compile_repaired(words, input, &repaired)
+                         : exec_command(words, reads_input);
 }

@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-/* An operator that clang refuses hides the type of its result, so a chain of them takes a pass
- * each. What is left after these is clang's error. */
+/* An operator that clang refuses has no result type, so the operator around it can be repaired only
+ * in the next pass. Whatever is still refused after this many passes is reported as clang's own
+ * error. */
 enum { MAX_PASSES = 64 };
 
 #define HELPERS_END "// The end of the helpers.\n"

@@ -124,8 +124,9 @@ static inline const Node *node_child(const Node *node, unsigned index)
 char *text_take_string(CXString string);
 /* The offset of the first token at or after `offset`. */
 unsigned text_next_token(const Source *source, unsigned offset);
-/* The edits, which end in one without text, are one change to the expression. A template's text
- * serves all its instantiations, so unless the change `suits_any_type`, all must ask for it. */
+/* Records the edits that make up one change to an expression; the last has no text. A template has
+ * one text for all its instantiations. So unless the change `suits_any_type`, the shader is refused
+ * if only some of them ask for it. */
 void edits_add(Source *source, const Node *node, bool suits_any_type, const Edit *edits);
 #define EDITS(...) ((const Edit[]){__VA_ARGS__, {0}})
 /* Returns false if there were none. */
@@ -143,8 +144,8 @@ void repair_constant_copy(Source *source, const Node *node);
 void repair_list_in_template(Source *source, const Node *node);
 void repair_conversion(Source *source, const Node *node);
 
-/* inheritance.c. The rule needs the stand-ins; adding them returns false if no struct has a base.
- */
+/* inheritance.c. repair_struct_assignment() works on text that has the stand-in operators. Adding
+ * them returns false if no struct has a base. */
 bool inheritance_add_stand_ins(GString *text);
 void repair_struct_assignment(Source *source, const Node *node);
 void inheritance_remove_stand_ins(GString *text);

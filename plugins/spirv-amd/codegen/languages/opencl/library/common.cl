@@ -43,7 +43,7 @@
 COMMON(f32)
 COMMON(f64)
 
-/* The float form could round up to 1. */
+/* Computed as a float, the fraction of a half could round up to 1. */
 half builtin_amdgcn_fract_f16(half);
 SMALL half builtin_fract_f16(half x, private half *whole)
 {

@@ -25,10 +25,20 @@ HELPER ulong broadcast(ulong bits, bool is_source)
 enum { REDUCE, INCLUSIVE, EXCLUSIVE };
 enum { SUBGROUP_SCOPE = 3 };
 
+/* OpGroupNonUniformIAdd and its kin, as primitives. */
+#define OP_GROUP_IADD "vulkan.op.349.63.vlv."
+#define OP_GROUP_FADD "vulkan.op.350.63.vlv."
+#define OP_GROUP_SMIN "vulkan.op.353.63.vlv."
+#define OP_GROUP_UMIN "vulkan.op.354.63.vlv."
+#define OP_GROUP_FMIN "vulkan.op.355.63.vlv."
+#define OP_GROUP_SMAX "vulkan.op.356.63.vlv."
+#define OP_GROUP_UMAX "vulkan.op.357.63.vlv."
+#define OP_GROUP_FMAX "vulkan.op.358.63.vlv."
+
 #define ADD(a, b) ((a) + (b))
 #define SLOT(T, Bits, index) BITS_AS(T, (Bits)builtin_scratch()[index])
 
-#define OPERATION(T, Bits, name, combine, identity, opcode)                                        \
+#define OPERATION(T, Bits, name, combine, identity, instruction)                                   \
     HELPER T scan_##name##_##T(T sum, int kind)                                                    \
     {                                                                                              \
         T carry = identity, result = identity;                                                     \
@@ -52,7 +62,7 @@ enum { SUBGROUP_SCOPE = 3 };
         }                                                                                          \
         return kind == REDUCE ? carry : result;                                                    \
     }                                                                                              \
-    T subgroup_##name##_##T(uint, uint, T) __asm__("vulkan.op." #opcode ".63.vlv." #T);            \
+    T subgroup_##name##_##T(uint, uint, T) __asm__(instruction #T);                                   \
     FORM(T, name, reduce, REDUCE)                                                                  \
     FORM(T, name, scan_inclusive, INCLUSIVE)                                                       \
     FORM(T, name, scan_exclusive, EXCLUSIVE)
@@ -68,10 +78,10 @@ enum { SUBGROUP_SCOPE = 3 };
     }
 
 /* A call with fewer coordinates has zeros for the rest. */
-#define COLLECTIVES(T, Bits, least, most, add_opcode, min_opcode, max_opcode)                      \
-    OPERATION(T, Bits, add, ADD, 0, add_opcode)                                                    \
-    OPERATION(T, Bits, min, MIN, most, min_opcode)                                                 \
-    OPERATION(T, Bits, max, MAX, least, max_opcode)                                                \
+#define COLLECTIVES(T, Bits, least, most, sum, minimum, maximum)                                   \
+    OPERATION(T, Bits, add, ADD, 0, sum)                                                           \
+    OPERATION(T, Bits, min, MIN, most, minimum)                                                    \
+    OPERATION(T, Bits, max, MAX, least, maximum)                                                   \
     T builtin_work_group_broadcast_##T(T value, size_t x, size_t y, size_t z)                      \
     {                                                                                              \
         size_t source = x + get_local_size(0) * (y + get_local_size(1) * z);                       \
@@ -83,13 +93,12 @@ enum { SUBGROUP_SCOPE = 3 };
         return subgroup_shuffle_##T(SUBGROUP_SCOPE, value, lane);                                  \
     }
 
-/* The opcodes are OpGroupNonUniformIAdd and those after it. */
-COLLECTIVES(i32, u32, INT_MIN, INT_MAX, 349, 353, 356)
-COLLECTIVES(u32, u32, 0, UINT_MAX, 349, 354, 357)
-COLLECTIVES(i64, u64, LONG_MIN, LONG_MAX, 349, 353, 356)
-COLLECTIVES(u64, u64, 0, ULONG_MAX, 349, 354, 357)
-COLLECTIVES(f32, u32, -INFINITY, INFINITY, 350, 355, 358)
-COLLECTIVES(f64, u64, -INFINITY, INFINITY, 350, 355, 358)
+COLLECTIVES(i32, u32, INT_MIN, INT_MAX, OP_GROUP_IADD, OP_GROUP_SMIN, OP_GROUP_SMAX)
+COLLECTIVES(u32, u32, 0, UINT_MAX, OP_GROUP_IADD, OP_GROUP_UMIN, OP_GROUP_UMAX)
+COLLECTIVES(i64, u64, LONG_MIN, LONG_MAX, OP_GROUP_IADD, OP_GROUP_SMIN, OP_GROUP_SMAX)
+COLLECTIVES(u64, u64, 0, ULONG_MAX, OP_GROUP_IADD, OP_GROUP_UMIN, OP_GROUP_UMAX)
+COLLECTIVES(f32, u32, -INFINITY, INFINITY, OP_GROUP_FADD, OP_GROUP_FMIN, OP_GROUP_FMAX)
+COLLECTIVES(f64, u64, -INFINITY, INFINITY, OP_GROUP_FADD, OP_GROUP_FMIN, OP_GROUP_FMAX)
 
 #define VOTES(group)                                                                               \
     int builtin_##group##_any_i32(int x)                                                           \

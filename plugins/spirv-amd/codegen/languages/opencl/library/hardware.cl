@@ -41,8 +41,9 @@ INSTRUCTIONS(f16, u16, 0x1.ffcp-1h)
 INSTRUCTIONS(f32, u32, 0x1.fffffep-1f)
 INSTRUCTIONS(f64, u64, 0x1.fffffffffffffp-1)
 
-/* AMD's are within an ulp for floats, which takes one of Newton's steps here. For doubles they are
- * only estimates there too, which ocml refines. InverseSqrt is defined for normal numbers alone. */
+/* AMD's reciprocal and inverse root are within an ulp for floats, which takes one Newton step here.
+ * For doubles AMD's are only estimates too, and ocml refines them. Vulkan defines InverseSqrt for
+ * normal numbers alone. */
 #define RECIPROCALS(T, least_normal)                                                               \
     T device_divide_##T(T, T) __asm__(OP_FDIV #T);                                                 \
     T device_inverse_root_##T(T) __asm__(GLSL_INVERSE_SQRT #T);                                    \

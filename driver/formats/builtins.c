@@ -86,7 +86,7 @@ static void define_symbols(GString *text, const GPtrArray *undefined, const char
 
 /* SYMBOLS OUTPUT: with -fgpu-rdc, each object refers to the fat binary and its handle by names of
  * its own. This writes assembly that defines all such names in SYMBOLS, for one fat binary. */
-static bool carrier(Arena *arena, Words words, GError **error)
+static bool fat_binary_symbols(Arena *arena, Words words, GError **error)
 {
     Span listing;
     if (!file_read(arena, words[0], &listing, error))
@@ -127,8 +127,9 @@ static const struct {
     unsigned fixed;  /* words that come first */
     unsigned repeat; /* words in each group after them; 0 if there are none */
 } builtins[] = {
-    {"bundle", bundle, 2, 2},   {"unbundle", unbundle, 1, 3}, {"embed", embed, 4, 0},
-    {"carrier", carrier, 2, 0}, {"depfile", depfile, 2, 2},
+    {"bundle", bundle, 2, 2},   {"unbundle", unbundle, 1, 3},
+    {"embed", embed, 4, 0},     {"fat-binary-symbols", fat_binary_symbols, 2, 0},
+    {"depfile", depfile, 2, 2},
 };
 
 bool builtin_run(Arena *arena, Words words, GError **error)

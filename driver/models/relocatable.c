@@ -207,11 +207,12 @@ static void build_fat_binary_object(const gantry_call *call, const gantry_step *
     call->toolchain->select_tool(call, GANTRY_PHASE_PACK)->build(call, &packing);
 
     const char *listing = context_temporary(targets->context, "undefined", "txt");
-    const char *assembly = context_temporary(targets->context, "carrier", "s");
-    const char *empty = context_temporary(targets->context, "carrier", "o");
+    const char *assembly = context_temporary(targets->context, "symbols", "s");
+    const char *empty = context_temporary(targets->context, "symbols", "o");
     const char *section = model_of(targets)->fat_binary_section;
     add_symbol_listing(targets, listing);
-    WORDS_ADD(builtin_add_command(targets->context->binder, "carrier")->argv, listing, assembly);
+    WORDS_ADD(builtin_add_command(targets->context->binder, "fat-binary-symbols")->argv, listing,
+              assembly);
     WORDS_ADD(clang_add_command(targets, "clang")->argv,
               arena_format(targets->context->arena, "--target=%s", call->host_triple), "-c", "-o",
               empty, assembly);

@@ -2,11 +2,34 @@
 #include "driver.h"
 
 #include "plan/services.h"
+#include "clang/profile.h"
+#include "clang/query.h"
 #include "clang/request.h"
 
 static const char *find_program(const gantry_call *call, const char *name)
 {
     return clang_program(target_of(call)->targets, name);
+}
+
+static int compiler_major(const gantry_call *call)
+{
+    return clang_profile(target_of(call)->targets)->major;
+}
+
+static const char *compiler_name(const gantry_call *call)
+{
+    const char *path = clang_profile(target_of(call)->targets)->path;
+    return path ? clang_describe(target_of(call)->context, path) : "clang";
+}
+
+static const char *ask_compiler(const gantry_call *call, Words args)
+{
+    return clang_ask(target_of(call)->targets, args);
+}
+
+static Words processors(const gantry_call *call, const char *triple)
+{
+    return clang_processors(target_of(call)->targets, triple);
 }
 
 static const char *request_depfile(const gantry_call *call, const gantry_step *step)
@@ -23,6 +46,10 @@ static void complete_services(gantry_services *services)
     services->recompile_command = clang_recompile_command;
     services->add_compile_args = clang_add_compile_args;
     services->depfile = request_depfile;
+    services->compiler_major = compiler_major;
+    services->compiler_name = compiler_name;
+    services->ask_compiler = ask_compiler;
+    services->processors = processors;
 }
 
 static File *bind_step(Binder *binder, const Step *step, bool is_root)
@@ -39,6 +66,7 @@ Targets *planning_start(const Driver *driver, const ArgList *args)
 {
     PlanContext *context = context_new(&hooks, driver->registry, args, driver->self);
     context->colour = driver->colour;
+    query_set_tracer(context, arena_format(driver->arena, "%s/tracer.so", driver->own_folder));
     Request *request = ARENA_NEW(driver->arena, Request);
     Targets *targets = ARENA_NEW(driver->arena, Targets);
     *request = request_read(context);

@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include "cache/store.h"
+#include "clang/profile.h"
 #include "clang/request.h"
 
 #include <stdio.h>
@@ -153,32 +154,69 @@ static bool print_cache(Driver *driver, Targets *targets)
     return true;
 }
 
-/* What is missing is a finding, not a failure. */
+/* Prints the error, if there is one, as a finding. Gives whether there was none. */
+static bool print_missing(PlanContext *context, int indent)
+{
+    g_autoptr(GError) error = g_steal_pointer(&context->error);
+    if (error)
+        printf("%*smissing: %s\n", indent, "", error->message);
+    return !error;
+}
+
+static bool print_compiler(const Targets *targets)
+{
+    PlanContext *context = targets->context;
+    const ClangProfile *profile = clang_profile(targets);
+    if (!print_missing(context, 2))
+        return false;
+    const char *version = clang_ask(targets, WORDS("--version"));
+    if (!version) {
+        printf("  missing: %s does not run; " CLANG_ADVICE "\n", profile->path);
+        return false;
+    }
+    printf("  compiler: %s\n", clang_describe(context, profile->path));
+    if (clang_choice(targets)->passed_over)
+        printf("  hipcc would use %s, which is too old, so the code may differ from hipcc's\n",
+               clang_describe(context, clang_choice(targets)->passed_over));
+    if (!clang_allows_shortcuts(version))
+        puts("  Gantry's shortcuts were not tested with it, so each pass is compiled in one go");
+    return true;
+}
+
+/* Gives whether the toolchain could compile something. */
+static bool examine_toolchain(const Driver *driver, const Targets *targets,
+                              const ToolchainEntry *entry, bool has_clang)
+{
+    print_toolchain(driver, entry);
+    const Target *target = any_target(targets, entry);
+    FOR_EACH (const char, line, description(targets, target, GANTRY_REPORT_DOCTOR))
+        printf("    %s\n", line);
+    print_missing(targets->context, 4);
+    return target && (has_clang || target->call.toolchain->select_tool(
+                                       &target->call, GANTRY_PHASE_COMPILE) != &clang_tool);
+}
+
+/* What is missing is a finding. It is a failure only if nothing at all can be built. */
 static bool print_doctor(Driver *driver, Targets *targets)
 {
     printf("Gantry " GANTRY_VERSION ": %s\n", driver->self);
     /* Toolchains look for libraries in folders that are named after the host. */
-    if (!targets_choose_host(targets, args_value(targets->context->args, "--target=")))
-        printf("  missing: %s\n", targets->context->error->message);
-    g_clear_error(&targets->context->error);
+    targets_choose_host(targets, args_value(targets->context->args, "--target="));
+    print_missing(targets->context, 2);
+    bool has_clang = print_compiler(targets), can_build = false;
     FOR_EACH (const Manifest, manifest, driver->registry->manifests) {
         printf("\nplugin %s: %s\n", manifest->name, manifest->path);
         if (manifest->problem) {
             printf("  missing: %s\n", manifest->problem);
             continue;
         }
-        FOR_EACH (const ToolchainEntry, entry, manifest->toolchains) {
-            print_toolchain(driver, entry);
-            FOR_EACH (const char, line,
-                      description(targets, any_target(targets, entry), GANTRY_REPORT_DOCTOR))
-                printf("    %s\n", line);
-            if (targets->context->error)
-                printf("    missing: %s\n", targets->context->error->message);
-            g_clear_error(&targets->context->error);
-        }
+        FOR_EACH (const ToolchainEntry, entry, manifest->toolchains)
+            can_build |= examine_toolchain(driver, targets, entry, has_clang);
     }
     puts("\ncache");
-    return print_cache(driver, targets);
+    return print_cache(driver, targets) &&
+           (can_build ||
+            fail(&targets->context->error, "nothing can be built; see what is missing"));
 }
 
 static const struct {

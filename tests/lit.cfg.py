@@ -1,5 +1,6 @@
 """lit runs every test: each file's RUN lines say how. Folders named Inputs hold no tests."""
 import os
+import subprocess
 import sys
 
 sys.dont_write_bytecode = True
@@ -16,9 +17,18 @@ config.test_exec_root = os.path.join(config.build_root, "tests", "output")
 # `./dev` installs conda-forge's checkers here, one environment a folder.
 config.tools_root = os.environ.get("GANTRY_TOOLS", os.path.expanduser("~/.cache/gantry-tools"))
 
+# GANTRY_LLVM_PATH tests another clang. It is then also the one that Gantry is compared with.
+config.clang_bindir = os.environ.get("GANTRY_LLVM_PATH") or config.llvm_bindir
+config.environment["GANTRY_LLVM_PATH"] = config.clang_bindir
+config.clang_major = int(subprocess.check_output(
+    [os.path.join(config.clang_bindir, "clang"), "-dumpversion"], text=True).split(".")[0])
+config.available_features.add(f"clang-{config.clang_major}")
+config.available_features |= {f"since-clang-{major}" for major in range(config.clang_major + 1)}
+
 config.environment["PATH"] = os.pathsep.join([
     os.path.join(config.build_root, "driver"),
     os.path.join(config.build_root, "plugins", "spirv-amd", "codegen"),
+    config.clang_bindir,
     config.llvm_bindir,
     os.environ["PATH"],
 ])

@@ -198,6 +198,17 @@ typedef struct gantry_services {
     /* Since 1.1. A path to which the step's compiler must write a make rule with the files that it
      * read, or NULL if the user wants none. The driver replaces the rule's target. */
     const char *(*depfile)(const gantry_call *call, const gantry_step *step);
+
+    /* Since 1.1. These four are about the clang that was chosen, and report one that is missing or
+     * too old. `find_compiler` must not call them. Its major version: */
+    int (*compiler_major)(const gantry_call *call);
+    /* Its name for messages, as in "clang 19.1.7 (/usr/bin/clang)". */
+    const char *(*compiler_name)(const gantry_call *call);
+    /* What it prints on both streams for these arguments, or NULL if it fails. This is for quick
+     * questions, such as -###. The answer is cached. */
+    const char *(*ask_compiler)(const gantry_call *call, const char *const *args);
+    /* The processors that its back end for a triple knows, if it has one; ends in NULL. */
+    const char *const *(*processors)(const gantry_call *call, const char *triple);
 } gantry_services;
 
 /* One target of one run of the driver. A toolchain may hand its base a copy with another `arch`. */
@@ -270,7 +281,8 @@ struct gantry_toolchain {
      * --device-compiler=TRIPLE=OPTION, say. Asked of one arch only. */
     void (*wrapper_args)(const gantry_call *call, gantry_list *args);
 
-    /* The path of clang, or NULL. The host's toolchain is asked first. */
+    /* The path of clang, or NULL. The host's toolchain is asked first, and its answer is final. A
+     * device's answer counts unless that clang is too old. Otherwise the newest one is used. */
     const char *(*find_compiler)(const gantry_call *call);
     /* For a program name that the manifest claims with `personality`: the command line to use in
      * place of `call->args`. Lines added to `banner` are printed first. */

@@ -83,8 +83,6 @@ static const struct {
     {BARS_STOPPING | BARS_LATE_EMBEDDING, "-flto* -ffat-lto-objects -disable-llvm-passes"},
 };
 
-static const char *const tested_versions[] = {"22.1.", NULL};
-
 typedef struct {
     unsigned traits;
     bool has_value;
@@ -125,13 +123,4 @@ void cc1_add_options(GPtrArray *list, Words options, unsigned omission)
             if (!(option.traits & omission))
                 words_add(list, *word);
     }
-}
-
-bool cc1_is_tested(const char *version_line)
-{
-    static const char lead[] = "clang version ";
-    const char *version = strstr(version_line, lead);
-    /* AMD's compiler is a fork, with other code under the same numbers. */
-    return version && !strstr(version_line, "AMD") &&
-           words_have_prefix_of(tested_versions, version + strlen(lead));
 }

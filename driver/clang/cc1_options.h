@@ -35,8 +35,5 @@ typedef enum {
 unsigned cc1_constraints(Words options, const char **unknown);
 /* Adds the options to a list, all but those that have a part in `omission`. */
 void cc1_add_options(GPtrArray *list, Words options, unsigned omission);
-/* Whether the table, and the audit of precompiled headers, hold for the clang that printed this
- * line for --version. */
-bool cc1_is_tested(const char *version_line);
 
 #endif

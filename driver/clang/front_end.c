@@ -1,9 +1,8 @@
 #include "clang/front_end.h"
 
 #include "args/response.h"
-
-#include <fcntl.h>
-#include <unistd.h>
+#include "clang/profile.h"
+#include "clang/query.h"
 
 /* Stands for scratch files and the unit's ID while the driver is asked, so that its answer can be
  * cached, and so that no random name gets into a recorded command line. */
@@ -26,7 +25,7 @@ void front_end_find_constraints(Task *task, FrontEnd *front_end)
         found |= BARS_RESUMING;
     if (!front_end->output)
         found = (found | BARS_STOPPING) & ~(unsigned)NEEDS_RESUMING;
-    bool is_tested = cc1_is_tested(front_end->version);
+    bool is_tested = clang_allows_shortcuts(front_end->version);
     if (!is_tested || unknown)
         task_note(task, "compiled in one go, since Gantry's shortcuts were not tested with %s",
                   is_tested ? unknown : front_end->version);
@@ -154,17 +153,6 @@ static bool fits_any_source(const Command *command)
     return g_str_equal(end[-3], "-x") && end[-1] == details_of(command)->source;
 }
 
-static bool is_script(const char *path)
-{
-    char start[2];
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool found = read(file, start, sizeof start) == sizeof start && memcmp(start, "#!", 2) == 0;
-    close(file);
-    return found;
-}
-
 static bool ask_driver(Task *task, Words argv, FrontEnd *front_end, Outcome *outcome)
 {
     Memo memo = memo_for(task, argv, NULL, NULL);
@@ -184,7 +172,7 @@ bool front_end_query(Task *task, const Command *command, FrontEnd *front_end)
 {
     *front_end = (FrontEnd){.source = details_of(command)->source,
                             .version = "this compiler",
-                            .through_script = is_script(command->argv->pdata[0])};
+                            .through_script = program_is_script(command->argv->pdata[0])};
     /* A script may treat some sources otherwise than others. */
     bool any_source = !front_end->through_script && fits_any_source(command);
     GPtrArray *argv = arena_list(task->arena), *hidden = arena_list(task->arena);

@@ -5,6 +5,7 @@
 #include "args/response.h"
 #include "support/digest.h"
 #include "clang/compile.h"
+#include "clang/profile.h"
 
 #include <unistd.h>
 
@@ -172,7 +173,7 @@ static void add_start_words(Target *target, const Input *source, GPtrArray *word
 
 static Command *start_command(Target *target, const Input *source, Words launcher)
 {
-    const char *clang = clang_program(target->targets, "clang") ?: "";
+    const char *clang = clang_profile(target->targets)->path ?: "";
     Command *command = binder_add_command(target->context->binder, *launcher ?: clang);
     if (*launcher) {
         words_add_all(command->argv, launcher + 1);
@@ -191,7 +192,7 @@ Words clang_recompile_command(const gantry_call *call, const gantry_file *input)
         g_str_equal(source->path, "-"))
         return NULL;
     GPtrArray *words = arena_list(target->context->arena);
-    words_add(words, clang_program(target->targets, "clang") ?: "");
+    words_add(words, clang_profile(target->targets)->path ?: "");
     add_start_words(target, source, words);
     WORDS_ADD(words, "-c", "-emit-llvm", "-x", source->language->name, source->path);
     return words_of(words);

@@ -2,6 +2,7 @@
 #ifndef GANTRY_CLANG_TOOL_H
 #define GANTRY_CLANG_TOOL_H
 
+#include "clang/choice.h"
 #include "clang/model.h"
 
 /* tool.c */
@@ -13,6 +14,8 @@ void clang_add_compile_args(const gantry_call *call, gantry_list *args);
 /* programs.c */
 /* Where clang really is, with links followed. */
 const char *clang_folder(const Targets *targets);
+/* Unlike the functions below, this does not report a missing clang. */
+const ClangChoice *clang_choice(const Targets *targets);
 /* Clang itself, or a program that goes with it, or one on PATH. Reports one that is missing. */
 const char *clang_program(const Targets *targets, const char *name);
 Command *clang_add_command(const Targets *targets, const char *program_name);

@@ -2,6 +2,8 @@
  * there are. The devices' code goes into packages, and the host's back end embeds them. */
 #include "models/models.h"
 
+#include "clang/profile.h"
+
 #include <unistd.h>
 
 #define DEVICE_RUNTIME "libompdevice.a"
@@ -119,8 +121,8 @@ static void add_runtime(const Targets *targets, GPtrArray *words)
     } else if (!targets->request->only_prints) {
         fail(&targets->context->error,
              "cannot find libomptarget.so, OpenMP's offload runtime; install it (Debian: "
-             "libomp-%s-dev and liboffload-%s-dev), or give its folder with -L",
-             GANTRY_LLVM_MAJOR, GANTRY_LLVM_MAJOR);
+             "libomp-%d-dev and liboffload-%d-dev), or give its folder with -L",
+             clang_profile(targets)->major, clang_profile(targets)->major);
     }
     if (!ARGS_HAVE(targets->context->args, "-fopenmp", "-fopenmp="))
         words_add(words, "-fopenmp");

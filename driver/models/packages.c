@@ -2,10 +2,12 @@
  * form that clang's new offload driver uses, so its objects and ours link together. */
 #include "models/offload.h"
 
+#include "clang/profile.h"
+
 static void build_packages(const gantry_call *call, const gantry_step *step)
 {
     const Targets *targets = target_of(call)->targets;
-    GPtrArray *argv = clang_add_command(targets, "llvm-offload-binary")->argv;
+    GPtrArray *argv = clang_add_command(targets, clang_profile(targets)->packager)->argv;
     WORDS_ADD(argv, "-o", step->output->path);
     for (const gantry_file *const *input = step->inputs; *input; input++) {
         const gantry_call *device = (*input)->target;

@@ -8,7 +8,6 @@ endif
 
 shared_module(
   'host-elf',
-  'compiler.c',
   'plugin.c',
   name_prefix: '',
   dependencies: api,

@@ -1,6 +1,11 @@
 /* The host's toolchain. Clang compiles, and clang's driver links, since it knows the system's
  * start files and libraries. */
-#include "compiler.h"
+#include <gantry/plugin.h>
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static void build_link(const gantry_call *call, const gantry_step *step)
 {
@@ -45,13 +50,37 @@ static gantry_type linkable_type(const gantry_call *call)
     return GANTRY_TYPE_OBJECT;
 }
 
+/* A link called clang may well lead to Gantry itself. */
+static bool is_compiler(const char *path)
+{
+    struct stat found, self;
+    return access(path, X_OK) == 0 && stat(path, &found) == 0 && S_ISREG(found.st_mode) &&
+           (stat("/proc/self/exe", &self) != 0 || self.st_dev != found.st_dev ||
+            self.st_ino != found.st_ino);
+}
+
+/* Where the user names no clang, the driver chooses one. */
+static const char *find_compiler(const gantry_call *call)
+{
+    const char *folder = call->core->value(call, "--llvm-path=") ?: getenv("GANTRY_LLVM_PATH");
+    if (!folder || !*folder)
+        return NULL;
+    for (const char *const *name = GANTRY_NAMES("clang", "bin/clang"); *name; name++) {
+        const char *path = call->core->format(call, "%s/%s", folder, *name);
+        if (is_compiler(path))
+            return path;
+    }
+    call->core->error(call, "there is no clang in '%s'; correct --llvm-path= or GANTRY_LLVM_PATH",
+                      folder);
+    return NULL;
+}
+
 static const gantry_toolchain host_elf = {
     .size = sizeof host_elf,
     .name = "host-elf",
     .select_tool = select_tool,
     .linkable_type = linkable_type,
-    .find_compiler = compiler_find,
-    .describe = compiler_describe,
+    .find_compiler = find_compiler,
 };
 
 const gantry_plugin gantry_plugin_entry = {

@@ -43,7 +43,8 @@ AT(add_format, 48) AT(add_all, 56) AT(split, 64) AT(new_list, 72) AT(items, 80) 
 AT(value, 96) AT(flag, 104) AT(drop_arg, 112) AT(program, 120) AT(plugin_file, 128) AT(probe, 136)
 AT(base, 144) AT(command, 152) AT(set_environment, 160) AT(temporary, 168) AT(side_output, 176)
 AT(clang, 184) AT(bundler, 192) AT(add_link_args, 200) AT(wrap_command, 208)
-AT(recompile_command, 216) AT(add_compile_args, 224) AT(depfile, 232) SIZE(240)
+AT(recompile_command, 216) AT(add_compile_args, 224) AT(depfile, 232) AT(compiler_major, 240)
+AT(compiler_name, 248) AT(ask_compiler, 256) AT(processors, 264) SIZE(272)
 #undef STRUCT
 
 #define STRUCT gantry_call

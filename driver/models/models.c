@@ -104,6 +104,9 @@ int models_add_link_args(const gantry_call *call, const gantry_step *step, gantr
 {
     const Targets *targets = target_of(call)->targets;
     const gantry_file *const *input = step->inputs;
+    /* The result of a device link may come first, so that libraries can define what it needs. */
+    if (*input && (*input)->target->model == GANTRY_MODEL_CUDA)
+        words_add(list->items, (*input++)->path);
     FOR_EACH (const Arg, arg, target_of(call)->args) {
         if (*input && (*input)->arg == &arg->as && (*input)->path && (*input)->target == call)
             words_add(list->items, (*input++)->path);

@@ -15,6 +15,9 @@
 #include <unistd.h>
 
 #define SILENCE_CHECK_MILLISECONDS 25
+#ifndef SYS_pidfd_open /* as in the headers of Linux before 5.3 */
+#define SYS_pidfd_open 434
+#endif
 
 typedef struct {
     int in; /* -1 for the invocation's file */

@@ -18,10 +18,15 @@
         real;                                                                                      \
     })
 
-/* Defines a function of libc's that logs one record and then does its work. */
 // NOLINTBEGIN(bugprone-macro-parentheses)
+/* Starts the definition of a function of libc's, which the headers of this version may lack. */
+#define DEFINE(Result, name, parameters)                                                           \
+    EXPORT Result name parameters;                                                                 \
+    Result name parameters
+
+/* Defines a function of libc's that logs one record and then does its work. */
 #define WRAP_NOTING(Result, name, kind, subject, parameters, arguments)                            \
-    EXPORT Result name parameters                                                                  \
+    DEFINE(Result, name, parameters)                                                               \
     {                                                                                              \
         tracer_append(kind, subject, NULL);                                                        \
         return REAL(name) arguments;                                                               \

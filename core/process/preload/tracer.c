@@ -5,6 +5,7 @@
  * It wraps libc's functions, and appends to a log that all of a job's processes have mapped. */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
+#define __NO_INLINE__ 1 /* NOLINT(bugprone-reserved-identifier): old headers define stat inline */
 
 #include "process/preload/preload.h"
 
@@ -28,9 +29,18 @@
 static uint64_t *log_start;
 static bool is_interpreter;
 
-static int status_of(int folder, const char *path, struct stat *status, int flags)
+static int fstatat_by_system_call(int folder, const char *path, struct stat *status, int flags)
 {
-    return REAL(fstatat)(folder, path, status, flags);
+    return (int)syscall(SYS_newfstatat, folder, path, status, flags);
+}
+
+/* glibc exports fstatat only since 2.33. On a 64-bit system, all kinds of struct stat are alike. */
+static int status_of(int folder, const char *path, void *status, int flags)
+{
+    static __typeof__(&fstatat) next;
+    if (!next)
+        next = REAL(fstatat) ?: fstatat_by_system_call;
+    return next(folder, path, status, flags);
 }
 
 void tracer_append(RecordKind kind, const char *name, const struct stat *status)
@@ -80,6 +90,10 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const char *path =
         *library->dlpi_name ? library->dlpi_name : (const char *)getauxval(AT_EXECFN);
+    /* The driver may preload this library as /proc/PID/fd/N, which is another path in each run. */
+    char resolved[PATH_MAX];
+    if (path && strncmp(path, "/proc/", strlen("/proc/")) == 0)
+        path = REAL(realpath)(path, resolved) ?: path;
     if (path && status_of(AT_FDCWD, path, &status, 0) == 0)
         tracer_append(RECORD_PROGRAM, path, &status);
     return 0;
@@ -166,7 +180,7 @@ __attribute__((constructor)) void tracer_attach(void)
 }
 
 /* libc's headers name the parameters differently. */
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+// NOLINTBEGIN(readability-inconsistent-*, bugprone-macro-parentheses, bugprone-reserved-identifier)
 
 #define MODE_ARGUMENT(flags)                                                                       \
     __extension__({                                                                                \
@@ -178,68 +192,75 @@ __attribute__((constructor)) void tracer_attach(void)
         mode;                                                                                      \
     })
 
-#define WRAP_OPENS(open, openat, fopen)                                                            \
-    EXPORT int open(const char *path, int flags, ...)                                              \
+/* A program that was built with _FORTIFY_SOURCE calls the names that end in _2 or _chk. */
+#define WRAP_OPEN(name, folder, parameters, call)                                                  \
+    DEFINE(int, name, parameters)                                                                  \
     {                                                                                              \
-        return note_open(AT_FDCWD, path, flags, REAL(open)(path, flags, MODE_ARGUMENT(flags)));    \
-    }                                                                                              \
-    EXPORT int openat(int folder, const char *path, int flags, ...)                                \
+        return note_open(folder, path, flags, call);                                               \
+    }
+#define WRAP_OPENS(open, openat)                                                                   \
+    WRAP_OPEN(open, AT_FDCWD, (const char *path, int flags, ...),                                  \
+              REAL(open)(path, flags, MODE_ARGUMENT(flags)))                                       \
+    WRAP_OPEN(openat, at, (int at, const char *path, int flags, ...),                              \
+              REAL(openat)(at, path, flags, MODE_ARGUMENT(flags)))                                 \
+    WRAP_OPEN(__##open##_2, AT_FDCWD, (const char *path, int flags), REAL(open)(path, flags))      \
+    WRAP_OPEN(__##openat##_2, at, (int at, const char *path, int flags),                           \
+              REAL(openat)(at, path, flags))
+
+WRAP_OPENS(open, openat)
+WRAP_OPENS(open64, openat64)
+
+static FILE *note_stream(const char *path, const char *mode, FILE *file)
+{
+    int flags = *mode == 'r' && !strchr(mode, '+') ? O_RDONLY : O_WRONLY;
+    note_open(AT_FDCWD, path, flags | (*mode == 'a' ? O_APPEND : 0), file ? fileno(file) : -1);
+    return file;
+}
+
+#define WRAP_STREAM(name, parameters, arguments)                                                   \
+    DEFINE(FILE *, name, parameters)                                                               \
     {                                                                                              \
-        int descriptor = REAL(openat)(folder, path, flags, MODE_ARGUMENT(flags));                  \
-        return note_open(folder, path, flags, descriptor);                                         \
-    }                                                                                              \
-    EXPORT FILE *fopen(const char *path, const char *mode)                                         \
-    {                                                                                              \
-        FILE *file = REAL(fopen)(path, mode);                                                      \
-        int flags = *mode == 'r' && !strchr(mode, '+') ? O_RDONLY : O_WRONLY;                      \
-        note_open(AT_FDCWD, path, flags | (*mode == 'a' ? O_APPEND : 0),                           \
-                  file ? fileno(file) : -1);                                                       \
-        return file;                                                                               \
+        return note_stream(path, mode, REAL(name) arguments);                                      \
     }
 
-WRAP_OPENS(open, openat, fopen)
-WRAP_OPENS(open64, openat64, fopen64)
+WRAP_STREAM(fopen, (const char *path, const char *mode), (path, mode))
+WRAP_STREAM(fopen64, (const char *path, const char *mode), (path, mode))
+WRAP_STREAM(freopen, (const char *path, const char *mode, FILE *old), (path, mode, old))
+WRAP_STREAM(freopen64, (const char *path, const char *mode, FILE *old), (path, mode, old))
 
 /* Each of these is logged as the result of a plain stat, which is what the cache repeats later. */
-#define WRAP_LOOKUP(name, folder, parameters, arguments)                                           \
-    EXPORT int name parameters                                                                     \
+#define WRAP_LOOKUP(name, folder, parameters, call)                                                \
+    DEFINE(int, name, parameters)                                                                  \
     {                                                                                              \
         tracer_note_lookup(folder, path);                                                          \
-        return REAL(name) arguments;                                                               \
+        return call;                                                                               \
     }
 
-/* Programs built against glibc before 2.33 call these. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-int __xstat(int version, const char *path, struct stat *status);
-int __xstat64(int version, const char *path, struct stat64 *status);
-int __lxstat(int version, const char *path, struct stat *status);
-int __lxstat64(int version, const char *path, struct stat64 *status);
-// NOLINTEND(bugprone-reserved-identifier)
+/* A program that was built against a glibc before 2.33 calls `old_name`, with any glibc. */
+#define WRAP_STAT(name, old_name, folder, flags, ...)                                              \
+    WRAP_LOOKUP(name, folder, (__VA_ARGS__), status_of(folder, path, out, flags))                  \
+    WRAP_LOOKUP(old_name, folder, (int version __attribute__((unused)), __VA_ARGS__),              \
+                status_of(folder, path, out, flags))
+#define WRAP_STATS(stat)                                                                           \
+    WRAP_STAT(stat, __x##stat, AT_FDCWD, 0, const char *path, struct stat *out)                    \
+    WRAP_STAT(l##stat, __lx##stat, AT_FDCWD, AT_SYMLINK_NOFOLLOW, const char *path,                \
+              struct stat *out)
 
-#define WRAP_STATS(stat, lstat, fstatat, xstat, lxstat)                                            \
-    WRAP_LOOKUP(stat, AT_FDCWD, (const char *path, struct stat *out), (path, out))                 \
-    WRAP_LOOKUP(lstat, AT_FDCWD, (const char *path, struct stat *out), (path, out))                \
-    WRAP_LOOKUP(fstatat, at, (int at, const char *path, struct stat *out, int flags),              \
-                (at, path, out, flags))                                                            \
-    EXPORT int xstat(int version, const char *path, struct stat *out)                              \
-    {                                                                                              \
-        return (void)version, stat(path, out);                                                     \
-    }                                                                                              \
-    EXPORT int lxstat(int version, const char *path, struct stat *out)                             \
-    {                                                                                              \
-        return (void)version, lstat(path, out);                                                    \
-    }
-
-WRAP_STATS(stat, lstat, fstatat, __xstat, __lxstat)
-WRAP_STATS(stat64, lstat64, fstatat64, __xstat64, __lxstat64)
-WRAP_LOOKUP(access, AT_FDCWD, (const char *path, int mode), (path, mode))
-WRAP_LOOKUP(faccessat, at, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
-WRAP_LOOKUP(eaccess, AT_FDCWD, (const char *path, int mode), (path, mode))
+WRAP_STATS(stat)
+WRAP_STATS(stat64)
+WRAP_STAT(fstatat, __fxstatat, at, how, int at, const char *path, struct stat *out, int how)
+WRAP_STAT(fstatat64, __fxstatat64, at, how, int at, const char *path, struct stat64 *out, int how)
+WRAP_LOOKUP(access, AT_FDCWD, (const char *path, int mode), REAL(access)(path, mode))
+WRAP_LOOKUP(eaccess, AT_FDCWD, (const char *path, int mode), REAL(eaccess)(path, mode))
+WRAP_LOOKUP(euidaccess, AT_FDCWD, (const char *path, int mode), REAL(eaccess)(path, mode))
+WRAP_LOOKUP(faccessat, at, (int at, const char *path, int mode, int flags),
+            REAL(faccessat)(at, path, mode, flags))
 WRAP_LOOKUP(statx, at, (int at, const char *path, int flags, unsigned mask, struct statx *out),
-            (at, path, flags, mask, out))
+            REAL(statx)(at, path, flags, mask, out))
 
 /* The ways to make a file without opening it. */
 WRAP_NOTING(int, creat, RECORD_WRITE, path, (const char *path, mode_t mode), (path, mode))
+WRAP_NOTING(int, creat64, RECORD_WRITE, path, (const char *path, mode_t mode), (path, mode))
 WRAP_NOTING(int, rename, RECORD_WRITE, to, (const char *from, const char *to), (from, to))
 WRAP_NOTING(int, renameat, RECORD_WRITE, to, (int a, const char *from, int b, const char *to),
             (a, from, b, to))
@@ -256,10 +277,20 @@ WRAP_NOTING(int, symlinkat, RECORD_WRITE, to, (const char *from, int b, const ch
 WRAP_NOTING(int, connect, RECORD_UNREPEATABLE, "it talks to a server",
             (int socket, __CONST_SOCKADDR_ARG address, socklen_t size), (socket, address, size))
 WRAP_NOTING(DIR *, opendir, RECORD_LISTING, path, (const char *path), (path))
+WRAP_NOTING(DIR *, fdopendir, RECORD_UNREPEATABLE, "it lists an open folder", (int at), (at))
+WRAP_NOTING(char *, canonicalize_file_name, RECORD_REALPATH, path, (const char *path), (path))
+WRAP_NOTING(char *, __realpath_chk, RECORD_REALPATH, path,
+            (const char *path, char *out, size_t room), (path, out, room))
+WRAP_NOTING(ssize_t, __readlink_chk, RECORD_REALPATH, path,
+            (const char *path, char *out, size_t size, size_t room), (path, out, size, room))
+WRAP_NOTING(ssize_t, readlinkat, RECORD_REALPATH, is_traceable(at, path) ? path : NULL,
+            (int at, const char *path, char *out, size_t size), (at, path, out, size))
 WRAP_NOTING(char *, realpath, RECORD_REALPATH, path, (const char *path, char *out), (path, out))
 WRAP_NOTING(ssize_t, readlink, RECORD_REALPATH, path, (const char *path, char *out, size_t size),
             (path, out, size))
 WRAP_NOTING(int, chdir, RECORD_UNREPEATABLE, "it changed its folder", (const char *path), (path))
+WRAP_NOTING(int, fchdir, RECORD_UNREPEATABLE, "it changed its folder", (int at), (at))
+WRAP_NOTING(char *, secure_getenv, RECORD_VARIABLE, name, (const char *name), (name))
 /* __DATE__, __TIME__ and __TIMESTAMP__ come through here. */
 WRAP_NOTING(struct tm *, localtime, RECORD_UNREPEATABLE, "it uses the date or time",
             (const time_t *time), (time))
@@ -277,4 +308,4 @@ EXPORT char *getenv(const char *name)
     return NULL;
 }
 
-// NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)
+// NOLINTEND(readability-inconsistent-*, bugprone-macro-parentheses, bugprone-reserved-identifier)

@@ -2,13 +2,17 @@
  * after their stage. */
 #include "driver.h"
 
+#include "cache/store.h"
 #include "explain.h"
 #include "run/runner.h"
 #include "clang/compile.h"
 #include "clang/repeats.h"
 #include "clang/verify.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #define JOB_LIMIT 1024
 
@@ -23,6 +27,38 @@ static bool read_job_count(const ArgList *args, unsigned *jobs, GError **error)
                     option ? "--offload-jobs=" : "GANTRY_JOBS", text);
     *jobs = (unsigned)MIN(count, JOB_LIMIT);
     return true;
+}
+
+/* A build runs the driver many times, so a file in TMPDIR lists the warnings that were given. Each
+ * working folder counts separately, or else a configure step would swallow the only warning. */
+static bool is_first_warning(Arena *arena, const char *message)
+{
+    Digest digest = digest_add_all((Digest){0}, WORDS(message, path_canonical(arena, ".")));
+    const char *line = arena_format(arena, "%s\n", digest_text(arena, digest));
+    int file = open(arena_format(arena, "%s/gantry-warnings-%u", g_get_tmp_dir(), geteuid()),
+                    O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (file < 0)
+        return true;
+    Span given;
+    bool first = flock(file, LOCK_EX | LOCK_NB) == 0 &&
+                 file_read_descriptor(arena, file, SIZE_MAX, &given) &&
+                 !span_contains(given, line) && file_write_descriptor(file, span_of(line));
+    close(file);
+    return first;
+}
+
+static void warn_about_cache(PlanContext *context)
+{
+    const Cache *cache = cache_open(context->arena, NULL, NULL);
+    if (!cache || !(cache->denied || (cache->folder && access(cache->folder, W_OK) != 0)))
+        return;
+    const char *message = arena_format(
+        context->arena,
+        "the cache in '%s/entries' is %s%s; give that folder to this user with mode 700, or set "
+        "GANTRY_CACHE_DIR to another place",
+        cache->root, cache->denied ? "off, since " : "read-only", cache->why_off ?: "");
+    if (is_first_warning(context->arena, message))
+        context_warn(context, message);
 }
 
 static void print_plan(const Graph *graph, const Plan *plan)
@@ -70,9 +106,12 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
     if (targets->context->error)
         return false;
 
-    if (!ARGS_HAVE(args, "-w"))
+    if (!ARGS_HAVE(args, "-w")) {
+        if (!targets->request->only_prints)
+            warn_about_cache(targets->context);
         FOR_EACH (const char, warning, targets->context->warnings)
             message_print(driver->colour, "warning", warning);
+    }
     if (!targets->request->only_prints)
         return runner_run(plan, &options, &driver->signal, error);
     print_plan(&graph, plan);

@@ -40,13 +40,15 @@ static void find_folder(Cache *cache, Arena *arena)
     const char *folder = arena_format(arena, "%s/entries", cache->root);
     struct stat status;
     if (lstat(folder, &status) != 0 &&
-        (g_mkdir_with_parents(folder, 0700) != 0 || lstat(folder, &status) != 0))
+        (g_mkdir_with_parents(folder, 0700) != 0 || lstat(folder, &status) != 0)) {
+        cache->denied = errno == EACCES || errno == EPERM || errno == EROFS;
         cache->why_off = "its folder cannot be made";
-    else if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-             status.st_mode & (S_IWGRP | S_IWOTH))
-        cache->why_off = "its folder is not private to this user";
-    else
-        cache->folder = folder;
+        return;
+    }
+    cache->denied = !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+                    status.st_mode & (S_IWGRP | S_IWOTH);
+    cache->why_off = cache->denied ? "its folder is not private to this user" : NULL;
+    cache->folder = cache->denied ? NULL : folder;
 }
 
 Cache *cache_open(Arena *arena, TextCheck uncacheable_text, GError **error)

@@ -13,6 +13,7 @@ typedef struct Cache {
     const char *root;
     const char *folder; /* NULL when the cache is off or cannot be used */
     const char *why_off;
+    bool denied; /* it is off because of permissions */
     uint64_t size_limit;
     StateCache *states;
     gssize added; /* bytes, by this run */

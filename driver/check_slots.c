@@ -117,8 +117,10 @@ static void check_answers(Check *check, Target *target)
     ASK(check, target, system_archs, call, ignored);
     ASK(check, target, describe, call, GANTRY_REPORT_VERBOSE, ignored);
     ASK(check, target, describe, call, GANTRY_REPORT_DOCTOR, ignored);
-    if (target->toolchain->entry->personality)
+    if (target->toolchain->entry->personality) {
         ASK(check, target, rewrite_command, call, ignored, ignored);
+        ASK(check, target, rewrite_words, call, WORDS("--help"), NULL, ignored, ignored);
+    }
     const char *compiler = ASK(check, target, find_compiler, call);
     if (compiler && access(compiler, X_OK) != 0)
         check_error(check, "find_compiler gives '%s', which is no program", compiler);

@@ -29,29 +29,90 @@ static GPtrArray *words_from_name(Arena *arena, const char *name)
     return words;
 }
 
-/* Lets a toolchain rewrite the command of a program that it imitates, such as hipcc. It gets all
- * the arguments as they were written, including those under -Xarch_. */
-static bool take_on_personality(Driver *driver, const ToolchainEntry *entry, GError **error)
+/* A target for the slots that rewrite a command. It has all of `args`, even those under -Xarch_. */
+static Target *rewriting_target(const Driver *driver, const ToolchainEntry *entry, ArgList *args,
+                                GError **error)
 {
-    Arena *arena = driver->arena;
-    Targets *targets = planning_start(driver, driver->args);
-    GPtrArray *words = arena_list(arena), *banner = arena_list(arena);
+    Targets *targets = planning_start(driver, args);
     Target *target = target_new(targets, entry, offload_models[0]->phases.id,
                                 entry->triples->pdata[0] ?: "", "");
-    if (target) {
-        target->args = driver->args;
-        target->call.args = (const gantry_arg *const *)driver->args->pdata;
-        target->call.toolchain->rewrite_command(&target->call, collector(targets->context, words),
-                                                collector(targets->context, banner));
+    if (!target) {
+        fail(error, "%s", targets->context->error->message);
+        return NULL;
     }
-    if (targets->context->error)
-        return fail(error, "%s", targets->context->error->message);
-    FOR_EACH (const char, line, banner)
-        puts(line);
-    fflush(stdout);
+    target->args = args;
+    target->call.args = (const gantry_arg *const *)args->pdata;
+    return target;
+}
+
+static void print_lines(const GPtrArray *lines, FILE *stream)
+{
+    FOR_EACH (const char, line, lines)
+        fprintf(stream, "%s\n", line);
+    fflush(stream);
+}
+
+/* Lets a toolchain rewrite the command of a program that it imitates, such as hipcc. */
+static bool rewrite_args(Driver *driver, const ToolchainEntry *entry, GError **error)
+{
+    Arena *arena = driver->arena;
+    GPtrArray *words = arena_list(arena), *banner = arena_list(arena);
+    const Target *target = rewriting_target(driver, entry, driver->args, error);
+    if (!target)
+        return false;
+    target->call.toolchain->rewrite_command(&target->call, collector(target->context, words),
+                                            collector(target->context, banner));
+    if (target->context->error)
+        return fail(error, "%s", target->context->error->message);
+    print_lines(banner, stdout);
     words = response_expand(arena, words_of(words), error);
     driver->args = words ? args_parse(arena, driver->options, words_of(words), error) : NULL;
     return driver->args;
+}
+
+/* The same for a program such as nvcc, whose words cannot be split by clang's table. `only` lists
+ * the options to rewrite, or is NULL for all. */
+static GPtrArray *rewrite_words(Driver *driver, const ToolchainEntry *entry, const GPtrArray *given,
+                                Words only, GError **error)
+{
+    Arena *arena = driver->arena;
+    GPtrArray *words = arena_list(arena), *lines = arena_list(arena), *joined = arena_list(arena);
+    /* The toolchain needs options such as --llvm-path= to find its own files and the compiler. */
+    FOR_EACH (const char, word, given)
+        if (g_str_has_prefix(word, "--") && strchr(word, '='))
+            words_add(joined, word);
+    ArgList *args = args_parse(arena, driver->options, words_of(joined), error);
+    const Target *target = args ? rewriting_target(driver, entry, args, error) : NULL;
+    if (!target)
+        return NULL;
+    target->call.toolchain->rewrite_words(&target->call, words_of(given), only,
+                                          collector(target->context, words),
+                                          collector(target->context, lines));
+    driver->is_answered = lines->len && !words->len && !target->context->error;
+    print_lines(lines, driver->is_answered ? stdout : stderr);
+    if (!target->context->error)
+        return words;
+    fail(error, "%s", target->context->error->message);
+    return NULL;
+}
+
+static const ToolchainEntry *personality_of(const Registry *registry, const char *name)
+{
+    FOR_EACH (const ToolchainEntry, entry, registry->toolchains)
+        if (entry->personality && g_str_has_suffix(name, entry->personality))
+            return entry;
+    return NULL;
+}
+
+/* The toolchain that has one of these words among its borrowed options, or NULL. */
+static const ToolchainEntry *borrower_of(const Registry *registry, const GPtrArray *words)
+{
+    FOR_EACH (const ToolchainEntry, entry, registry->toolchains)
+        FOR_EACH (const char, option, entry->borrowed_options)
+            FOR_EACH (const char, word, words)
+                if (g_str_has_prefix(word, option) && strcspn(word, "=") == strlen(option))
+                    return entry;
+    return NULL;
 }
 
 bool command_line_read(Driver *driver, Words argv, GError **error)
@@ -76,20 +137,20 @@ bool command_line_read(Driver *driver, Words argv, GError **error)
         registry_discover(arena, models_vocabulary(arena), words_of(folders), driver->own_folder);
     driver->options = option_table_for_clang(arena);
     registry_add_options(driver->registry, driver->options);
-    if (!(driver->args = args_parse(arena, driver->options, words_of(words), error)))
+    const ToolchainEntry *personality = personality_of(driver->registry, name);
+    const ToolchainEntry *rewriter = personality ?: borrower_of(driver->registry, words);
+    if (rewriter)
+        words = rewrite_words(driver, rewriter, words,
+                              personality ? NULL : words_of(rewriter->borrowed_options), error);
+    if (!words || !(driver->args = args_parse(arena, driver->options, words_of(words), error)))
         return false;
 
     const Arg *folder = args_last(driver->args, WORDS("-working-directory", "-working-directory="));
     if (folder && chdir(folder->as.value) != 0)
         return fail_errno(error, "cannot work in '%s'", folder->as.value);
 
-    FOR_EACH (const ToolchainEntry, entry, driver->registry->toolchains) {
-        if (entry->personality && g_str_has_suffix(name, entry->personality)) {
-            if (!take_on_personality(driver, entry, error))
-                return false;
-            break;
-        }
-    }
+    if (personality && !rewrite_args(driver, personality, error))
+        return false;
     driver->colour = wants_colour(driver->args);
     return true;
 }

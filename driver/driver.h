@@ -12,7 +12,8 @@ typedef struct {
     OptionTable *options;
     ArgList *args;
     bool colour;
-    int signal; /* that stopped the jobs */
+    bool is_answered; /* a personality has printed all that the command asks for */
+    int signal;       /* that stopped the jobs */
 } Driver;
 
 /* command_line.c: fills in the driver, with all that the program's name implies. */

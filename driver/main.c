@@ -24,6 +24,8 @@ static bool run(Driver *driver, Words argv, GError **error)
     bool succeeded;
     if (!command_line_read(driver, argv, error))
         return false;
+    if (driver->is_answered)
+        return true;
     return report_if_asked(driver, &succeeded, error) ? succeeded : build_run(driver, error);
 }
 

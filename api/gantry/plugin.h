@@ -289,6 +289,15 @@ struct gantry_toolchain {
     void (*rewrite_command)(const gantry_call *call, gantry_list *words, gantry_list *banner);
     /* Adds what the toolchain has found on this machine, for -v or --doctor. */
     void (*describe)(const gantry_call *call, gantry_report report, gantry_list *lines);
+
+    /* Since 1.1. As `rewrite_command`, but earlier, for a program whose words cannot be split by
+     * clang's rules. `given` is the command as written, and `call->args` has only its words of the
+     * form --name=value. `only` is NULL under the personality's name. Under another name the slot
+     * is called if a word is among the manifest's `borrowed_options`, which `only` then lists.
+     * `lines` go to standard error. If the slot adds no words, they are the command's whole answer
+     * and go to standard output. Default: the words stay as they are. */
+    void (*rewrite_words)(const gantry_call *call, const char *const *given,
+                          const char *const *only, gantry_list *words, gantry_list *lines);
 };
 
 typedef struct gantry_plugin {

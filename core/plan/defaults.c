@@ -82,6 +82,13 @@ static void rewrite_command(const gantry_call *call, gantry_list *words,
         call->core->add_all(words, (*arg)->words);
 }
 
+static void rewrite_words(const gantry_call *call, Words given, Words only, gantry_list *words,
+                          gantry_list *lines)
+{
+    (void)only, (void)lines;
+    call->core->add_all(words, given);
+}
+
 static void describe(const gantry_call *call G_GNUC_UNUSED, gantry_report report G_GNUC_UNUSED,
                      gantry_list *lines G_GNUC_UNUSED)
 {
@@ -108,4 +115,5 @@ const gantry_toolchain default_slots = {
     .find_compiler = find_compiler,
     .rewrite_command = rewrite_command,
     .describe = describe,
+    .rewrite_words = rewrite_words,
 };

@@ -135,6 +135,8 @@ static bool set_toolchain_key(Reader *reader, const char *key, const char *value
         words_add_all(toolchain->triples, words_of(list));
     else if (g_str_equal(key, "archs"))
         words_add_all(toolchain->archs, words_of(list));
+    else if (g_str_equal(key, "borrowed_options"))
+        words_add_all(toolchain->borrowed_options, words_of(list));
     else if (g_str_equal(key, "extends"))
         toolchain->extends = value;
     else if (g_str_equal(key, "default_arch"))
@@ -146,7 +148,7 @@ static bool set_toolchain_key(Reader *reader, const char *key, const char *value
     else
         return refuse(reader,
                       "unknown key '%s'; a toolchain has models, triples, archs, default_arch, "
-                      "extends, runtime, personality",
+                      "extends, runtime, personality, borrowed_options",
                       key);
     return true;
 }
@@ -195,8 +197,9 @@ static bool open_section(Reader *reader, const char *section)
         return refuse(reader, "[%s] comes twice", section);
     if (name && g_str_equal(kind, "toolchain")) {
         reader->toolchain = ARENA_NEW(arena, ToolchainEntry);
-        *reader->toolchain = (ToolchainEntry){reader->manifest, name, .triples = arena_list(arena),
-                                              .archs = arena_list(arena)};
+        *reader->toolchain =
+            (ToolchainEntry){reader->manifest, name, .triples = arena_list(arena),
+                             .archs = arena_list(arena), .borrowed_options = arena_list(arena)};
         g_ptr_array_add(reader->manifest->toolchains, reader->toolchain);
     } else if (name && name[0] == '-' && name[1] && g_str_equal(kind, "option")) {
         reader->option = ARENA_NEW(arena, Option);
@@ -223,7 +226,7 @@ static int take_key(void *data, const char *section, const char *written_key, co
         return refuse(reader, "'%s' comes before the first section", key);
     if (!*value)
         return refuse(reader, "'%s' has no value", key);
-    if (!words_contain(WORDS("models", "triples", "archs"), key) &&
+    if (!words_contain(WORDS("models", "triples", "archs", "borrowed_options"), key) &&
         !g_hash_table_add(reader->seen, (void *)arena_format(arena, "[%s]%s", section, key)))
         return refuse(reader, "'%s' comes twice", key);
 

@@ -21,6 +21,8 @@ typedef struct {
     unsigned models;    /* a bit for each gantry_model */
     GPtrArray *triples; /* patterns; the first is the toolchain's own triple */
     GPtrArray *archs;   /* patterns */
+    /* Options of the personality that the driver takes under its other names too. */
+    GPtrArray *borrowed_options;
 } ToolchainEntry;
 
 struct Manifest {

@@ -48,11 +48,12 @@ void depfiles_add_words(const PlanContext *context, const char *path, GPtrArray 
         WORDS_ADD(argv, "-Xpreprocessor", word);
 }
 
-static const char *beside_source(const Targets *targets, const Input *source, const char *extension)
+/* The name of a source's object or depfile when -o gives none. */
+static const char *default_name(const Targets *targets, const Input *source, const char *extension)
 {
+    const char *output = name_by_pattern(targets, source) ?: path_base(source->path);
     return arena_format(targets->context->arena, "%s.%s",
-                        path_without_extension(targets->context->arena, path_base(source->path)),
-                        extension);
+                        path_without_extension(targets->context->arena, output), extension);
 }
 
 /* The one file for all sources, or NULL if each has its own. */
@@ -96,7 +97,7 @@ void depfiles_add_jobs(Binder *binder)
     const char *phony = ARGS_HAVE(targets->context->args, "-MP") ? "phony" : "plain";
     GHashTable *jobs = arena_table(targets->context->arena);
     FOR_EACH (const PassList, list, pass_lists(targets->context)) {
-        const char *path = all_path ?: beside_source(targets, list->source, "d");
+        const char *path = all_path ?: default_name(targets, list->source, "d");
         Job *job = g_hash_table_lookup(jobs, path);
         if (!job) {
             job = binder_add_job(binder, arena_format(targets->context->arena, "write %s", path));
@@ -107,7 +108,7 @@ void depfiles_add_jobs(Binder *binder)
         }
         const char *goals = all_targets
                                 ?: depfile_escape(targets->context->arena,
-                                                  beside_source(targets, list->source, "o"));
+                                                  default_name(targets, list->source, "o"));
         WORDS_ADD(((Command *)job->commands->pdata[0])->argv, goals, list->path);
         g_ptr_array_add(job->needs, list->job);
     }

@@ -5,6 +5,7 @@
 #define GANTRY_CLANG_MODEL_H
 
 #include "plan/binder.h"
+#include "clang/profile.h"
 
 typedef struct ClangModel ClangModel;
 
@@ -56,7 +57,8 @@ static inline const ClangModel *model_of(const Targets *targets)
 static inline bool uses_new_driver(const Targets *targets)
 {
     return args_flag(targets->context->args, "--offload-new-driver", "--no-offload-new-driver",
-                     targets->model && model_of(targets)->new_driver_by_default);
+                     targets->model && model_of(targets)->new_driver_by_default &&
+                         clang_profile(targets)->cuda_uses_new_driver);
 }
 
 /* devices.c */

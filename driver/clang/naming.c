@@ -72,6 +72,17 @@ static const char *name_kept(const Node *node, bool final)
     return arena_format(arena, "%s%s%s.%s", folder, stem, suffix, extension(node));
 }
 
+const char *name_by_pattern(const Targets *targets, const Input *source)
+{
+    Arena *arena = targets->context->arena;
+    const char *pattern = args_value(targets->context->args, "--output-pattern=");
+    const char *mark = pattern ? strrchr(pattern, '%') : NULL;
+    if (!mark)
+        return pattern;
+    return arena_format(arena, "%.*s%s%s", (int)(mark - pattern), pattern,
+                        path_without_extension(arena, path_base(source->path)), mark + 1);
+}
+
 const char *name_output(const Node *node, OutputName which)
 {
     if (which != NAME_FINAL)
@@ -83,7 +94,7 @@ const char *name_output(const Node *node, OutputName which)
         return "-";
     if (request->last_phase == GANTRY_PHASE_LINK && !target_is_device(node->target))
         return "a.out";
-    return name_kept(node, true);
+    return name_by_pattern(node->target->targets, node->source) ?: name_kept(node, true);
 }
 
 static void check_output(const Targets *targets, GHashTable *inputs, GHashTable *outputs,

@@ -52,6 +52,9 @@ static const Option options[] = {
     {"--offload-link", FORM_FLAG, OPTION_PIPELINE | LINK, NULL, "Link the device code that objects hold in packages"},
     {"-save-temps", FORM_FLAG, STEER, NULL, "Keep each phase's output; =obj keeps it beside the output"},
     {"-save-temps=", FORM_JOINED, STEER, NULL, NULL},
+    {"--save-temps-dir=", FORM_JOINED, OWN, NULL, "Under -save-temps, keep the devices' files in this folder"},
+    {"--output-pattern=", FORM_JOINED, OWN, NULL, "Name each source's output so, with the source's stem in place of the last %"},
+    {"--cuda-device-link=", FORM_JOINED, OWN, NULL, "Link CUDA device code with nvlink: also (before the host's link) or only (to an object)"},
 
     {"--analyze", FORM_FLAG, FRONT_END, NULL, NULL},
     {"-emit-ast", FORM_FLAG, FRONT_END, NULL, NULL},

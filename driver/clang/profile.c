@@ -71,6 +71,7 @@ const ClangProfile *clang_profile(const Targets *targets)
         .path = context->error ? NULL : path,
         .major = major,
         .packager = major >= 22 ? "llvm-offload-binary" : "clang-offload-packager",
+        .cuda_uses_new_driver = major >= 20,
     };
     return profile;
 }

@@ -15,7 +15,8 @@
 typedef struct {
     const char *path;
     int major;
-    const char *packager; /* the program that writes offload packages */
+    const char *packager;      /* the program that writes offload packages */
+    bool cuda_uses_new_driver; /* unless an option says otherwise */
 } ClangProfile;
 
 /* The major version of the clang at `path`, or 0 if it does not say. */

@@ -52,6 +52,9 @@ static const char *save_temps_prefix(PlanContext *context, const char *output)
         return NULL;
     if (!words_contain(WORDS("", "cwd", "obj"), arg->as.value))
         fail(&context->error, "invalid value in '%s'; use cwd or obj", arg->as.words[0]);
+    const char *folder = args_value(context->args, "--save-temps-dir=");
+    if (folder)
+        return g_str_equal(folder, ".") ? "" : arena_format(context->arena, "%s/", folder);
     if (!g_str_equal(arg->as.value, "obj") || !output)
         return "";
     return path_before_base(context->arena, output);

@@ -143,6 +143,11 @@ static GPtrArray *make_common_words(Target *target, const Input *source)
     if (targets->context->colour)
         words_add(words, "-fcolor-diagnostics");
     add_user_words(target, offloaded, words);
+    /* A command for nvcc may mix C with CUDA, and its -std= is then for the C++ sources alone. */
+    if (targets->model && g_str_equal(source->language->name, "c"))
+        for (guint i = words->len; i-- > 0;)
+            if (g_str_has_prefix(words->pdata[i], "-std=c++"))
+                g_ptr_array_remove_index(words, i);
     /* What one side has no use for, the other may need. */
     words_add(words, "-Qunused-arguments");
     if (offloaded || call->model == GANTRY_MODEL_DIRECT)

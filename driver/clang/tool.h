@@ -26,6 +26,8 @@ File *embedding_bind_step(Binder *binder, const Step *step, bool is_root);
 
 /* naming.c */
 const char *name_output(const Node *node, OutputName which);
+/* What --output-pattern= makes of the source's name, or NULL if that option is not given. */
+const char *name_by_pattern(const Targets *targets, const Input *source);
 /* Reports outputs that would overwrite an input or each other. */
 void outputs_check(const Binder *binder);
 

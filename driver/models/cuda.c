@@ -1,6 +1,6 @@
 /* CUDA. Each source gets a fat binary of its own, inside its host object. With -fgpu-rdc the
- * objects hold packages instead, unless --no-offload-new-driver leaves the devices' link to the
- * user. */
+ * objects hold packages instead, unless --no-offload-new-driver asks for nvcc's form. Objects of
+ * that form are linked by --cuda-device-link=, or by the user's own call of nvlink. */
 #include "models/models.h"
 
 static bool claims(const Request *request G_GNUC_UNUSED, const Input *input)
@@ -13,6 +13,15 @@ static bool claims_link(const Targets *targets)
     return (linked_inputs(targets)->fat_binaries & 1U << GANTRY_MODEL_CUDA ||
             linked_packages_have(targets, GANTRY_MODEL_CUDA)) &&
            registry_for_model(targets->context->registry, GANTRY_MODEL_CUDA);
+}
+
+/* The image of a device whose toolchain stops after the back end is the assembly itself. */
+static Node *device_phases(Node *node)
+{
+    node = phases_to_image(node);
+    if (node->phase == GANTRY_PHASE_BACKEND && node->type == GANTRY_TYPE_IMAGE)
+        node->type = GANTRY_TYPE_ASSEMBLY;
+    return node;
 }
 
 static Node *fat_binary(const Targets *targets, const GPtrArray *results)
@@ -28,11 +37,56 @@ static Node *fat_binary(const Targets *targets, const GPtrArray *results)
     return node_pack(results, GANTRY_TYPE_FAT_BINARY);
 }
 
+static GPtrArray *device_outputs(const Targets *targets, GPtrArray *results)
+{
+    bool packs =
+        args_flag(targets->context->args, "--gpu-bundle-output", "--no-gpu-bundle-output", false);
+    Node *packed = packs ? fat_binary(targets, results) : NULL;
+    if (!packed)
+        return results;
+    GPtrArray *outputs = arena_list(targets->context->arena);
+    g_ptr_array_add(outputs, node_offload(packed));
+    return outputs;
+}
+
+/* The toolchain names its temporary files inside macros, where the cache cannot follow them. */
+static void build_device_link(const gantry_call *call, const gantry_step *step)
+{
+    binder_of(call)->job->cacheable = false;
+    call->toolchain->select_tool(call, GANTRY_PHASE_LINK)->build(call, step);
+}
+
+static const gantry_tool device_link_tool = {sizeof(gantry_tool), "CUDA::DeviceLinker",
+                                             build_device_link};
+
+/* A device link reads the inputs of the host's link, and gives one more object for it. */
+static void finish_link(Node *link)
+{
+    const Targets *targets = link->target->targets;
+    const char *mode = args_value(targets->context->args, "--cuda-device-link=");
+    linker_wrapper_finish_link(link);
+    if (!mode)
+        return;
+    Node like = {.source = link->source,
+                 .target = devices_most_basic(targets),
+                 .side = SIDE_DEVICE,
+                 .for_all_archs = true};
+    Node *device_link = node_join(link->inputs, &like, GANTRY_PHASE_LINK, GANTRY_TYPE_OBJECT);
+    device_link->tool = &device_link_tool;
+    if (g_str_equal(mode, "only"))
+        *link = *device_link;
+    else if (g_str_equal(mode, "also"))
+        g_ptr_array_insert(link->inputs, 0, device_link);
+    else
+        fail(&targets->context->error, "invalid value in '--cuda-device-link=%s'; use also or only",
+             mode);
+}
+
 static void add_clang_words(const Target *target, GPtrArray *words)
 {
     words_add(words, target_is_device(target) ? "--offload-device-only" : "--offload-host-only");
-    if (!uses_new_driver(target->targets))
-        words_add(words, "--no-offload-new-driver");
+    words_add(words, uses_new_driver(target->targets) ? "--offload-new-driver"
+                                                      : "--no-offload-new-driver");
 }
 
 #define CUDA_MODEL                                                                                 \
@@ -44,10 +98,11 @@ static void add_clang_words(const Target *target, GPtrArray *words)
      .preprocesses_host_only = true,                                                               \
      .claims = claims,                                                                             \
      .read_input = offload_refuse_preprocessed,                                                    \
-     .device_phases = phases_to_image,                                                             \
+     .device_phases = device_phases,                                                               \
+     .device_outputs = device_outputs,                                                             \
      .embedded_code = fat_binary,                                                                  \
      .bundle = node_bundle,                                                                        \
-     .finish_link = linker_wrapper_finish_link}
+     .finish_link = finish_link}
 
 static const ClangModel unlinked_model = {WITH_FAT_BINARY, CUDA_MODEL,
                                           .fat_binary_section = "__nv_relfatbin",

@@ -2,13 +2,28 @@
  * library and <gantry/plugin.h>. */
 #include "nvptx.h"
 
-#include <unistd.h>
+#include <limits.h>
 
-/* Clang 22 treats any later toolkit as this version, and writes this version of PTX for it. */
-#define NEWEST_FOR_CLANG CUDA_VERSION(12, 9)
-#define NEWEST_PTX_FOR_CLANG 88
 /* Clang warns about a toolkit that it does not know. Up to this version the warning is needless. */
 #define NEWEST_TESTED CUDA_VERSION(13, 0)
+
+/* The newest toolkit that a clang knows, and the version of PTX that it writes for that. It treats
+ * any later toolkit in the same way. */
+typedef struct {
+    int clang, cuda, ptx;
+} Limits;
+
+static Limits limits_of_clang(const gantry_call *call)
+{
+    static const Limits known[] = {
+        {18, CUDA_VERSION(12, 3), 83}, {19, CUDA_VERSION(12, 5), 85}, {20, CUDA_VERSION(12, 8), 87},
+        {21, CUDA_VERSION(12, 8), 87}, {22, CUDA_VERSION(12, 9), 88}, {23, CUDA_VERSION(13, 2), 92},
+    };
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (known[i].clang == call->core->compiler_major(call))
+            return known[i];
+    return (Limits){0, INT_MAX, INT_MAX};
+}
 
 static bool uses_libraries(const gantry_call *call)
 {
@@ -34,7 +49,7 @@ static void add_toolkit_args(const gantry_call *call, gantry_list *args)
 static void add_cuda_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
-    core->add_format(args, "--offload-arch=%s", call->arch);
+    core->add_format(args, "--offload-arch=%s", archs_compiled(call, call->arch));
     /* Each call of clang gets one arch, so its own __CUDA_ARCH_LIST__ would hold only that. */
     if (call->archs[0] && call->archs[1]) {
         core->add(args, "-U__CUDA_ARCH_LIST__");
@@ -42,10 +57,13 @@ static void add_cuda_args(const gantry_call *call, gantry_list *args)
     }
     if (!uses_headers(call) || !toolkit_require(call, "its headers", "pass -nogpuinc"))
         return;
-    /* CUDA 13 moved Thrust, CUB and libcu++ to include/cccl, where clang does not look. */
-    const char *libraries = core->format(call, "%s/include/cccl", toolkit_find(call)->root);
-    if (access(libraries, R_OK) == 0)
-        core->add_all(args, GANTRY_NAMES("-idirafter", libraries));
+    /* Clang does not look where CUDA 13 has moved Thrust, CUB and libcu++. */
+    if (toolkit_cccl(call))
+        core->add_all(args, GANTRY_NAMES("-idirafter", toolkit_cccl(call)));
+    /* This folder stands in for a header that CUDA 13 no longer has. */
+    if (toolkit_find(call)->version >= CUDA_VERSION(13, 0) && core->compiler_major(call) < 22)
+        core->add_all(
+            args, GANTRY_NAMES("-idirafter", core->plugin_file(call, "nvptx", "include/cuda13")));
 }
 
 /* Under -S, clang links no library into OpenMP's device code. */
@@ -60,9 +78,9 @@ static bool links_libdevice(const gantry_call *call)
 static void add_ptx_version(const gantry_call *call, gantry_list *args)
 {
     const Toolkit *toolkit = toolkit_find(call);
-    int needed = archs_oldest_ptx(call->arch);
-    if (toolkit->root ? toolkit->version > NEWEST_FOR_CLANG && needed > NEWEST_PTX_FOR_CLANG
-                      : needed)
+    int needed = archs_oldest_ptx(archs_compiled(call, call->arch));
+    Limits limits = limits_of_clang(call);
+    if (toolkit->root ? toolkit->version > limits.cuda && needed > limits.ptx : needed)
         call->core->add_format(args, "--cuda-feature=+ptx%d", needed);
 }
 
@@ -83,8 +101,8 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     }
     /* The version decides how kernels are launched. Clang passes it to a device's compile only if
      * it links libdevice itself. */
-    int version = toolkit_find(call)->version;
-    version = version < NEWEST_FOR_CLANG ? version : NEWEST_FOR_CLANG;
+    int version = toolkit_find(call)->version, newest = limits_of_clang(call).cuda;
+    version = version < newest ? version : newest;
     if (version && links_libdevice(call) && (uses_libraries(call) || uses_headers(call)))
         core->add_all(args,
                       GANTRY_NAMES("-Xclang", core->format(call, "-target-sdk-version=%d.%d",
@@ -106,9 +124,7 @@ static void device_libs(const gantry_call *call, const char *language, gantry_li
 /* Without -fgpu-rdc, CUDA has no device link that could optimise. */
 static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
 {
-    bool links = call->model != GANTRY_MODEL_CUDA ||
-                 (call->relocatable &&
-                  call->core->flag(call, "--offload-new-driver", "--no-offload-new-driver", true));
+    bool links = call->model != GANTRY_MODEL_CUDA || leaves_packages(call);
     return asked && links ? *asked : GANTRY_LTO_NONE;
 }
 
@@ -124,7 +140,9 @@ static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type
 
 static gantry_phase image_phase(const gantry_call *call)
 {
-    return call->model == GANTRY_MODEL_CUDA ? GANTRY_PHASE_ASSEMBLE : GANTRY_PHASE_LINK;
+    if (call->model != GANTRY_MODEL_CUDA)
+        return GANTRY_PHASE_LINK;
+    return archs_is_virtual(call->arch) ? GANTRY_PHASE_BACKEND : GANTRY_PHASE_ASSEMBLE;
 }
 
 static gantry_type linkable_type(const gantry_call *call)
@@ -144,7 +162,7 @@ static void host_args(const gantry_call *call, gantry_list *args)
 static bool names_runtime(const gantry_call *call)
 {
     for (const gantry_arg *const *arg = call->args; *arg; arg++)
-        if (is_named(*arg, "-l") ? strncmp((*arg)->value, "cudart", strlen("cudart")) == 0
+        if (is_named(*arg, "-l") ? starts_with((*arg)->value, "cudart")
                                  : is_named(*arg, "") && strstr((*arg)->value, "libcudart"))
             return true;
     return false;
@@ -155,8 +173,8 @@ static void link_args(const gantry_call *call, gantry_list *args)
     const gantry_services *core = call->core;
     const Toolkit *toolkit = toolkit_find(call);
     const char *kind = core->value(call, "--cudart=") ?: "static";
-    bool shared = strcmp(kind, "shared") == 0, none = strcmp(kind, "none") == 0;
-    if (!shared && !none && strcmp(kind, "static") != 0)
+    bool shared = equal(kind, "shared"), none = equal(kind, "none");
+    if (!shared && !none && !equal(kind, "static"))
         core->error(call, "invalid value in '--cudart=%s'; use static, shared or none", kind);
     if (call->model != GANTRY_MODEL_CUDA || none || !toolkit->root)
         return;
@@ -194,12 +212,14 @@ static const gantry_toolchain nvptx = {
     .denormal_mode = denormal_mode,
     .image_phase = image_phase,
     .linkable_type = linkable_type,
+    .parse_arch = archs_parse,
     .known_archs = archs_list,
     .system_archs = archs_list_system,
     .host_args = host_args,
     .link_args = link_args,
     .wrapper_args = wrapper_args,
     .describe = toolkit_describe,
+    .rewrite_words = nvcc_rewrite,
 };
 
 const gantry_plugin gantry_plugin_entry = {

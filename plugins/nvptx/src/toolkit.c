@@ -16,12 +16,6 @@ static const char *existing(const gantry_call *call, const char *folder, const c
     return access(path, R_OK) == 0 ? path : NULL;
 }
 
-static const char *parent_of(const gantry_call *call, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? call->core->format(call, "%.*s", (int)(slash - path), path) : ".";
-}
-
 /* Follows links to ROOT/bin/program, and gives ROOT. */
 static const char *root_of_program(const gantry_call *call, const char *program)
 {
@@ -115,6 +109,33 @@ bool toolkit_require(const gantry_call *call, const char *what, const char *othe
     return toolkit->root;
 }
 
+const char *toolkit_version_text(const gantry_call *call)
+{
+    int version = toolkit_find(call)->version;
+    return version ? call->core->format(call, "%d.%d", version / 1000, version % 1000 / 10)
+                   : "unknown";
+}
+
+const char *toolkit_cccl(const gantry_call *call)
+{
+    const char *root = toolkit_find(call)->root;
+    return root ? existing(call, root, "include/cccl") : NULL;
+}
+
+const char *toolkit_link_stub(const gantry_call *call)
+{
+    const char *root = toolkit_find(call)->root ?: "";
+    /* The second place is Debian's. */
+    const char *stub = existing(call, root, "bin/crt/link.stub")
+                           ?: existing(call, "/usr/lib/nvidia-cuda-toolkit", "bin/crt/link.stub");
+    if (!stub && !call->only_prints)
+        call->core->error(call,
+                          "cannot find %s/bin/crt/link.stub, which a device link needs; install "
+                          "the toolkit's nvcc package",
+                          root);
+    return stub;
+}
+
 const char *toolkit_program(const gantry_call *call, const char *name)
 {
     const gantry_services *core = call->core;
@@ -158,9 +179,7 @@ void toolkit_describe(const gantry_call *call, gantry_report report, gantry_list
 {
     const gantry_services *core = call->core;
     const Toolkit *toolkit = toolkit_find(call);
-    const char *version = toolkit->version ? core->format(call, "%d.%d", toolkit->version / 1000,
-                                                          toolkit->version % 1000 / 10)
-                                           : "unknown";
+    const char *version = toolkit_version_text(call);
     if (report == GANTRY_REPORT_VERBOSE) {
         if (toolkit->root)
             core->add_format(lines, "Found CUDA installation: %s, version %s", toolkit->root,
@@ -179,9 +198,8 @@ void toolkit_describe(const gantry_call *call, gantry_report report, gantry_list
     else
         core->add(lines, "missing: " OPENMP_RUNTIME "; only OpenMP needs it, from LLVM's offload "
                          "runtimes");
-    const char *gpus = "";
-    for (const char *const *arch = archs_probe(call); *arch; arch++)
-        gpus = core->format(call, "%s %s", gpus, *arch);
-    core->add_format(lines, "GPUs:%s",
-                     *gpus ? gpus : " none, so name the archs with --offload-arch=");
+    const char *const *gpus = archs_probe(call);
+    core->add_format(lines, "GPUs: %s",
+                     *gpus ? join(call, " ", gpus)
+                           : "none, so name the archs with --offload-arch=");
 }

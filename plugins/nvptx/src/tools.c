@@ -2,8 +2,6 @@
  * would give them, so the code is the same. */
 #include "nvptx.h"
 
-#define OLDEST_ARCH_OF_CUDA_13 75
-
 typedef enum { DEBUG_NONE, DEBUG_LINES, DEBUG_FULL } Debug;
 
 /* ptxas has full debug information only for code that it does not optimise. */
@@ -21,7 +19,7 @@ static Debug debug_level(const gantry_call *call)
     if (is_named(arg, "-g0") || is_named(arg, "-ggdb0"))
         return DEBUG_NONE;
     bool unoptimised =
-        strcmp(core->value(call, "-O") ?: "0", "0") == 0 ||
+        equal(core->value(call, "-O") ?: "0", "0") ||
         core->flag(call, "--cuda-noopt-device-debug", "--no-cuda-noopt-device-debug", false);
     return unoptimised && !is_named(arg, "-gline-directives-only") ? DEBUG_FULL : DEBUG_LINES;
 }
@@ -32,39 +30,27 @@ static const char *optimisation(const gantry_call *call)
                                             {"3", "-O3"}, {"4", "-O3"}, {"fast", "-O3"}};
     const char *level = call->core->value(call, "-O") ?: "0";
     for (size_t i = 0; i < COUNT(levels); i++)
-        if (strcmp(level, levels[i][0]) == 0)
+        if (equal(level, levels[i][0]))
             return levels[i][1];
     return "-O2";
 }
 
-static void add_values(const gantry_call *call, const char *name, gantry_list *command)
+bool tools_check_processor(const gantry_call *call, const char *processor)
 {
-    for (const gantry_arg *const *arg = call->args; *arg; arg++)
-        if (is_named(*arg, name))
-            call->core->add(command, (*arg)->value);
-}
-
-static bool check_arch(const gantry_call *call)
-{
-    const Toolkit *toolkit = toolkit_find(call);
-    if (!*call->arch)
+    const char *problem = call->only_prints ? NULL : archs_toolkit_problem(call, processor);
+    if (!*processor)
         call->core->error(call, "ptxas needs a processor; add -march=sm_90, say, or stop with -S");
-    else if (toolkit->version >= CUDA_VERSION(13, 0) && !call->only_prints &&
-             archs_number(call->arch) < OLDEST_ARCH_OF_CUDA_13)
-        call->core->error(call,
-                          "the CUDA toolkit in %s no longer knows %s; use sm_%d or later, or give "
-                          "CUDA 12 with --cuda-path=",
-                          toolkit->root, call->arch, OLDEST_ARCH_OF_CUDA_13);
-    else
-        return true;
-    return false;
+    else if (problem)
+        call->core->error(call, "the CUDA toolkit %s in %s %s with --cuda-path=",
+                          toolkit_version_text(call), toolkit_find(call)->root, problem);
+    return *processor && !problem;
 }
 
 static void build_cubin(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
     const char *given = core->value(call, "--ptxas-path=");
-    if (!given && !check_arch(call))
+    if (!given && !tools_check_processor(call, call->processor))
         return;
     gantry_list *command = core->command(call, given ?: toolkit_program(call, "ptxas"));
     core->add(command, "-m64");
@@ -77,7 +63,7 @@ static void build_cubin(const gantry_call *call, const gantry_step *step)
         core->add(command, "-lineinfo");
     if (core->value(call, "-v"))
         core->add(command, "-v");
-    core->add_all(command, GANTRY_NAMES("--gpu-name", call->arch, "--output-file",
+    core->add_all(command, GANTRY_NAMES("--gpu-name", call->processor, "--output-file",
                                         step->output->path, step->inputs[0]->path));
     add_values(call, "-Xcuda-ptxas", command);
     if (call->model != GANTRY_MODEL_CUDA || call->relocatable)
@@ -87,15 +73,14 @@ static void build_cubin(const gantry_call *call, const gantry_step *step)
 /* With no arch named, the program should run on whatever GPU there is, which takes PTX. */
 static bool includes_ptx(const gantry_call *call)
 {
-    bool include = !call->core->value(call, "--offload-arch=") ||
-                   !call->core->flag(call, "--offload-new-driver", "--no-offload-new-driver", true);
+    bool include = !call->core->value(call, "--offload-arch=") || !uses_new_driver(call);
     for (const gantry_arg *const *at = call->args; *at; at++) {
         const gantry_arg *arg = *at;
         if ((is_named(arg, "--cuda-include-ptx=") || is_named(arg, "--no-cuda-include-ptx=")) &&
-            (strcmp(arg->value, "all") == 0 || strcmp(arg->value, call->arch) == 0))
+            (equal(arg->value, "all") || equal(arg->value, call->arch)))
             include = is_named(arg, "--cuda-include-ptx=");
     }
-    return include;
+    return include || archs_is_virtual(call->arch);
 }
 
 static void build_fat_binary(const gantry_call *call, const gantry_step *step)
@@ -107,10 +92,13 @@ static void build_fat_binary(const gantry_call *call, const gantry_step *step)
         core->add(command, "-g");
     for (const gantry_file *const *at = step->inputs; *at; at++) {
         const gantry_file *input = *at;
+        const gantry_call *device = input->target;
         bool is_ptx = input->type == GANTRY_TYPE_ASSEMBLY;
-        if (!is_ptx || includes_ptx(input->target))
-            core->add_format(command, "--image3=kind=%s,sm=%s,file=%s", is_ptx ? "ptx" : "elf",
-                             input->target->arch + strlen("sm_"), input->path);
+        if (!is_ptx || includes_ptx(device))
+            core->add_format(
+                command, "--image3=kind=%s,sm=%s,file=%s", is_ptx ? "ptx" : "elf",
+                archs_id(is_ptx ? archs_compiled(call, device->arch) : device->processor),
+                input->path);
     }
     add_values(call, "-Xcuda-fatbinary", command);
 }
@@ -120,7 +108,8 @@ static void build_fat_binary(const gantry_call *call, const gantry_step *step)
 static void build_link(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
-    if (!check_arch(call) || (!call->only_prints && !toolkit_require(call, "nvlink", "add -c")))
+    if (!tools_check_processor(call, call->processor) ||
+        (!call->only_prints && !toolkit_require(call, "nvlink", "add -c")))
         return;
     gantry_list *command = core->command(call, core->program(call, "clang"));
     call->toolchain->translate_args(call, "", command);
@@ -140,7 +129,7 @@ const gantry_tool *tools_select(const gantry_call *call, gantry_phase phase)
     case GANTRY_PHASE_PACK:
         return &packer;
     case GANTRY_PHASE_LINK:
-        return &linker;
+        return call->model == GANTRY_MODEL_CUDA ? &device_linker : &linker;
     case GANTRY_PHASE_ARCHIVE:
         return NULL;
     default:

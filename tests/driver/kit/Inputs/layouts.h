@@ -58,7 +58,7 @@ AT(size, 0) AT(name, 8) AT(select_tool, 16) AT(translate_args, 24) AT(device_lib
 AT(lto_mode, 40) AT(denormal_mode, 48) AT(image_phase, 56) AT(linkable_type, 64) AT(bundle_id, 72)
 AT(parse_arch, 80) AT(known_archs, 88) AT(system_archs, 96) AT(check_archs, 104) AT(host_args, 112)
 AT(link_args, 120) AT(wrapper_args, 128) AT(find_compiler, 136) AT(rewrite_command, 144)
-AT(describe, 152) SIZE(160)
+AT(describe, 152) AT(rewrite_words, 160) SIZE(168)
 #undef STRUCT
 
 #define STRUCT gantry_plugin

@@ -1,4 +1,4 @@
-# Bash completion for gantry, gantry-clang++ and gantry-hipcc. The options, archs and triples come
+# Bash completion for gantry under each of its names. The options, archs and triples come
 # from the driver, so they follow the plugins that are installed.
 
 _gantry() {
@@ -34,4 +34,4 @@ _gantry_ask() {
     "${1/#\~/$HOME}" "$2" 2>/dev/null
 }
 
-complete -o default -F _gantry gantry gantry-clang++ gantry-hipcc
+complete -o default -F _gantry gantry gantry-clang++ gantry-hipcc gantry-nvcc

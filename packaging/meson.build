@@ -1,6 +1,7 @@
 completions = get_option('datadir') / 'bash-completion/completions'
 install_data('gantry.bash', rename: 'gantry', install_dir: completions)
-foreach name : ['gantry-clang++'] + (parts['amdgpu'] ? ['gantry-hipcc'] : [])
+personalities = (parts['amdgpu'] ? ['gantry-hipcc'] : []) + (parts['nvptx'] ? ['gantry-nvcc'] : [])
+foreach name : ['gantry-clang++'] + personalities
   install_symlink(name, pointing_to: 'gantry', install_dir: completions)
 endforeach
 

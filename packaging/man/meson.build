@@ -1,7 +1,7 @@
 man1 = get_option('mandir') / 'man1'
-if parts['amdgpu']
-  install_man('gantry-hipcc.1')
-endif
+foreach name : personalities
+  install_man(name + '.1')
+endforeach
 
 # These pages take their options from the programs themselves.
 if not meson.can_run_host_binaries()

@@ -124,7 +124,8 @@ static void device_libs(const gantry_call *call, const char *language, gantry_li
 /* Without -fgpu-rdc, CUDA has no device link that could optimise. */
 static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
 {
-    bool links = call->model != GANTRY_MODEL_CUDA || leaves_packages(call);
+    /* A target with no arch may serve the search for clang, whose version is not known yet. */
+    bool links = call->model != GANTRY_MODEL_CUDA || (*call->arch && leaves_packages(call));
     return asked && links ? *asked : GANTRY_LTO_NONE;
 }
 

@@ -150,7 +150,7 @@ typedef struct gantry_services {
     const char *(*value)(const gantry_call *call, const char *name);
     /* 1 or 0 as `on` or `off` comes last; `otherwise` when neither is there. */
     int (*flag)(const gantry_call *call, const char *on, const char *off, int otherwise);
-    /* Leaves an argument out of clang's compiles for this target. */
+    /* Leaves an argument out of clang's compiles for this target; in `link_args`, an input. */
     void (*drop_arg)(const gantry_call *call, const gantry_arg *arg);
 
     /* A program that goes with the compiler ("clang" is the compiler itself), else one on PATH.

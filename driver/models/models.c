@@ -107,8 +107,18 @@ int models_add_link_args(const gantry_call *call, const gantry_step *step, gantr
     /* The result of a device link may come first, so that libraries can define what it needs. */
     if (*input && (*input)->target->model == GANTRY_MODEL_CUDA)
         words_add(list->items, (*input++)->path);
+    bool has_runtime =
+        targets->devices->len && !ARGS_HAVE(targets->context->args, "-r", "-nostdlib");
+    /* The toolchains are asked first, since they may drop a library that the user named. */
+    gantry_list *runtime = collector(targets->context, arena_list(targets->context->arena));
+    if (has_runtime)
+        FOR_EACH (const Target, device, devices_with_host_args(targets))
+            device->call.toolchain->link_args(&device->call, runtime);
     FOR_EACH (const Arg, arg, target_of(call)->args) {
-        if (*input && (*input)->arg == &arg->as && (*input)->path && (*input)->target == call)
+        if (*input && (*input)->arg == &arg->as &&
+            g_hash_table_contains(target_of(call)->dropped, arg))
+            input++;
+        else if (*input && (*input)->arg == &arg->as && (*input)->path && (*input)->target == call)
             words_add(list->items, (*input++)->path);
         else if (*input && (*input)->arg == &arg->as && !(*input)->path)
             words_add_all(list->items, (*input++)->arg->words);
@@ -121,10 +131,9 @@ int models_add_link_args(const gantry_call *call, const gantry_step *step, gantr
     if (targets->context->colour)
         words_add(list->items, "-fcolor-diagnostics");
     linker_wrapper_add_words(targets, list->items);
-    if (!targets->devices->len || ARGS_HAVE(targets->context->args, "-r", "-nostdlib"))
+    if (!has_runtime)
         return false;
-    FOR_EACH (const Target, device, devices_with_host_args(targets))
-        device->call.toolchain->link_args(&device->call, list);
+    words_add_all(list->items, words_of(runtime->items));
     FOR_EACH_MODEL (model)
         if (model->add_link_words && (model->phases.id == targets->model->id ||
                                       linked_packages_have(targets, model->phases.id)))

@@ -2,8 +2,10 @@
  * the program links our own runtime. */
 #include "toolchains.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
+#define AMD_RUNTIME "libamdhip64.so"
 #define RUNTIME "libgantry-hip.so"
 #define RUNTIME_ADVICE                                                                             \
     "install Gantry's Vulkan runtime (Debian: gantry-vulkan-runtime; from source: "                \
@@ -48,6 +50,9 @@ static void host_args(const gantry_call *call, gantry_list *args)
 {
     base(call)->host_args(call, args);
     add_warp_size(call, args);
+    const char *headers = call->core->plugin_file(call, hip_vulkan_toolchain.name, "include");
+    call->core->add_all(args,
+                        GANTRY_NAMES("-idirafter", headers, "-include", "__gantry_hip_version.h"));
 }
 
 static const char *runtime_folder(const gantry_call *call)
@@ -60,6 +65,38 @@ static bool has_runtime(const gantry_call *call)
     return access(call->core->format(call, "%s/" RUNTIME, runtime_folder(call)), R_OK) == 0;
 }
 
+/* If another compiler made all the objects, the runtime learns their HIP version from the link. The
+ * base toolchain gives it in its line for -v, "Found HIP installation: ROOT, version 6.2.41134". */
+static void add_hip_version(const gantry_call *call, gantry_list *args)
+{
+    gantry_list *lines = call->core->new_list(call);
+    base(call)->describe(call, GANTRY_REPORT_VERBOSE, lines);
+    char *rest = strrchr(call->core->items(lines)[0] ?: "", ' ');
+    if (!rest)
+        return;
+    long version = 0;
+    for (const long *weight = (const long[]){10000000, 100000, 1, 0}; *weight && *rest; weight++)
+        version += strtol(rest + 1, &rest, 10) * *weight;
+    /* If the runtime were bound to a library's symbol, dlclose could never unload that library. */
+    if (!call->core->value(call, "-shared"))
+        call->core->add_format(args, "-Wl,--defsym=__gantry_hip_linked_version=%ld", version);
+    else if (version >= 60000000)
+        call->core->add(args, "-Wl,--wrap=hipPointerGetAttributes");
+}
+
+/* Build systems name AMD's runtime themselves, as CMake's hip::host does. It would come before ours
+ * and take every call. */
+static void drop_amd_runtime(const gantry_call *call)
+{
+    for (const gantry_arg *const *at = call->args; *at; at++) {
+        const char *value = (*at)->value, *slash = strrchr(value, '/');
+        if (*(*at)->name
+                ? strcmp((*at)->name, "-l") == 0 && strcmp(value, "amdhip64") == 0
+                : strncmp(slash ? slash + 1 : value, AMD_RUNTIME, strlen(AMD_RUNTIME)) == 0)
+            call->core->drop_arg(call, *at);
+    }
+}
+
 static void link_args(const gantry_call *call, gantry_list *args)
 {
     const char *folder = runtime_folder(call);
@@ -67,6 +104,8 @@ static void link_args(const gantry_call *call, gantry_list *args)
         call->core->error(call, "cannot find %s/" RUNTIME "; " RUNTIME_ADVICE, folder);
     call->core->add_all(
         args, GANTRY_NAMES("-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lgantry-hip"));
+    add_hip_version(call, args);
+    drop_amd_runtime(call);
 }
 
 static void known_archs(const gantry_call *call, gantry_list *archs)

@@ -17,4 +17,5 @@ shared_module(
 configure_file(input: 'spirv-amd.ini', output: 'spirv-amd.ini', copy: true, install_dir: spirv_amd_dir)
 
 subdir('codegen')
+subdir('include')
 subdir('runtime')

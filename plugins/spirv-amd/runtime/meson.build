@@ -29,6 +29,7 @@ runtime_sources = files(
   'hip/capture.c',
   'hip/channel.c',
   'hip/copy.c',
+  'hip/devices.c',
   'hip/error_names.c',
   'hip/event.c',
   'hip/function.c',
@@ -48,10 +49,11 @@ runtime_sources = files(
   'hip/shader.c',
   'hip/stream.c',
   'hip/transfer.c',
+  'hip/versions.c',
   'hip/warps.c',
 )
 
-# The library takes its types from the HIP headers that programs are compiled against.
+# The library takes its types from the installed HIP headers, and serves programs built with others.
 runtime_dependency = declare_dependency(
   compile_args: ['-D__HIP_PLATFORM_AMD__'],
   include_directories: 'hip',

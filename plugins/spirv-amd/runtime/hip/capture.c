@@ -156,7 +156,7 @@ hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode)
     RUNTIME_ENTER(runtime);
     Stream *origin;
     RETURN_IF_FAILED(stream_find(runtime, stream, &origin));
-    if (!stream)
+    if (stream_is_null(stream))
         return runtime_explain(hipErrorStreamCaptureUnsupported,
                                "the null stream cannot be captured; use one from hipStreamCreate");
     REQUIRE_VALUE(is_mode(mode));
@@ -216,7 +216,8 @@ hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus *pCap
     REQUIRE_VALUE(pCaptureStatus);
     Stream *found;
     RETURN_IF_FAILED(stream_find(runtime, stream, &found));
-    REQUIRE(stream || !is_blocking_stream_captured(runtime), hipErrorStreamCaptureImplicit);
+    REQUIRE(!stream_is_null(stream) || !is_blocking_stream_captured(runtime),
+            hipErrorStreamCaptureImplicit);
     const Capture *capture = capture_of(&found->place);
     *pCaptureStatus = !capture                  ? hipStreamCaptureStatusNone
                       : capture->is_invalidated ? hipStreamCaptureStatusInvalidated

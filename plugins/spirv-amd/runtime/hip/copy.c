@@ -13,6 +13,8 @@ static const Stream synchronous;
 static hipError_t submit(Operation operation, hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
+    if (operation.direction == COPY_DEVICE_TO_DEVICE_NO_CU)
+        operation.direction = hipMemcpyDeviceToDevice;
     if (stream != SYNCHRONOUS)
         return operation_submit(runtime, stream, operation);
     RETURN_IF_FAILED(capture_refuse_in_any_mode(runtime, hipErrorStreamCaptureImplicit));
@@ -107,12 +109,13 @@ hipError_t hipMemcpy3D(const struct hipMemcpy3DParms *p)
     return hipMemcpy3DAsync(p, SYNCHRONOUS);
 }
 
-hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t dst, void *src, size_t sizeBytes, hipStream_t stream)
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t dst, HostSource src, size_t sizeBytes,
+                              hipStream_t stream)
 {
     return hipMemcpyAsync(dst, src, sizeBytes, hipMemcpyHostToDevice, stream);
 }
 
-hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, void *src, size_t sizeBytes)
+hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, HostSource src, size_t sizeBytes)
 {
     return hipMemcpyHtoDAsync(dst, src, sizeBytes, SYNCHRONOUS);
 }

@@ -77,7 +77,7 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int
     RETURN_IF_FAILED(stream_find(runtime, stream, &found));
     RETURN_IF_FAILED(event_check(runtime, event));
     if (capture_of(&event->place)) {
-        REQUIRE(stream, hipErrorInvalidHandle);
+        REQUIRE(!stream_is_null(stream), hipErrorInvalidHandle);
         return capture_follow(&found->place, &event->place);
     }
     stream_follow(runtime, found, event->position);

@@ -9,16 +9,15 @@ hipError_t hipFuncGetAttributes(struct hipFuncAttributes *attr, const void *func
     REQUIRE_VALUE(attr);
     Kernel *kernel;
     RETURN_IF_FAILED(module_find_kernel(runtime, func, &kernel));
-    hipDeviceProp_t device = properties_describe(&runtime->device);
-    uint32_t max_threads = MIN(kernel->max_threads, (uint32_t)device.maxThreadsPerBlock);
+    Properties device = properties_describe(&runtime->device);
+    uint32_t max_threads = MIN(kernel->max_threads, (uint32_t)device.max_threads);
     uint64_t used = pipeline_shared_bytes(&runtime->device, kernel, (dim3){max_threads, 1, 1});
     *attr = (hipFuncAttributes){
         .maxThreadsPerBlock = (int)max_threads,
         .sharedSizeBytes = kernel->shared_bytes,
-        .maxDynamicSharedSizeBytes =
-            (int)(device.sharedMemPerBlock - MIN(used, device.sharedMemPerBlock)),
-        .binaryVersion = device.major * 10 + device.minor,
-        .ptxVersion = device.major * 10 + device.minor,
+        .maxDynamicSharedSizeBytes = (int)(device.shared_bytes - MIN(used, device.shared_bytes)),
+        .binaryVersion = device.major * 10,
+        .ptxVersion = device.major * 10,
     };
     return hipSuccess;
 }
@@ -38,7 +37,7 @@ hipError_t hipFuncSetSharedMemConfig(const void *func, hipSharedMemConfig config
 
 hipError_t hipFuncSetAttribute(const void *func, hipFuncAttribute attr, int value)
 {
-    REQUIRE_VALUE(attr < hipFuncAttributeMax && value >= -1);
+    REQUIRE_VALUE(attr <= hipFuncAttributePreferredSharedMemoryCarveout && value >= -1);
     return hipFuncGetAttributes(&(hipFuncAttributes){0}, func);
 }
 
@@ -49,12 +48,12 @@ hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const vo
     REQUIRE_VALUE(numBlocks && blockSize > 0);
     Kernel *kernel;
     RETURN_IF_FAILED(module_find_kernel(runtime, f, &kernel));
-    hipDeviceProp_t device = properties_describe(&runtime->device);
+    Properties device = properties_describe(&runtime->device);
     uint64_t shared = dynSharedMemPerBlk +
                       pipeline_shared_bytes(&runtime->device, kernel, (dim3){blockSize, 1, 1});
-    size_t by_threads = device.maxThreadsPerMultiProcessor / align_up(blockSize, HIP_WARP_SIZE);
-    size_t by_memory = device.maxSharedMemoryPerMultiProcessor / MAX(shared, 1);
-    by_threads = MIN(by_threads, properties_blocks_per_unit(&runtime->device));
+    size_t by_threads = device.max_threads / align_up(blockSize, HIP_WARP_SIZE);
+    size_t by_memory = device.shared_bytes / MAX(shared, 1);
+    by_threads = MIN(by_threads, (size_t)device.blocks_per_unit);
     *numBlocks = (uint32_t)blockSize > kernel->max_threads ? 0 : (int)MIN(by_threads, by_memory);
     return hipSuccess;
 }

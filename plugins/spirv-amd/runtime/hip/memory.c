@@ -120,6 +120,8 @@ hipError_t hipHostAlloc(void **ptr, size_t size, unsigned int flags)
     return hipHostMalloc(ptr, size, flags);
 }
 
+RUNTIME_ALIAS(hipExtHostAlloc, hipHostMalloc);
+
 hipError_t hipMallocHost(void **ptr, size_t size)
 {
     return hipHostMalloc(ptr, size, hipHostMallocDefault);
@@ -200,23 +202,6 @@ hipError_t hipHostGetFlags(unsigned int *flagsPtr, void *hostPtr)
     RETURN_IF_FAILED(describe(hostPtr, &allocation));
     REQUIRE_VALUE(flagsPtr && allocation.kind != MEMORY_DEVICE);
     *flagsPtr = allocation.flags;
-    return hipSuccess;
-}
-
-hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *ptr)
-{
-    REQUIRE_VALUE(attributes);
-    Allocation allocation;
-    RETURN_IF_FAILED(describe(ptr, &allocation));
-    bool on_device = allocation.kind == MEMORY_DEVICE;
-    /* The first member, the memory's type, changes its name between HIP versions. */
-    *attributes = (hipPointerAttribute_t){
-        on_device ? hipMemoryTypeDevice : hipMemoryTypeHost,
-        .devicePointer = (void *)ptr,
-        .hostPointer = on_device ? NULL : (void *)ptr,
-        .isManaged = allocation.kind == MEMORY_MANAGED,
-        .allocationFlags = allocation.flags,
-    };
     return hipSuccess;
 }
 

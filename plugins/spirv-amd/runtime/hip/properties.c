@@ -8,67 +8,96 @@
  * multiprocessors have threads for, which is four each at the usual 256 threads a block. */
 #define CORES_PER_UNIT 4
 
-#define ATTRIBUTE(name, member)                                                                    \
-    {hipDeviceAttribute##name, offsetof(hipDeviceProp_t, member),                                  \
-     sizeof(((hipDeviceProp_t *)NULL)->member)}
+/* HIP 6 rearranged hipDeviceProp_t and renamed the calls that take it. The runtime fills in either
+ * layout, whichever the headers that it was built with have. */
+typedef enum { LAYOUT_HIP_5, LAYOUT_HIP_6, LAYOUT_COUNT } Layout;
 
+static const size_t layout_sizes[LAYOUT_COUNT] = {792, 1472};
+
+#define NONE (-1)
+#define ATTRIBUTE(name) hipDeviceAttribute##name
+#define ROW(member, attribute, in_hip_5, in_hip_6)                                                 \
+    {                                                                                              \
+        offsetof(Properties, member), sizeof(((Properties *)NULL)->member), attribute,             \
+        {                                                                                          \
+            in_hip_5, in_hip_6                                                                     \
+        }                                                                                          \
+    }
+
+/* Where a program finds each member of Properties: under an attribute, and at an offset in each
+ * layout. The rest of a layout is zero. */
 static const struct {
-    hipDeviceAttribute_t attribute;
     size_t offset;
     size_t size;
-} attributes[] = {
-    ATTRIBUTE(AsicRevision, asicRevision),
-    ATTRIBUTE(CanMapHostMemory, canMapHostMemory),
-    ATTRIBUTE(CanUseHostPointerForRegisteredMem, pageableMemoryAccess),
-    ATTRIBUTE(ClockInstructionRate, clockInstructionRate),
-    ATTRIBUTE(ClockRate, clockRate),
-    ATTRIBUTE(ComputeCapabilityMajor, major),
-    ATTRIBUTE(ComputeCapabilityMinor, minor),
-    ATTRIBUTE(ComputeMode, computeMode),
-    ATTRIBUTE(ConcurrentKernels, concurrentKernels),
-    ATTRIBUTE(ConcurrentManagedAccess, concurrentManagedAccess),
-    ATTRIBUTE(CooperativeLaunch, cooperativeLaunch),
-    ATTRIBUTE(CooperativeMultiDeviceLaunch, cooperativeMultiDeviceLaunch),
-    ATTRIBUTE(DirectManagedMemAccessFromHost, directManagedMemAccessFromHost),
-    ATTRIBUTE(EccEnabled, ECCEnabled),
-    ATTRIBUTE(DeviceOverlap, concurrentKernels),
-    ATTRIBUTE(HostNativeAtomicSupported, pageableMemoryAccess),
-    ATTRIBUTE(Integrated, integrated),
-    ATTRIBUTE(IsLargeBar, isLargeBar),
-    ATTRIBUTE(IsMultiGpuBoard, isMultiGpuBoard),
-    ATTRIBUTE(KernelExecTimeout, kernelExecTimeoutEnabled),
-    ATTRIBUTE(L2CacheSize, l2CacheSize),
-    ATTRIBUTE(ManagedMemory, managedMemory),
-    ATTRIBUTE(MaxBlockDimX, maxThreadsDim[0]),
-    ATTRIBUTE(MaxBlockDimY, maxThreadsDim[1]),
-    ATTRIBUTE(MaxBlockDimZ, maxThreadsDim[2]),
-    ATTRIBUTE(MaxGridDimX, maxGridSize[0]),
-    ATTRIBUTE(MaxGridDimY, maxGridSize[1]),
-    ATTRIBUTE(MaxGridDimZ, maxGridSize[2]),
-    ATTRIBUTE(MaxPitch, memPitch),
-    ATTRIBUTE(MaxRegistersPerBlock, regsPerBlock),
-    ATTRIBUTE(MaxRegistersPerMultiprocessor, regsPerBlock),
-    ATTRIBUTE(MaxSharedMemoryPerBlock, sharedMemPerBlock),
-    ATTRIBUTE(MaxSharedMemoryPerMultiprocessor, maxSharedMemoryPerMultiProcessor),
-    ATTRIBUTE(MaxThreadsPerBlock, maxThreadsPerBlock),
-    ATTRIBUTE(MaxThreadsPerMultiProcessor, maxThreadsPerMultiProcessor),
-    ATTRIBUTE(MemoryBusWidth, memoryBusWidth),
-    ATTRIBUTE(MemoryClockRate, memoryClockRate),
-    ATTRIBUTE(MultiprocessorCount, multiProcessorCount),
-    ATTRIBUTE(PageableMemoryAccess, pageableMemoryAccess),
-    ATTRIBUTE(PageableMemoryAccessUsesHostPageTables, pageableMemoryAccessUsesHostPageTables),
-    ATTRIBUTE(PciBusId, pciBusID),
-    ATTRIBUTE(PciDeviceId, pciDeviceID),
-    ATTRIBUTE(PciDomainID, pciDomainID),
-    ATTRIBUTE(PhysicalMultiProcessorCount, multiProcessorCount),
-    ATTRIBUTE(SharedMemPerBlockOptin, sharedMemPerBlock),
-    ATTRIBUTE(SharedMemPerMultiprocessor, maxSharedMemoryPerMultiProcessor),
-    ATTRIBUTE(TextureAlignment, textureAlignment),
-    ATTRIBUTE(TexturePitchAlignment, texturePitchAlignment),
-    ATTRIBUTE(TotalConstantMemory, totalConstMem),
-    ATTRIBUTE(TotalGlobalMem, totalGlobalMem),
-    ATTRIBUTE(UnifiedAddressing, canMapHostMemory),
-    ATTRIBUTE(WarpSize, warpSize),
+    int attribute;
+    int offset_in[LAYOUT_COUNT];
+} rows[] = {
+    ROW(name, NONE, 0, 0),
+    ROW(uuid, NONE, NONE, 256),
+    ROW(arch_name, NONE, 396, 1160),
+    ROW(arch, NONE, 356, 1428),
+    ROW(major, ATTRIBUTE(ComputeCapabilityMajor), 328, 360),
+    ROW(memory_bytes, ATTRIBUTE(TotalGlobalMem), 256, 288),
+    ROW(constant_bytes, ATTRIBUTE(TotalConstantMemory), 320, 352),
+    ROW(shared_bytes, ATTRIBUTE(MaxSharedMemoryPerBlock), 264, 296),
+    ROW(shared_bytes, ATTRIBUTE(MaxSharedMemoryPerMultiprocessor), 376, 1416),
+    ROW(shared_bytes, ATTRIBUTE(SharedMemPerMultiprocessor), NONE, 640),
+    ROW(shared_bytes, ATTRIBUTE(SharedMemPerBlockOptin), NONE, 696),
+    ROW(max_pitch, ATTRIBUTE(MaxPitch), 712, 312),
+    ROW(texture_alignment, ATTRIBUTE(TextureAlignment), 720, 368),
+    ROW(texture_alignment, ATTRIBUTE(TexturePitchAlignment), 728, 376),
+    ROW(registers, ATTRIBUTE(MaxRegistersPerBlock), 272, 304),
+    ROW(registers, ATTRIBUTE(MaxRegistersPerMultiprocessor), NONE, 648),
+    ROW(warp_size, ATTRIBUTE(WarpSize), 276, 308),
+    ROW(max_threads, ATTRIBUTE(MaxThreadsPerBlock), 280, 320),
+    ROW(max_threads, ATTRIBUTE(MaxThreadsPerMultiProcessor), 344, 624),
+    ROW(max_block[0], ATTRIBUTE(MaxBlockDimX), 284, 324),
+    ROW(max_block[1], ATTRIBUTE(MaxBlockDimY), 288, 328),
+    ROW(max_block[2], ATTRIBUTE(MaxBlockDimZ), 292, 332),
+    ROW(max_grid, ATTRIBUTE(MaxGridDimX), 296, 336),
+    ROW(max_grid, ATTRIBUTE(MaxGridDimY), 300, 340),
+    ROW(max_grid, ATTRIBUTE(MaxGridDimZ), 304, 344),
+    ROW(units, ATTRIBUTE(MultiprocessorCount), 336, 388),
+    ROW(units, ATTRIBUTE(PhysicalMultiProcessorCount), NONE, NONE),
+    ROW(blocks_per_unit, ATTRIBUTE(MaxBlocksPerMultiProcessor), NONE, 712),
+    ROW(kilohertz, ATTRIBUTE(ClockRate), 308, 348),
+    ROW(kilohertz, ATTRIBUTE(ClockInstructionRate), 352, 1424),
+    ROW(kilohertz, ATTRIBUTE_WALL_CLOCK_RATE, NONE, NONE),
+    ROW(memory_kilohertz, ATTRIBUTE(MemoryClockRate), 312, 608),
+    ROW(memory_bus_width, ATTRIBUTE(MemoryBusWidth), 316, 612),
+    ROW(cache_bytes, ATTRIBUTE(L2CacheSize), 340, 616),
+    ROW(is_integrated, ATTRIBUTE(Integrated), 652, 396),
+    ROW(has_watchdog, ATTRIBUTE(KernelExecTimeout), 736, 392),
+    ROW(maps_host_memory, ATTRIBUTE(CanMapHostMemory), 388, 400),
+    ROW(maps_host_memory, ATTRIBUTE(UnifiedAddressing), NONE, 604),
+    ROW(maps_host_memory, ATTRIBUTE(ManagedMemory), 772, 652),
+    ROW(maps_host_memory, ATTRIBUTE(DirectManagedMemAccessFromHost), 776, 708),
+    ROW(maps_host_memory, ATTRIBUTE_HOST_REGISTER_SUPPORTED, NONE, 728),
+    ROW(shares_addresses, ATTRIBUTE(ConcurrentManagedAccess), 780, 676),
+    ROW(shares_addresses, ATTRIBUTE(PageableMemoryAccess), 784, 672),
+    ROW(shares_addresses, ATTRIBUTE(PageableMemoryAccessUsesHostPageTables), 788, 704),
+    ROW(shares_addresses, ATTRIBUTE(CanUseHostPointerForRegisteredMem), NONE, 684),
+    ROW(shares_addresses, ATTRIBUTE(HostNativeAtomicSupported), NONE, 664),
+};
+
+static const int zero_attributes[] = {
+    ATTRIBUTE(AsicRevision),
+    ATTRIBUTE(CanUseStreamWaitValue),
+    ATTRIBUTE(ComputeCapabilityMinor),
+    ATTRIBUTE(ComputeMode),
+    ATTRIBUTE(ConcurrentKernels),
+    ATTRIBUTE(CooperativeLaunch),
+    ATTRIBUTE(CooperativeMultiDeviceLaunch),
+    ATTRIBUTE(DeviceOverlap),
+    ATTRIBUTE(EccEnabled),
+    ATTRIBUTE(ImageSupport),
+    ATTRIBUTE(IsLargeBar),
+    ATTRIBUTE(IsMultiGpuBoard),
+    ATTRIBUTE(MemoryPoolsSupported),
+    ATTRIBUTE(PciBusId),
+    ATTRIBUTE(PciDeviceId),
+    ATTRIBUTE(PciDomainID),
+    ATTRIBUTE_VIRTUAL_MEMORY_SUPPORTED,
 };
 
 static hipDeviceArch_t describe_arch(const DeviceFeatures *features)
@@ -91,12 +120,6 @@ static hipDeviceArch_t describe_arch(const DeviceFeatures *features)
     };
 }
 
-unsigned properties_blocks_per_unit(const Device *device)
-{
-    return device_is_cpu(device) ? MIN(g_get_num_processors(), CORES_PER_UNIT)
-                                 : HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE;
-}
-
 /* Programs divide differences of clock64() by this. Vulkan does not tell the rate of the device's
  * clock, but drivers read the counter of their timestamps for it. */
 static int clock_kilohertz(const Device *device)
@@ -107,110 +130,66 @@ static int clock_kilohertz(const Device *device)
                : NOMINAL_KILOHERTZ;
 }
 
-hipDeviceProp_t properties_describe(const Device *device)
+Properties properties_describe(const Device *device)
 {
     const VkPhysicalDeviceLimits *limits = &device->properties.limits;
-    VkPhysicalDeviceType type = device->properties.deviceType;
-    int max_threads = MIN(limits->maxComputeWorkGroupInvocations, HIP_MAX_BLOCK_SIZE);
-    hipDeviceProp_t properties = {
-        .gcnArchName = "vulkan",
-        .totalGlobalMem = device_memory_size(device),
-        .totalConstMem = MIN(device_memory_size(device), INT_MAX),
-        .sharedMemPerBlock = limits->maxComputeSharedMemorySize,
-        .maxSharedMemoryPerMultiProcessor = limits->maxComputeSharedMemorySize,
-        .regsPerBlock = 65536,
-        .warpSize = (int)warps_size(),
-        .maxThreadsPerBlock = max_threads,
-        .maxThreadsPerMultiProcessor = max_threads,
-        .maxGridSize = {INT_MAX, INT_MAX, INT_MAX},
-        .clockRate = clock_kilohertz(device),
-        .clockInstructionRate = clock_kilohertz(device),
-        .memoryClockRate = NOMINAL_KILOHERTZ,
-        .memoryBusWidth = 128,
-        .l2CacheSize = 1 << 20,
+    bool is_cpu = device_is_cpu(device);
+    int cores = (int)g_get_num_processors();
+    Properties properties = {
+        .arch_name = "vulkan",
+        .arch = describe_arch(&device->features),
         /* Programs test for the capability that brought the features they use. */
         .major = 6,
-        .multiProcessorCount = type == VK_PHYSICAL_DEVICE_TYPE_CPU
-                                   ? MAX((int)g_get_num_processors() / CORES_PER_UNIT, 1)
-                                   : NOMINAL_GPU_UNITS,
-        .arch = describe_arch(&device->features),
-        .integrated = type != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
-        .kernelExecTimeoutEnabled = type != VK_PHYSICAL_DEVICE_TYPE_CPU,
-        .memPitch = INT_MAX,
-        .textureAlignment = 256,
-        .texturePitchAlignment = 256,
-        .canMapHostMemory = 1,
-        .managedMemory = 1,
-        .directManagedMemAccessFromHost = 1,
-        .concurrentManagedAccess = device->shares_addresses,
-        .pageableMemoryAccess = device->shares_addresses,
-        .pageableMemoryAccessUsesHostPageTables = device->shares_addresses,
+        .memory_bytes = device_memory_size(device),
+        .constant_bytes = MIN(device_memory_size(device), INT_MAX),
+        .shared_bytes = limits->maxComputeSharedMemorySize,
+        .max_pitch = INT_MAX,
+        .texture_alignment = 256,
+        .registers = 65536,
+        .warp_size = (int)warps_size(),
+        .max_threads = MIN(limits->maxComputeWorkGroupInvocations, HIP_MAX_BLOCK_SIZE),
+        .max_grid = INT_MAX,
+        .units = is_cpu ? MAX(cores / CORES_PER_UNIT, 1) : NOMINAL_GPU_UNITS,
+        .blocks_per_unit = is_cpu ? MIN(cores, CORES_PER_UNIT) : HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE,
+        .kilohertz = clock_kilohertz(device),
+        .memory_kilohertz = NOMINAL_KILOHERTZ,
+        .memory_bus_width = 128,
+        .cache_bytes = 1 << 20,
+        .is_integrated = device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+        .has_watchdog = !is_cpu,
+        .maps_host_memory = true,
+        .shares_addresses = device->shares_addresses,
     };
     g_strlcpy(properties.name, device->properties.deviceName, sizeof properties.name);
+    memcpy(properties.uuid.bytes, device->v11.deviceUUID, sizeof properties.uuid.bytes);
     for (int axis = 0; axis < 3; axis++)
-        properties.maxThreadsDim[axis] =
-            MIN(limits->maxComputeWorkGroupSize[axis], (uint32_t)max_threads);
+        properties.max_block[axis] =
+            MIN(limits->maxComputeWorkGroupSize[axis], (uint32_t)properties.max_threads);
     return properties;
+}
+
+static hipError_t fill_layout(void *result, int ordinal, Layout layout)
+{
+    RUNTIME_ENTER(runtime);
+    REQUIRE_VALUE(result);
+    REQUIRE_DEVICE(ordinal);
+    Properties properties = properties_describe(&runtime->device);
+    memset(result, 0, layout_sizes[layout]);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        if (rows[i].offset_in[layout] != NONE)
+            memcpy((char *)result + rows[i].offset_in[layout], (char *)&properties + rows[i].offset,
+                   rows[i].size);
+    return hipSuccess;
 }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId)
 {
-    RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(prop);
-    REQUIRE_DEVICE(deviceId);
-    *prop = properties_describe(&runtime->device);
-    return hipSuccess;
+    return fill_layout(prop, deviceId, LAYOUT_HIP_5);
 }
 
-hipError_t hipDeviceGetAttribute(int *pi, hipDeviceAttribute_t attr, int deviceId)
+hipError_t hipGetDevicePropertiesR0600(hipDeviceProp_t *prop, int deviceId)
 {
-    RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(pi);
-    REQUIRE_DEVICE(deviceId);
-    hipDeviceProp_t properties = properties_describe(&runtime->device);
-    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
-        if (attributes[i].attribute != attr)
-            continue;
-        const void *member = (char *)&properties + attributes[i].offset;
-        *pi = attributes[i].size == sizeof(int) ? *(const int *)member
-                                                : (int)MIN(*(const size_t *)member, INT_MAX);
-        return hipSuccess;
-    }
-    if (attr != hipDeviceAttributeMemoryPoolsSupported && attr != hipDeviceAttributeImageSupport &&
-        attr != hipDeviceAttributeCanUseStreamWaitValue)
-        return runtime_explain(hipErrorNotSupported, "device attribute %d has no meaning on Vulkan",
-                               attr);
-    *pi = 0;
-    return hipSuccess;
-}
-
-hipError_t hipGetDeviceCount(int *count)
-{
-    REQUIRE_VALUE(count);
-    *count = 0;
-    RUNTIME_ENTER(runtime);
-    *count = 1;
-    return hipSuccess;
-}
-
-hipError_t hipSetDevice(int deviceId)
-{
-    RUNTIME_ENTER(runtime);
-    REQUIRE_DEVICE(deviceId);
-    return hipSuccess;
-}
-
-hipError_t hipDeviceGet(hipDevice_t *device, int ordinal)
-{
-    REQUIRE_VALUE(device);
-    RETURN_IF_FAILED(hipSetDevice(ordinal));
-    *device = ordinal;
-    return hipSuccess;
-}
-
-hipError_t hipGetDevice(int *deviceId)
-{
-    return hipDeviceGet(deviceId, 0);
+    return fill_layout(prop, deviceId, LAYOUT_HIP_6);
 }
 
 hipError_t hipChooseDevice(int *device, const hipDeviceProp_t *prop)
@@ -219,119 +198,30 @@ hipError_t hipChooseDevice(int *device, const hipDeviceProp_t *prop)
     return hipGetDevice(device);
 }
 
-hipError_t hipDeviceGetName(char *name, int len, hipDevice_t device)
+RUNTIME_ALIAS(hipGetDevicePropertiesR0000, hipGetDeviceProperties);
+RUNTIME_ALIAS(hipChooseDeviceR0000, hipChooseDevice);
+RUNTIME_ALIAS(hipChooseDeviceR0600, hipChooseDevice);
+
+hipError_t hipDeviceGetAttribute(int *pi, hipDeviceAttribute_t attr, int deviceId)
 {
     RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(name && len > 0);
-    REQUIRE_DEVICE(device);
-    g_strlcpy(name, runtime->device.properties.deviceName, len);
-    return hipSuccess;
-}
-
-hipError_t hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device)
-{
-    RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(uuid);
-    REQUIRE_DEVICE(device);
-    memcpy(uuid->bytes, runtime->device.v11.deviceUUID, sizeof uuid->bytes);
-    return hipSuccess;
-}
-
-hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
-{
-    REQUIRE_VALUE(bytes);
-    REQUIRE_DEVICE(device);
-    return hipMemGetInfo(NULL, bytes);
-}
-
-hipError_t hipDeviceComputeCapability(int *major, int *minor, hipDevice_t device)
-{
-    RETURN_IF_FAILED(
-        hipDeviceGetAttribute(major, hipDeviceAttributeComputeCapabilityMajor, device));
-    return hipDeviceGetAttribute(minor, hipDeviceAttributeComputeCapabilityMinor, device);
-}
-
-hipError_t hipDeviceCanAccessPeer(int *canAccessPeer, int deviceId, int peerDeviceId)
-{
-    REQUIRE_VALUE(canAccessPeer);
-    REQUIRE_DEVICE(deviceId | peerDeviceId);
-    *canAccessPeer = 0;
-    return hipSuccess;
-}
-
-/* The one device has no peer, and may not be its own. */
-hipError_t hipDeviceEnablePeerAccess(int peerDeviceId G_GNUC_UNUSED,
-                                     unsigned int flags G_GNUC_UNUSED)
-{
-    return runtime_fail(hipErrorInvalidDevice);
-}
-
-hipError_t hipDeviceDisablePeerAccess(int peerDeviceId G_GNUC_UNUSED)
-{
-    return runtime_fail(hipErrorPeerAccessNotEnabled);
-}
-
-hipError_t hipDeviceGetLimit(size_t *pValue, enum hipLimit_t limit)
-{
-    REQUIRE_VALUE(pValue);
-    REQUIRE(limit == hipLimitPrintfFifoSize || limit == hipLimitMallocHeapSize,
-            hipErrorUnsupportedLimit);
-    *pValue = limit == hipLimitPrintfFifoSize ? HIP_CHANNEL_WORDS * sizeof(uint64_t)
-                                              : HIP_HEAP_GRANULES * sizeof(HipHeapGranule);
-    return hipSuccess;
-}
-
-hipError_t hipSetDeviceFlags(unsigned flags)
-{
-    RUNTIME_ENTER(runtime);
-    runtime->device_flags = flags;
-    return hipSuccess;
-}
-
-hipError_t hipGetDeviceFlags(unsigned int *flags)
-{
-    RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(flags);
-    *flags = runtime->device_flags;
-    return hipSuccess;
-}
-
-hipError_t hipDeviceSetCacheConfig(hipFuncCache_t cacheConfig)
-{
-    RUNTIME_ENTER(runtime);
-    runtime->cache_config = cacheConfig;
-    return hipSuccess;
-}
-
-hipError_t hipDeviceGetCacheConfig(hipFuncCache_t *cacheConfig)
-{
-    RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(cacheConfig);
-    *cacheConfig = runtime->cache_config;
-    return hipSuccess;
-}
-
-hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig config)
-{
-    REQUIRE_VALUE((unsigned)config <= hipSharedMemBankSizeEightByte);
-    return hipSuccess;
-}
-
-hipError_t hipDeviceGetSharedMemConfig(hipSharedMemConfig *pConfig)
-{
-    REQUIRE_VALUE(pConfig);
-    *pConfig = hipSharedMemBankSizeFourByte;
-    return hipSuccess;
-}
-
-hipError_t hipRuntimeGetVersion(int *runtimeVersion)
-{
-    REQUIRE_VALUE(runtimeVersion);
-    *runtimeVersion = HIP_VERSION;
-    return hipSuccess;
-}
-
-hipError_t hipDriverGetVersion(int *driverVersion)
-{
-    return hipRuntimeGetVersion(driverVersion);
+    REQUIRE_VALUE(pi);
+    REQUIRE_DEVICE(deviceId);
+    Properties properties = properties_describe(&runtime->device);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        if (rows[i].attribute == NONE || rows[i].attribute != (int)attr)
+            continue;
+        const void *member = (char *)&properties + rows[i].offset;
+        *pi = rows[i].size == sizeof(int) ? *(const int *)member
+                                          : (int)MIN(*(const size_t *)member, INT_MAX);
+        return hipSuccess;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(zero_attributes); i++) {
+        if (zero_attributes[i] == (int)attr) {
+            *pi = 0;
+            return hipSuccess;
+        }
+    }
+    return runtime_explain(hipErrorNotSupported, "device attribute %d has no meaning on Vulkan",
+                           attr);
 }

@@ -8,11 +8,9 @@
 
 #include "../../common/abi.h"
 #include "../device/device.h"
+#include "api.h"
 
-#include <hip/hip_runtime_api.h>
 #include <pthread.h>
-
-#define RUNTIME_EXPORT __attribute__((visibility("default")))
 
 #define RETURN_IF_FAILED(call)                                                                     \
     do {                                                                                           \
@@ -270,9 +268,21 @@ bool process_is_exiting_thread(void);
 bool process_can_compile(const Runtime *runtime);
 
 /* properties.c */
-hipDeviceProp_t properties_describe(const Device *device);
-/* The most blocks that a multiprocessor runs at once, however small they are. */
-unsigned properties_blocks_per_unit(const Device *device);
+/* Each member has the type that it has in hipDeviceProp_t. A unit is a multiprocessor, whose limits
+ * are those of a block. */
+typedef struct {
+    char name[256], arch_name[256];
+    hipUUID uuid;
+    hipDeviceArch_t arch;
+    int major; /* of the compute capability, whose minor number is 0 */
+    size_t memory_bytes, constant_bytes, shared_bytes, max_pitch, texture_alignment;
+    int registers, warp_size, max_threads, max_block[3], max_grid;
+    int units, blocks_per_unit;
+    int kilohertz, memory_kilohertz, memory_bus_width, cache_bytes;
+    int is_integrated, has_watchdog, maps_host_memory, shares_addresses;
+} Properties;
+
+Properties properties_describe(const Device *device);
 
 /* heap.c */
 void heap_init(Heap *heap);
@@ -456,6 +466,7 @@ hipError_t capture_refuse_in_any_mode(Runtime *runtime, hipError_t code);
 hipError_t capture_refuse_unless_relaxed(Runtime *runtime);
 
 /* stream.c */
+bool stream_is_null(hipStream_t handle);
 hipError_t stream_find(Runtime *runtime, hipStream_t handle, Stream **stream);
 /* How far the backlog must have come before the stream's next work may start. */
 uint64_t stream_position(const Runtime *runtime, const Stream *stream);

@@ -5,10 +5,15 @@
 #define HIGHEST_PRIORITY (-1)
 #define LOWEST_PRIORITY 1
 
+bool stream_is_null(hipStream_t handle)
+{
+    return !handle || handle == STREAM_LEGACY;
+}
+
 hipError_t stream_find(Runtime *runtime, hipStream_t handle, Stream **stream)
 {
     static _Thread_local Stream per_thread;
-    *stream = !handle                        ? &runtime->null_stream
+    *stream = stream_is_null(handle)         ? &runtime->null_stream
               : handle == hipStreamPerThread ? &per_thread
                                              : g_hash_table_lookup(runtime->streams, handle);
     REQUIRE(*stream, hipErrorInvalidHandle);
@@ -103,7 +108,7 @@ static hipError_t position_to_wait_for(Runtime *runtime, hipStream_t handle, uin
     RETURN_IF_FAILED(stream_find(runtime, handle, &stream));
     *position = stream_position(runtime, stream);
     RETURN_IF_FAILED(capture_refuse(&stream->place, hipErrorStreamCaptureUnsupported));
-    return handle ? capture_refuse_unless_relaxed(runtime) : hipSuccess;
+    return stream_is_null(handle) ? hipSuccess : capture_refuse_unless_relaxed(runtime);
 }
 
 hipError_t hipStreamQuery(hipStream_t stream)

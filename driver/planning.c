@@ -29,6 +29,7 @@ static const char *ask_compiler(const gantry_call *call, Words args)
 
 static Words processors(const gantry_call *call, const char *triple)
 {
+    target_of(call)->arch_source = call->core->compiler_name(call);
     return clang_processors(target_of(call)->targets, triple);
 }
 

@@ -70,7 +70,12 @@ const char *target_parse_arch(Target *target, const char *text)
     target->call.toolchain->known_archs(&target->call, collector(context, known));
     const char *processor = arena_copy_length(context->arena, text, strcspn(text, ":"));
     const char *nearest = words_nearest(words_of(known), processor);
-    fail(&context->error, "unknown arch '%s' for %s%s", text, target->call.triple,
+    const char *source =
+        target->arch_source
+            ? arena_format(context->arena, " in %s; a newer GPU needs a newer compiler",
+                           target->arch_source)
+            : "";
+    fail(&context->error, "unknown arch '%s' for %s%s%s", text, target->call.triple, source,
          nearest ? arena_format(context->arena, "; did you mean '%s'?", nearest) : "");
     return NULL;
 }

@@ -21,7 +21,8 @@ struct Target {
     const Targets *targets;
     const Toolchain *toolchain;
     ArgList *args;
-    GHashTable *dropped; /* the arguments that its toolchain keeps from the compiler */
+    GHashTable *dropped;     /* the arguments that its toolchain keeps from the compiler */
+    const char *arch_source; /* the program whose list of archs its toolchain uses, or NULL */
 };
 
 /* Starts with no target. */

@@ -18,6 +18,11 @@ static inline bool equal(const char *left, const char *right)
     return strcmp(left, right) == 0;
 }
 
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool has_arg(const gantry_call *call, const char *name)
 {
     return call->core->value(call, name);
@@ -30,23 +35,38 @@ const char *file_in(const gantry_call *call, const char *folder, const char *nam
 const char *first_with(const gantry_call *call, const char *const *folders, const char *name);
 /* The file's path in the first of the folders that has it, or NULL. */
 const char *find_in(const gantry_call *call, const char *const *folders, const char *name);
+/* The path in a folder that matches a pattern and is last in the order of versions, or NULL. */
+const char *newest_match(const gantry_call *call, const char *folder, const char *pattern);
 bool file_mentions(const gantry_call *call, const char *path, const char *text);
+/* The number that follows the text where the file first has it, or 0. */
+int number_in_file(const char *path, const char *text);
+/* The folder above the one that holds a program, once links are followed, or NULL. */
+const char *program_prefix(const gantry_call *call, const char *program);
 const char *join(const gantry_call *call, const char *separator, const char *const *texts);
+bool is_one_of(const char *text, const char *const *texts);
 /* Adds the parts of a text such as "a,b" that are not empty. */
 void add_parts(const gantry_call *call, const char *text, const char *separator, gantry_list *list);
 
-/* target_id.c */
-typedef enum {
-    HAS_XNACK = 1 << 0,
-    HAS_SRAMECC = 1 << 1,
-    /* Single-precision denormals are slow there, so they are flushed by default. */
-    SLOW_DENORMALS = 1 << 2,
-    HAS_WAVE32 = 1 << 3,
-} ProcessorTraits;
+/* compiler.c */
+/* The clang that the user's hipcc would run, or NULL. */
+const char *compiler_find(const gantry_call *call);
+/* The remaining functions ask the clang that was chosen. */
+const char *compiler_resource_folder(const gantry_call *call);
+int compiler_code_object_version(const gantry_call *call);
+bool compiler_defines(const gantry_call *call, const char *macro);
+bool compiler_accepts(const gantry_call *call, const char *option);
+/* The first of the options that clang gives lld in a HIP link to begin with `prefix`, or NULL. */
+const char *compiler_lld_option(const gantry_call *call, const char *prefix);
+/* Adds the options for code generation that clang gives lld in every HIP link. */
+void compiler_add_lld_options(const gantry_call *call, gantry_list *options);
+/* Adds the further ones that it gives for thin LTO. */
+void compiler_add_thin_lto_options(const gantry_call *call, gantry_list *options);
+bool compiler_gives_lld_mllvm(const gantry_call *call);
 
-/* 0 for a processor that is not known. */
-unsigned processor_traits(const char *processor);
+/* target_id.c */
 bool target_has_wave64(const gantry_call *call);
+/* Whether single-precision denormals are slow there, so that they are flushed by default. */
+bool target_has_slow_denormals(const gantry_call *call);
 const char *target_id_parse(const gantry_call *call, const char *text);
 void target_id_list(const gantry_call *call, gantry_list *archs);
 /* The archs of this machine's GPUs; there may be none. */
@@ -69,7 +89,13 @@ typedef struct {
 } Rocm;
 
 const Rocm *rocm_find(const gantry_call *call);
-const char *rocm_find_compiler(const gantry_call *call);
+/* The root that --rocm-path= or ROCM_PATH names, or NULL. */
+const char *rocm_given_root(const gantry_call *call);
+void rocm_add_usual_roots(const gantry_call *call, gantry_list *roots);
+/* Adds what makes clang compile the headers of the HIP that was found, and of no other. */
+void rocm_add_include_args(const gantry_call *call, gantry_list *args);
+/* Reports an error if HIP_PLATFORM asks for another vendor's GPUs. */
+void rocm_check_platform(const gantry_call *call);
 
 /* mismatches.c */
 /* Adds the arguments that make clang accept the installed headers. */

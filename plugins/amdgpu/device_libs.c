@@ -2,6 +2,10 @@
  * library, and must agree with the compile's own flags. */
 #include "amdgpu.h"
 
+/* Up to these versions, clang links hip.bc and oclc_daz_opt whether or not ROCm needs them. */
+#define LAST_CLANG_WITH_HIP_LIBRARY 20
+#define LAST_CLANG_WITH_DAZ_LIBRARY 21
+
 static void add(const gantry_call *call, gantry_list *list, const char *file, const char *advice)
 {
     const Rocm *rocm = rocm_find(call);
@@ -25,9 +29,21 @@ static void add_library(const gantry_call *call, gantry_list *list, const char *
         "--rocm-device-lib-path=, or pass -nogpulib");
 }
 
+/* ROCm removes a control library once its other libraries stop reading the constant, so one that is
+ * missing in all of its variants is not needed. */
+static void add_control(const gantry_call *call, gantry_list *list, const char *name,
+                        const char *variant, const char *advice)
+{
+    const char *folder = rocm_find(call)->bitcode_folder;
+    const char *file = call->core->format(call, "oclc_%s_%s.bc", name, variant);
+    if (file_in(call, folder, file) ||
+        newest_match(call, folder, call->core->format(call, "oclc_%s_*.bc", name)))
+        add(call, list, file, advice);
+}
+
 static void add_switch(const gantry_call *call, gantry_list *list, const char *name, bool on)
 {
-    add_library(call, list, call->core->format(call, "%s_%s", name, on ? "on" : "off"));
+    add_control(call, list, name, on ? "on" : "off", "reinstall ROCm's device libraries");
 }
 
 static void add_controls(const gantry_call *call, gantry_list *list)
@@ -44,19 +60,22 @@ static void add_controls(const gantry_call *call, gantry_list *list)
                       core->flag(call, "-fhip-fp32-correctly-rounded-divide-sqrt",
                                  "-fno-hip-fp32-correctly-rounded-divide-sqrt",
                                  call->model != GANTRY_MODEL_DIRECT);
-    if (mismatches_need(call, "oclc_daz_opt"))
-        add_switch(call, list, "oclc_daz_opt",
+    if (core->compiler_major(call) <= LAST_CLANG_WITH_DAZ_LIBRARY ||
+        mismatches_need(call, "oclc_daz_opt"))
+        add_switch(call, list, "daz_opt",
                    call->toolchain->denormal_mode(call, GANTRY_FLOAT_SINGLE) ==
                        GANTRY_DENORMALS_FLUSH);
-    add_switch(call, list, "oclc_unsafe_math", unsafe || fast);
-    add_switch(call, list, "oclc_finite_only", finite || fast);
-    add_switch(call, list, "oclc_correctly_rounded_sqrt", exact_sqrt);
-    add_switch(call, list, "oclc_wavefrontsize64", target_has_wave64(call));
-    add(call, list, core->format(call, "oclc_isa_version_%s.bc", call->processor + strlen("gfx")),
+    add_switch(call, list, "unsafe_math", unsafe || fast);
+    add_switch(call, list, "finite_only", finite || fast);
+    add_switch(call, list, "correctly_rounded_sqrt", exact_sqrt);
+    add_switch(call, list, "wavefrontsize64", target_has_wave64(call));
+    add_control(
+        call, list, "isa_version", call->processor + strlen("gfx"),
         core->format(
             call, "these libraries do not know %s, so give newer ones with --rocm-device-lib-path=",
             call->processor));
-    add(call, list, core->format(call, "oclc_abi_version_%d00.bc", code_object_version(call)),
+    add_control(
+        call, list, "abi_version", core->format(call, "%d00", code_object_version(call)),
         "give newer libraries with --rocm-device-lib-path=, or lower -mcode-object-version=");
 }
 
@@ -99,7 +118,9 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
         add_library(call, whole, "asanrtl");
     if (opencl)
         add_library(call, internal, "opencl");
-    else if (call->model == GANTRY_MODEL_HIP && mismatches_need(call, "hip") &&
+    else if (call->model == GANTRY_MODEL_HIP &&
+             (call->core->compiler_major(call) <= LAST_CLANG_WITH_HIP_LIBRARY ||
+              mismatches_need(call, "hip")) &&
              file_in(call, rocm_find(call)->bitcode_folder, "hip.bc"))
         add_library(call, internal, "hip");
     add_library(call, internal, "ocml");

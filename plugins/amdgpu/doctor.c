@@ -15,7 +15,8 @@ static void describe_bitcode(const gantry_call *call, const Rocm *rocm, gantry_l
     target_id_list(call, known);
     for (const char *const *arch = core->items(known); *arch; arch++)
         if (file_in(call, rocm->bitcode_folder,
-                    core->format(call, "oclc_isa_version_%s.bc", *arch + strlen("gfx"))))
+                    core->format(call, "oclc_isa_version_%s.bc", *arch + strlen("gfx"))) ||
+            !newest_match(call, rocm->bitcode_folder, "oclc_isa_version_*"))
             core->add(served, *arch);
     core->add_format(lines, "device libraries: %s", rocm->bitcode_folder);
     core->add_format(lines, "archs that they serve: %s", join(call, " ", core->items(served)));

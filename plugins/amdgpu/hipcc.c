@@ -20,13 +20,6 @@ typedef struct {
     bool links;
 } Inputs;
 
-static bool is_one_of(const char *text, const char *const *texts)
-{
-    while (*texts && !equal(text, *texts))
-        texts++;
-    return *texts;
-}
-
 static const char *guess_language(const gantry_call *call, const char *path)
 {
     const char *extension = strrchr(path, '.') ?: "";
@@ -136,10 +129,8 @@ static void add_banner(const gantry_call *call, gantry_list *words, gantry_list 
 void hipcc_rewrite(const gantry_call *call, gantry_list *words, gantry_list *banner)
 {
     const gantry_services *core = call->core;
-    const char *compiler_folder = getenv("HIP_CLANG_PATH");
     Inputs inputs = read_inputs(call);
-    if (compiler_folder && *compiler_folder)
-        core->add_format(words, "--llvm-path=%s", compiler_folder);
+    rocm_check_platform(call);
     core->add(words, "--driver-mode=g++");
     if (!has_arg(call, "-O") && has_arg(call, ""))
         core->add(words, "-O3");

@@ -7,8 +7,8 @@
 /* The first HIP runtime that loads compressed bundles. It reads format 2, as later ones do. */
 #define COMPRESSION_SINCE HIP_VERSION(6, 2)
 
-/* Clang's default for how many parts LTO splits the code into. Another number gives other code. */
-#define PARTITIONS "8"
+/* The first clang whose linker wrapper has --device-compiler=. */
+#define DEVICE_COMPILER_SINCE 20
 
 /* An option that steers clang's back end, and lld's spelling of it, to which the option's value is
  * appended. It has no effect if `opposite` comes later. */
@@ -100,15 +100,11 @@ static void add_code_generation(const gantry_call *call, gantry_list *command)
     if (*call->processor)
         core->add_format(command, "-plugin-opt=mcpu=%s", call->processor);
     add_optimisation(call, command);
-    if (call->lto == GANTRY_LTO_THIN)
-        core->add_all(command,
-                      GANTRY_NAMES("-plugin-opt=thinlto", "-plugin-opt=-force-import-all",
-                                   "-plugin-opt=-avail-extern-to-local",
-                                   "-plugin-opt=-avail-extern-gv-in-addrspace-to-local=3"));
     add_back_end_options(call, command);
     add_features(call, command);
     FOR_EACH_ARG (arg, call)
-        if (equal(arg->name, "-mllvm") || equal(arg->name, "-mllvm="))
+        if ((equal(arg->name, "-mllvm") || equal(arg->name, "-mllvm=")) &&
+            (call->model == GANTRY_MODEL_DIRECT || compiler_gives_lld_mllvm(call)))
             core->add_format(command, "-plugin-opt=%s", arg->value);
     if (core->last_arg(call, GANTRY_NAMES("-save-temps", "-save-temps=")))
         core->add(command, "-save-temps");
@@ -119,7 +115,7 @@ static void add_linker_arg(const gantry_call *call, const gantry_arg *arg, gantr
     const gantry_services *core = call->core;
     if (equal(arg->name, "-Xoffload-linker") || equal(arg->name, "-Xlinker")) {
         const char *word = arg->words[1];
-        bool for_llvm = strncmp(word, "-mllvm=", strlen("-mllvm=")) == 0;
+        bool for_llvm = starts_with(word, "-mllvm=");
         core->add(command,
                   for_llvm ? core->format(call, "-plugin-opt=%s", strchr(word, '=') + 1) : word);
     } else if (equal(arg->name, "-l") || equal(arg->name, "-L")) {
@@ -141,10 +137,13 @@ static void build_link(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
     gantry_list *command = core->command(call, core->program(call, "lld"));
-    core->add_all(command, GANTRY_NAMES("-flavor", "gnu", "-m", "elf64_amdgpu", "--no-undefined",
-                                        "-shared", "-plugin-opt=-amdgpu-internalize-symbols"));
-    core->add_format(command, "--lto-partitions=%s",
-                     core->value(call, "-flto-partitions=") ?: PARTITIONS);
+    core->add_all(
+        command, GANTRY_NAMES("-flavor", "gnu", "-m", "elf64_amdgpu", "--no-undefined", "-shared"));
+    compiler_add_lld_options(call, command);
+    if (call->lto == GANTRY_LTO_THIN)
+        compiler_add_thin_lto_options(call, command);
+    if (has_arg(call, "-flto-partitions="))
+        core->add_format(command, "--lto-partitions=%s", core->value(call, "-flto-partitions="));
     add_code_generation(call, command);
     /* A kernel in a static library may be used only by host code, which this link does not see. */
     core->add(command, "--whole-archive");
@@ -160,6 +159,8 @@ static void build_direct_link(const gantry_call *call, const gantry_step *step)
     gantry_list *command = core->command(call, core->program(call, "ld.lld"));
     core->add_all(command, has_arg(call, "-r") ? GANTRY_NAMES("-r")
                                                : GANTRY_NAMES("--no-undefined", "-shared"));
+    if (call->lto == GANTRY_LTO_THIN)
+        compiler_add_thin_lto_options(call, command);
     add_code_generation(call, command);
     add_files(call, step, command);
     FOR_EACH_ARG (arg, call)
@@ -184,6 +185,12 @@ static void choose_compressed_format(const gantry_call *call)
                           "the HIP %s runtime in %s cannot load compressed fat binaries; drop "
                           "--offload-compress, or give HIP 6.2 or later with --hip-path=",
                           rocm->hip_version_text, rocm->hip_root);
+    /* Compression levels came just before format 2. */
+    else if (!compiler_accepts(call, "--offload-compression-level=1"))
+        call->core->error(call,
+                          "%s compresses fat binaries in a format that HIP runtimes cannot load; "
+                          "drop --offload-compress, or use clang 19 or later",
+                          call->core->compiler_name(call));
     call->core->set_environment(call, variable, getenv(variable) ?: "2");
 }
 
@@ -219,12 +226,15 @@ static void build_pack(const gantry_call *call, const gantry_step *step)
 void linker_add_wrapper_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
-    core->add_format(args, "--device-compiler=%s=-mcode-object-version=%d", call->triple,
-                     code_object_version(call));
+    if (core->compiler_major(call) >= DEVICE_COMPILER_SINCE)
+        core->add_format(args, "--device-compiler=%s=-mcode-object-version=%d", call->triple,
+                         code_object_version(call));
     if (call->model != GANTRY_MODEL_HIP)
         return;
-    if (!has_arg(call, "-flto-partitions="))
-        core->add_format(args, "--device-compiler=%s=-flto-partitions=" PARTITIONS, call->triple);
+    const char *partitions = compiler_lld_option(call, "--lto-partitions=");
+    if (partitions && !has_arg(call, "-flto-partitions="))
+        core->add_format(args, "--device-compiler=%s=-flto-partitions%s", call->triple,
+                         strchr(partitions, '='));
     if (compresses(call)) {
         choose_compressed_format(call);
         core->add(args, "--compress");

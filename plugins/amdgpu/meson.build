@@ -3,6 +3,7 @@ machine_triple = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout
 
 shared_module(
   'amdgpu',
+  'compiler.c',
   'device_libs.c',
   'doctor.c',
   'helpers.c',
@@ -21,6 +22,7 @@ shared_module(
 )
 configure_file(input: 'amdgpu.ini', output: 'amdgpu.ini', copy: true, install_dir: amdgpu_dir)
 subdir('include')
+subdir('cmake/lib/clang/gantry')
 subdir('cmake/lib/cmake/hip-lang')
 
 run_command('ln', '-sfn', 'gantry', build_root / 'driver' / 'gantry-hipcc', check: true)

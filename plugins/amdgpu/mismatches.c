@@ -1,10 +1,12 @@
-/* Where clang and an older ROCm disagree, and what mends each case. Every row is decided by what
- * the installed files say, so a current ROCm gets none of them. */
+/* Where clang and an older ROCm disagree, and what mends each case. A row applies only if the
+ * installed files need it and the chosen clang does not already do it, so a ROCm with its own clang
+ * gets few or none. */
 #include "amdgpu.h"
 
 #include <stdlib.h>
 
-#define NEWEST_CODE_OBJECT 6
+#define OLDEST_CODE_OBJECT 4
+#define GENERIC_CODE_OBJECT 6 /* the first with generic processors, such as gfx11-generic */
 
 typedef enum {
     DEFINE_WAVEFRONT_SIZE,
@@ -20,28 +22,47 @@ typedef struct {
     const char *mention; /* in that file; NULL if the trouble is that the file is missing */
     Remedy remedy;
     const char *subject;
-    const char *unless; /* a mention that shows the file to be mended already; may be NULL */
+    bool (*unless)(const gantry_call *call,
+                   const char *path); /* gets the file's path; may be NULL */
 } Mismatch;
+
+/* Clang never defined the macro for SPIR-V. */
+static bool clang_defines_wavefront_size(const gantry_call *call, const char *path)
+{
+    (void)path;
+    return (!*call->processor || starts_with(call->processor, "gfx")) &&
+           compiler_defines(call, "__AMDGCN_WAVEFRONT_SIZE");
+}
+
+static bool clang_defines_reciprocals(const gantry_call *call, const char *path)
+{
+    (void)path;
+    const char *header =
+        file_in(call, compiler_resource_folder(call), "include/__clang_hip_libdevice_declares.h");
+    return header && file_mentions(call, header, "__llvm_amdgcn_rcp_f16");
+}
+
+static bool shuffles_are_mended(const gantry_call *call, const char *path)
+{
+    return file_mentions(call, path, "maybe_undef");
+}
 
 #define DETAIL "include/hip/amd_detail/"
 
 static const Mismatch mismatches[] = {
     {DETAIL "amd_warp_functions.h", "__AMDGCN_WAVEFRONT_SIZE", DEFINE_WAVEFRONT_SIZE,
-     "__AMDGCN_WAVEFRONT_SIZE", NULL},
+     "__AMDGCN_WAVEFRONT_SIZE", clang_defines_wavefront_size},
     {DETAIL "amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16", INCLUDE_HEADER, "__gantry_half_reciprocal.h",
-     NULL},
+     clang_defines_reciprocals},
     {DETAIL "amd_hip_atomic.h", "llvm.amdgcn.atomic.inc", INCLUDE_HEADER, "__gantry_atomic_wrap.h",
      NULL},
-    {DETAIL "amd_warp_functions.h", "__shfl", PUT_FOLDER_FIRST, "shuffles", "maybe_undef"},
+    {DETAIL "amd_warp_functions.h", "__shfl", PUT_FOLDER_FIRST, "shuffles", shuffles_are_mended},
     {DETAIL "amd_device_functions.h", "__atomic_work_item_fence", LINK_LIBRARY, "hip", NULL},
     {"ocml.bc", "__oclc_daz_opt", LINK_LIBRARY, "oclc_daz_opt", NULL},
     {"asanrtl.bc", "preserve_asan_functions", INCLUDE_FOR_SANITIZER, "__gantry_keep_sanitizer.h",
      NULL},
     {"lib/cmake/hip-lang/hip-lang-config.cmake", NULL, SUPPLY_CMAKE_PACKAGE, "hip-lang", NULL},
 };
-
-/* The first HIP runtime that loads each version of code objects. */
-static const int first_runtime[] = {[5] = HIP_VERSION(5, 6), [6] = HIP_VERSION(6, 3)};
 
 static bool applies(const gantry_call *call, const Mismatch *mismatch)
 {
@@ -54,7 +75,7 @@ static bool applies(const gantry_call *call, const Mismatch *mismatch)
     if (!mismatch->mention)
         return !path;
     return path && file_mentions(call, path, mismatch->mention) &&
-           !(mismatch->unless && file_mentions(call, path, mismatch->unless));
+           !(mismatch->unless && mismatch->unless(call, path));
 }
 
 void mismatches_add_args(const gantry_call *call, int wavefront_size, gantry_list *args)
@@ -97,25 +118,34 @@ void mismatches_describe(const gantry_call *call, gantry_list *lines)
                                    row->subject);
 }
 
+static bool rocm_takes(const gantry_call *call, int version)
+{
+    const Rocm *rocm = rocm_find(call);
+    int first_runtime = version >= 6 ? HIP_VERSION(6, 3) : HIP_VERSION(5, 6);
+    if (rocm->hip_root && rocm->hip_version < first_runtime)
+        return false;
+    return !call->core->flag(call, "--offloadlib", "-nogpulib", true) ||
+           file_in(call, rocm->bitcode_folder,
+                   call->core->format(call, "oclc_abi_version_%d00.bc", version)) ||
+           !newest_match(call, rocm->bitcode_folder, "oclc_abi_version_*");
+}
+
 int code_object_version(const gantry_call *call)
 {
     const char *given = call->core->value(call, "-mcode-object-version=");
-    if (given && (strlen(given) != 1 || *given < '4' || *given > '0' + NEWEST_CODE_OBJECT))
-        call->core->error(call, "invalid value '%s' in -mcode-object-version=; use 4 to %d", given,
-                          NEWEST_CODE_OBJECT);
+    if (given &&
+        (strlen(given) != 1 || *given < '0' + OLDEST_CODE_OBJECT ||
+         !compiler_accepts(call, call->core->format(call, "-mcode-object-version=%s", given))))
+        call->core->error(
+            call,
+            "invalid value '%s' in -mcode-object-version=; use %d or a later one that %s knows",
+            given, OLDEST_CODE_OBJECT, call->core->compiler_name(call));
     if (given)
         return (int)strtol(given, NULL, 10);
-    /* Generic processors exist only from version 6 on. */
+    int version = compiler_code_object_version(call);
     if (strstr(call->processor, "generic"))
-        return NEWEST_CODE_OBJECT;
-    const Rocm *rocm = rocm_find(call);
-    const char *folder =
-        call->core->flag(call, "--offloadlib", "-nogpulib", true) ? rocm->bitcode_folder : NULL;
-    int version = NEWEST_CODE_OBJECT;
-    while (version > 4 &&
-           ((rocm->hip_root && rocm->hip_version < first_runtime[version]) ||
-            (folder && !file_in(call, folder,
-                                call->core->format(call, "oclc_abi_version_%d00.bc", version)))))
+        return version > GENERIC_CODE_OBJECT ? version : GENERIC_CODE_OBJECT;
+    while (version > OLDEST_CODE_OBJECT && !rocm_takes(call, version))
         version--;
     return version;
 }

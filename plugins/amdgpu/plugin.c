@@ -2,6 +2,8 @@
  * version and so on) apply, since each compile goes through clang's driver. */
 #include "amdgpu.h"
 
+#include <stdlib.h>
+
 static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phase)
 {
     if (phase == GANTRY_PHASE_LINK)
@@ -15,8 +17,11 @@ static void add_hip_args(const gantry_call *call, int wavefront_size, gantry_lis
 {
     const gantry_services *core = call->core;
     const Rocm *rocm = rocm_find(call);
+    /* An arch on the command line says more than the variable does. */
+    if (!has_arg(call, "--offload-arch="))
+        rocm_check_platform(call);
     if (rocm->hip_root)
-        core->add_format(args, "--hip-path=%s", rocm->hip_root);
+        rocm_add_include_args(call, args);
     else if (!has_arg(call, "-nogpuinc"))
         core->error(call,
                     "cannot find HIP in %s; install it (Debian: libamdhip64-dev), give its root "
@@ -47,7 +52,8 @@ static void translate_args(const gantry_call *call, const char *language, gantry
         core->add_format(args, "--offload-arch=%s", call->arch);
         drop_unwanted_sanitizers(call);
     }
-    if (!has_arg(call, "-mcode-object-version=") && code_object_version(call) < 6)
+    if (!has_arg(call, "-mcode-object-version=") &&
+        code_object_version(call) != compiler_code_object_version(call))
         core->add_format(args, "-mcode-object-version=%d", code_object_version(call));
     if (call->model == GANTRY_MODEL_HIP)
         add_hip_args(call, target_has_wave64(call) ? 64 : 32, args);
@@ -62,17 +68,34 @@ static void host_args(const gantry_call *call, gantry_list *args)
     call->core->add(args, "-fno-gpu-sanitize");
 }
 
+static bool user_gives_runtime(const gantry_call *call)
+{
+    gantry_list *folders = call->core->new_list(call);
+    add_parts(call, getenv("LIBRARY_PATH") ?: "", ":", folders);
+    FOR_EACH_ARG (arg, call)
+        if (equal(arg->name, "-L"))
+            call->core->add(folders, arg->value);
+    return find_in(call, call->core->items(folders), "libamdhip64.so");
+}
+
 static void link_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
     if (call->model != GANTRY_MODEL_HIP || has_arg(call, "-no-hip-rt"))
         return;
-    const char *folder = rocm_find(call)->library_folder;
+    const Rocm *rocm = rocm_find(call);
+    const char *folder = rocm->library_folder;
     if (folder)
         core->add_format(args, "-L%s", folder);
+    /* The linker would take the runtime of any other ROCm that the system has. */
+    else if (rocm->hip_root && !call->only_prints && !user_gives_runtime(call))
+        core->error(call,
+                    "HIP %s in %s has no libamdhip64.so; install its runtime, give the folder of "
+                    "that with -L, or pass -no-hip-rt",
+                    rocm->hip_version_text, rocm->hip_root);
     /* The dynamic loader would not find a runtime outside /usr/lib without a run path. */
     if (folder && core->flag(call, "-frtlib-add-rpath", "-fno-rtlib-add-rpath",
-                             strncmp(folder, "/usr/lib", strlen("/usr/lib")) != 0))
+                             !starts_with(folder, "/usr/lib")))
         core->add_all(args, GANTRY_NAMES("-Xlinker", "-rpath", "-Xlinker", folder));
     core->add(args, "-lamdhip64");
 }
@@ -83,9 +106,8 @@ static gantry_denormals denormal_mode(const gantry_call *call, gantry_float type
         call, GANTRY_NAMES("-fgpu-flush-denormals-to-zero", "-fno-gpu-flush-denormals-to-zero",
                            "-cl-denorms-are-zero"));
     const char *for_all = call->core->value(call, "-fdenormal-fp-math=");
-    bool flush =
-        type == GANTRY_FLOAT_SINGLE &&
-        (arg ? !strstr(arg->name, "-fno-") : processor_traits(call->processor) & SLOW_DENORMALS);
+    bool flush = type == GANTRY_FLOAT_SINGLE &&
+                 (arg ? !strstr(arg->name, "-fno-") : target_has_slow_denormals(call));
     if (for_all)
         flush = strstr(for_all, "preserve-sign") || strstr(for_all, "positive-zero");
     return flush ? GANTRY_DENORMALS_FLUSH : GANTRY_DENORMALS_KEEP;
@@ -111,7 +133,7 @@ static const gantry_toolchain amdgpu = {
     .host_args = host_args,
     .link_args = link_args,
     .wrapper_args = linker_add_wrapper_args,
-    .find_compiler = rocm_find_compiler,
+    .find_compiler = compiler_find,
     .rewrite_command = hipcc_rewrite,
     .describe = doctor_describe,
 };

@@ -3,10 +3,9 @@
  */
 #include "amdgpu.h"
 
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static const char *const version_files[] = {"bin/.hipVersion", "share/hip/version"};
 
@@ -16,59 +15,37 @@ static const char *setting(const gantry_call *call, const char *option, const ch
     return value && *value ? value : NULL;
 }
 
-static void add_newest_in_opt(const gantry_call *call, gantry_list *roots)
+const char *rocm_given_root(const gantry_call *call)
 {
-    glob_t found;
-    const char *newest = NULL;
-    if (glob("/opt/rocm-[0-9]*", 0, NULL, &found) == 0)
-        for (char **path = found.gl_pathv; *path; path++)
-            if (!newest || strverscmp(*path, newest) > 0)
-                newest = *path;
-    if (newest)
-        call->core->add(roots, newest);
-    globfree(&found);
+    return setting(call, "--rocm-path=", "ROCM_PATH");
 }
 
-/* The folder above clang's bin. */
-static const char *compiler_prefix(const gantry_call *call)
+void rocm_add_usual_roots(const gantry_call *call, gantry_list *roots)
 {
-    char path[PATH_MAX];
-    const char *clang = call->core->program(call, "clang");
-    if (!clang || !realpath(clang, path))
-        return "/usr";
-    for (int level = 0; level < 2 && strrchr(path, '/'); level++)
-        *strrchr(path, '/') = '\0';
-    return call->core->format(call, "%s", path);
+    call->core->add_all(roots,
+                        GANTRY_NAMES("/opt/rocm", newest_match(call, "/opt", "rocm-[0-9]*")));
+    call->core->add_all(roots, GANTRY_NAMES("/usr/local", "/usr"));
 }
 
-static const char *const *list_roots(const gantry_call *call, const char *prefix)
+static const char *const *list_roots(const gantry_call *call)
 {
     const gantry_services *core = call->core;
     gantry_list *roots = core->new_list(call);
-    const char *given = setting(call, "--rocm-path=", "ROCM_PATH");
-    if (given) {
-        core->add(roots, given);
+    if (rocm_given_root(call)) {
+        core->add(roots, rocm_given_root(call));
         return core->items(roots);
     }
     /* ROCm's own clang is in ROOT/llvm or ROOT/lib/llvm. */
-    for (const char *const *tail = GANTRY_NAMES("/lib/llvm", "/llvm", ""); prefix && *tail;
-         tail++) {
+    const char *prefix = program_prefix(call, core->program(call, "clang")) ?: "";
+    for (const char *const *tail = GANTRY_NAMES("/lib/llvm", "/llvm", ""); *tail; tail++) {
         int length = (int)strlen(prefix) - (int)strlen(*tail);
         if (length > 0 && equal(prefix + length, *tail)) {
             core->add_format(roots, "%.*s", length, prefix);
             break;
         }
     }
-    core->add(roots, "/opt/rocm");
-    add_newest_in_opt(call, roots);
-    core->add_all(roots, GANTRY_NAMES("/usr/local", "/usr"));
+    rocm_add_usual_roots(call, roots);
     return core->items(roots);
-}
-
-const char *rocm_find_compiler(const gantry_call *call)
-{
-    const char *const *roots = list_roots(call, NULL);
-    return find_in(call, roots, "llvm/bin/clang") ?: find_in(call, roots, "lib/llvm/bin/clang");
 }
 
 static void add_library_folders(const gantry_call *call, const char *root, const char *tail,
@@ -139,22 +116,23 @@ static void add_given_bitcode_folders(const gantry_call *call, gantry_list *fold
 }
 
 static void add_usual_bitcode_folders(const gantry_call *call, const char *const *roots,
-                                      const char *prefix, gantry_list *folders)
+                                      gantry_list *folders)
 {
     const gantry_services *core = call->core;
     const char *resources =
         core->value(call, "-resource-dir=") ?: core->value(call, "-resource-dir");
-    bool root_given = setting(call, "--rocm-path=", "ROCM_PATH");
-    if (resources || !root_given)
+    if (resources || !rocm_given_root(call))
         core->add_format(folders, "%s/lib/amdgcn/bitcode",
-                         resources
-                             ?: core->format(call, "%s/lib/clang/" GANTRY_LLVM_MAJOR, prefix));
+                         resources ?: compiler_resource_folder(call));
     for (; *roots; roots++) {
         core->add_format(folders, "%s/amdgcn/bitcode", *roots);
         add_library_folders(call, *roots, "/amdgcn/bitcode", folders);
         core->add_format(folders, "%s/lib/llvm/amdgcn/bitcode", *roots);
-        core->add_format(folders, "%s/lib/llvm/lib/clang/" GANTRY_LLVM_MAJOR "/lib/amdgcn/bitcode",
-                         *roots);
+        /* This is the resource folder of ROCm's own clang, which need not be the one in use. */
+        const char *own =
+            newest_match(call, core->format(call, "%s/lib/llvm/lib/clang", *roots), "[0-9]*");
+        if (own)
+            core->add_format(folders, "%s/lib/amdgcn/bitcode", own);
     }
 }
 
@@ -171,12 +149,51 @@ const Rocm *rocm_find(const gantry_call *call)
     Rocm *rocm = core->memory(call, key, sizeof *rocm);
     if (rocm->hip_places)
         return rocm;
-    const char *prefix = compiler_prefix(call);
-    const char *const *roots = list_roots(call, prefix);
+    const char *const *roots = list_roots(call);
     find_hip(call, roots, rocm);
     if (!*core->items(folders))
-        add_usual_bitcode_folders(call, roots, prefix, folders);
+        add_usual_bitcode_folders(call, roots, folders);
     rocm->bitcode_places = core->items(folders);
     rocm->bitcode_folder = first_with(call, rocm->bitcode_places, "ocml.bc");
     return rocm;
+}
+
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat first, second;
+    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Clang searches HIP's folder last, so a HIP in the system's own folders would be compiled in its
+ * place. -cxx-isystem comes before those, and still after the user's -I and -isystem. */
+void rocm_add_include_args(const gantry_call *call, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    const char *root = rocm_find(call)->hip_root, *name = "include/hip/hip_version.h";
+    core->add_format(args, "--hip-path=%s", root);
+    const char *sysroot = core->value(call, "--sysroot=") ?: core->value(call, "--sysroot") ?: "";
+    const char *system = core->format(call, "%s/usr", sysroot);
+    const char *first =
+        find_in(call, GANTRY_NAMES(core->format(call, "%s/local", system), system), name);
+    if (!first || has_arg(call, "-nogpuinc") ||
+        is_same_file(first, core->format(call, "%s/%s", root, name)))
+        return;
+    /* /usr/include must stay behind the C++ library's headers, which wrap those of C. */
+    if (is_same_file(root, system))
+        core->error(call,
+                    "the HIP headers in %s/local/include hide those of the chosen ROCm, %s; choose "
+                    "%s/local, or remove them",
+                    system, root, system);
+    core->add_all(args, GANTRY_NAMES("-cxx-isystem", core->format(call, "%s/include", root)));
+}
+
+void rocm_check_platform(const gantry_call *call)
+{
+    const char *platform = getenv("HIP_PLATFORM");
+    if (platform && *platform && !equal(platform, "amd") && !equal(platform, "hcc"))
+        call->core->error(call,
+                          "HIP_PLATFORM is '%s', and Gantry compiles HIP only with AMD's headers; "
+                          "set it to 'amd' or unset it, or use that platform's own hipcc",
+                          platform);
 }

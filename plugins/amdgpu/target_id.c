@@ -1,34 +1,13 @@
 /* Processors and target IDs. An ID is a processor and the features that it fixes, such as
- * gfx90a:sramecc+:xnack-; a feature that it does not name may be on or off. */
+ * gfx90a:sramecc+:xnack-; a feature that it does not name may be on or off. The chosen clang says
+ * which processors there are, and which features each has. */
 #include "amdgpu.h"
 
-#define X HAS_XNACK
-#define XS (HAS_XNACK | HAS_SRAMECC)
-#define SLOW SLOW_DENORMALS
-#define W32 HAS_WAVE32
+#include <stdlib.h>
 
-typedef struct {
-    const char *name;
-    unsigned traits;
-} Processor;
+#define TRIPLE "amdgcn-amd-amdhsa"
 
 /* clang-format off */
-static const Processor processors[] = {
-    {"gfx600", SLOW}, {"gfx601", SLOW}, {"gfx602", SLOW},
-    {"gfx700", SLOW}, {"gfx701", SLOW}, {"gfx702", SLOW}, {"gfx703", SLOW}, {"gfx704", SLOW}, {"gfx705", SLOW},
-    {"gfx801", X}, {"gfx802", SLOW}, {"gfx803", SLOW}, {"gfx805", SLOW}, {"gfx810", X | SLOW},
-    {"gfx900", X}, {"gfx902", X}, {"gfx904", X}, {"gfx906", XS}, {"gfx908", XS}, {"gfx909", X},
-    {"gfx90a", XS}, {"gfx90c", X}, {"gfx942", XS}, {"gfx950", XS},
-    {"gfx1010", X | W32}, {"gfx1011", X | W32}, {"gfx1012", X | W32}, {"gfx1013", X | W32},
-    {"gfx1030", W32}, {"gfx1031", W32}, {"gfx1032", W32}, {"gfx1033", W32}, {"gfx1034", W32},
-    {"gfx1035", W32}, {"gfx1036", W32},
-    {"gfx1100", W32}, {"gfx1101", W32}, {"gfx1102", W32}, {"gfx1103", W32},
-    {"gfx1150", W32}, {"gfx1151", W32}, {"gfx1152", W32}, {"gfx1153", W32},
-    {"gfx1200", W32}, {"gfx1201", W32}, {"gfx1250", W32}, {"gfx1251", W32},
-    {"gfx9-generic", X}, {"gfx9-4-generic", XS}, {"gfx10-1-generic", X | W32},
-    {"gfx10-3-generic", W32}, {"gfx11-generic", W32}, {"gfx12-generic", W32},
-};
-
 /* Names that -mcpu= also takes. */
 static const char *const nicknames[][2] = {
     {"tahiti", "gfx600"}, {"pitcairn", "gfx601"}, {"verde", "gfx601"}, {"hainan", "gfx602"},
@@ -40,45 +19,47 @@ static const char *const nicknames[][2] = {
 /* clang-format on */
 
 /* In canonical order. */
-static const Processor features[] = {{"sramecc", HAS_SRAMECC}, {"xnack", HAS_XNACK}};
+static const char *const features[] = {"sramecc", "xnack"};
 
-static const Processor *find_processor(const char *name)
+/* 9 for gfx90a and gfx9-4-generic, 10 for gfx1030, and 0 for what is no GPU, such as amdgcnspirv.
+ */
+static int generation(const char *processor)
 {
-    for (size_t i = 0; i < COUNT(nicknames); i++)
-        if (equal(nicknames[i][0], name))
-            name = nicknames[i][1];
-    for (size_t i = 0; i < COUNT(processors); i++)
-        if (equal(processors[i].name, name))
-            return &processors[i];
-    return NULL;
-}
-
-unsigned processor_traits(const char *processor)
-{
-    const Processor *found = find_processor(processor);
-    return found ? found->traits : 0;
+    if (!starts_with(processor, "gfx"))
+        return 0;
+    const char *digits = processor + strlen("gfx");
+    if (strchr(digits, '-'))
+        return (int)strtol(digits, NULL, 10);
+    return strlen(digits) > strlen("90a") ? (digits[0] - '0') * 10 + digits[1] - '0'
+                                          : digits[0] - '0';
 }
 
 bool target_has_wave64(const gantry_call *call)
 {
-    return !(processor_traits(call->processor) & HAS_WAVE32) ||
+    return generation(call->processor) < 10 ||
            call->core->flag(call, "-mwavefrontsize64", "-mno-wavefrontsize64", false);
 }
 
-static bool read_feature(const gantry_call *call, const char *id, const Processor *processor,
+bool target_has_slow_denormals(const gantry_call *call)
+{
+    int number = generation(call->processor);
+    return number && number < 9 && !equal(call->processor, "gfx801");
+}
+
+static bool read_feature(const gantry_call *call, const char *id, const char *processor,
                          const char *text, char signs[])
 {
     const gantry_services *core = call->core;
     int length = (int)strcspn(text, ":"), name_length = (int)strcspn(text, ":+-");
     for (size_t i = 0; i < COUNT(features); i++) {
-        const char *name = features[i].name;
+        const char *name = features[i];
         if (!equal(core->format(call, "%.*s", name_length, text), name))
             continue;
         if (length != name_length + 1)
             core->error(call, "invalid target ID '%s': write %s+ or %s-", id, name, name);
-        else if (!(processor->traits & features[i].traits))
-            core->error(call, "invalid target ID '%s': %s has no %s; leave it out", id,
-                        processor->name, name);
+        else if (!compiler_accepts(call, core->format(call, "-mcpu=%s:%s+", processor, name)))
+            core->error(call, "invalid target ID '%s': %s has no %s; leave it out", id, processor,
+                        name);
         else if (signs[i])
             core->error(call, "invalid target ID '%s': %s comes twice", id, name);
         else
@@ -94,25 +75,29 @@ static bool read_feature(const gantry_call *call, const char *id, const Processo
 
 const char *target_id_parse(const gantry_call *call, const char *text)
 {
-    const Processor *processor =
-        find_processor(call->core->format(call, "%.*s", (int)strcspn(text, ":"), text));
-    if (!processor)
+    const char *processor = call->core->format(call, "%.*s", (int)strcspn(text, ":"), text);
+    for (size_t i = 0; i < COUNT(nicknames); i++)
+        if (equal(nicknames[i][0], processor))
+            processor = nicknames[i][1];
+    if (!starts_with(processor, "gfx") ||
+        !is_one_of(processor, call->core->processors(call, TRIPLE)))
         return NULL;
     char signs[COUNT(features)] = {0};
     for (const char *colon = strchr(text, ':'); colon; colon = strchr(colon + 1, ':'))
         if (!read_feature(call, text, processor, colon + 1, signs))
             return NULL;
-    const char *id = processor->name;
+    const char *id = processor;
     for (size_t i = 0; i < COUNT(features); i++)
         if (signs[i])
-            id = call->core->format(call, "%s:%s%c", id, features[i].name, signs[i]);
+            id = call->core->format(call, "%s:%s%c", id, features[i], signs[i]);
     return id;
 }
 
 void target_id_list(const gantry_call *call, gantry_list *archs)
 {
-    for (size_t i = 0; i < COUNT(processors); i++)
-        call->core->add(archs, processors[i].name);
+    for (const char *const *name = call->core->processors(call, TRIPLE); *name; name++)
+        if (starts_with(*name, "gfx"))
+            call->core->add(archs, *name);
 }
 
 static const char *arch_tool(const gantry_call *call)
@@ -149,10 +134,10 @@ void target_id_check(const gantry_call *call, const char *const *archs)
             if (strcspn(*other, ":") != length || strncmp(*archs, *other, length) != 0)
                 continue;
             for (size_t i = 0; i < COUNT(features); i++)
-                if (!strstr(*archs, features[i].name) != !strstr(*other, features[i].name))
+                if (!strstr(*archs, features[i]) != !strstr(*other, features[i]))
                     call->core->error(
                         call, "target IDs '%s' and '%s' conflict: give %s in both or in neither",
-                        *archs, *other, features[i].name);
+                        *archs, *other, features[i]);
         }
     }
 }

@@ -1,0 +1,144 @@
+/* Which clang goes with ROCm, and what the chosen one does for AMD GPUs. AMD's builds differ from
+ * upstream's of the same version, so clang is asked, and the driver keeps the answers on disk. */
+#include "amdgpu.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#define DIRECT_COMPILE "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib"
+#define HIP_LINK                                                                                   \
+    "--offload-arch=gfx900", "-fgpu-rdc", "-nogpuinc", "-nogpulib", "--no-offload-new-driver"
+#define MLLVM_MARK "-mark"
+
+/* A link called hipcc may lead to Gantry, or to ccache. */
+static bool is_real_hipcc(const char *path)
+{
+    char real[PATH_MAX];
+    return path && realpath(path, real) && starts_with(strrchr(real, '/'), "/hipcc");
+}
+
+static const char *compiler_in_root(const gantry_call *call, const char *root)
+{
+    for (const char *const *name =
+             GANTRY_NAMES("lib/llvm/bin/clang", "llvm/bin/clang", "lib64/rocm/llvm/bin/clang");
+         *name; name++)
+        if (file_in(call, root, *name))
+            return file_in(call, root, *name);
+    const char *hipcc = file_in(call, root, "bin/hipcc");
+    if (!is_real_hipcc(hipcc))
+        return NULL;
+    /* Distributions patch a name such as clang++-17 into their hipcc. */
+    int version = number_in_file(file_in(call, root, "bin/hipcc.pl") ?: hipcc, "clang++-");
+    return file_in(call, root,
+                   version ? call->core->format(call, "bin/clang-%d", version) : "bin/clang");
+}
+
+static const char *root_of_hipcc_on_path(const gantry_call *call)
+{
+    gantry_list *folders = call->core->new_list(call);
+    add_parts(call, getenv("PATH") ?: "", ":", folders);
+    for (const char *const *folder = call->core->items(folders); *folder; folder++) {
+        const char *hipcc = file_in(call, *folder, "hipcc");
+        if (is_real_hipcc(hipcc))
+            return program_prefix(call, hipcc);
+    }
+    return NULL;
+}
+
+const char *compiler_find(const gantry_call *call)
+{
+    const char *folder = getenv("HIP_CLANG_PATH");
+    if (folder && *folder) {
+        const char *clang = find_in(
+            call, GANTRY_NAMES(folder, call->core->format(call, "%s/bin", folder)), "clang");
+        if (!clang)
+            call->core->error(call, "there is no clang in '%s'; correct HIP_CLANG_PATH", folder);
+        return clang;
+    }
+    const char *found = compiler_in_root(call, rocm_given_root(call))
+                            ?: compiler_in_root(call, root_of_hipcc_on_path(call));
+    gantry_list *roots = call->core->new_list(call);
+    if (!found)
+        rocm_add_usual_roots(call, roots);
+    for (const char *const *root = call->core->items(roots); *root && !found; root++)
+        found = compiler_in_root(call, *root);
+    return found;
+}
+
+static const char *ask(const gantry_call *call, const char *const *args)
+{
+    return call->core->ask_compiler(call, args) ?: "";
+}
+
+const char *compiler_resource_folder(const gantry_call *call)
+{
+    const char *line = ask(call, GANTRY_NAMES("-print-resource-dir"));
+    return call->core->format(call, "%.*s", (int)strcspn(line, "\n"), line);
+}
+
+int compiler_code_object_version(const gantry_call *call)
+{
+    const char *flag = "_code_object_version\", i32 ";
+    const char *found = strstr(ask(call, GANTRY_NAMES(DIRECT_COMPILE, "-S", "-emit-llvm", "-o", "-",
+                                                      "-x", "c", "/dev/null")),
+                               flag);
+    /* A clang with no AMDGPU back end still compiles for SPIR-V, and each one knows version 5. */
+    return found ? (int)strtol(found + strlen(flag), NULL, 10) / 100 : 5;
+}
+
+bool compiler_defines(const gantry_call *call, const char *macro)
+{
+    return strstr(ask(call, GANTRY_NAMES(DIRECT_COMPILE, "-dM", "-E", "-x", "c", "/dev/null")),
+                  call->core->format(call, "#define %s ", macro));
+}
+
+bool compiler_accepts(const gantry_call *call, const char *option)
+{
+    return call->core->ask_compiler(
+        call, GANTRY_NAMES("-###", DIRECT_COMPILE, option, "-c", "-x", "c", "/dev/null"));
+}
+
+/* The words of the lld command that clang prints for an empty HIP file. A clang that prints none
+ * is taken to pass only what all known ones pass. */
+static const char *const *lld_words(const gantry_call *call, gantry_lto lto)
+{
+    const gantry_services *core = call->core;
+    const char *mode = lto == GANTRY_LTO_THIN ? "-foffload-lto=thin" : "-fno-offload-lto";
+    const char *commands = ask(
+        call, GANTRY_NAMES("-###", HIP_LINK, mode, "-mllvm", MLLVM_MARK, "-x", "hip", "/dev/null"));
+    const char *line = strstr(commands, "\"elf64_amdgpu\"")
+                           ?: "-plugin-opt=-amdgpu-internalize-symbols -plugin-opt=" MLLVM_MARK;
+    gantry_list *words = core->new_list(call);
+    core->split(call, "clang's lld command",
+                core->format(call, "%.*s", (int)strcspn(line, "\n"), line), words);
+    return core->items(words);
+}
+
+const char *compiler_lld_option(const gantry_call *call, const char *prefix)
+{
+    const char *const *word = lld_words(call, GANTRY_LTO_NONE);
+    while (*word && !starts_with(*word, prefix))
+        word++;
+    return *word;
+}
+
+void compiler_add_lld_options(const gantry_call *call, gantry_list *options)
+{
+    for (const char *const *word = lld_words(call, GANTRY_LTO_NONE); *word; word++)
+        if ((starts_with(*word, "-plugin-opt=") || starts_with(*word, "--lto-")) &&
+            !starts_with(*word, "-plugin-opt=mcpu=") && !equal(*word, "-plugin-opt=" MLLVM_MARK))
+            call->core->add(options, *word);
+}
+
+void compiler_add_thin_lto_options(const gantry_call *call, gantry_list *options)
+{
+    const char *const *usual = lld_words(call, GANTRY_LTO_NONE);
+    for (const char *const *word = lld_words(call, GANTRY_LTO_THIN); *word; word++)
+        if (starts_with(*word, "-plugin-opt=") && !is_one_of(*word, usual))
+            call->core->add(options, *word);
+}
+
+bool compiler_gives_lld_mllvm(const gantry_call *call)
+{
+    return compiler_lld_option(call, "-plugin-opt=" MLLVM_MARK);
+}

@@ -5,6 +5,7 @@
 #include "args/response.h"
 #include "support/digest.h"
 #include "clang/compile.h"
+#include "clang/machine_options.h"
 #include "clang/profile.h"
 
 #include <unistd.h>
@@ -55,7 +56,13 @@ static void replace_precompiled(const Target *target, const char *precompiled, G
 
 static void add_user_words(const Target *target, bool offloaded, GPtrArray *words)
 {
-    for (const Arg *const *at = (const Arg *const *)target->args->pdata; *at; at++) {
+    bool one_of_two_sides = offloaded && target_is_device(target);
+    const ArgList *args = one_of_two_sides ? machine_options_by_side(target) : target->args;
+    /* Clang rejects an option such as -mavx2 if no job of the call uses it. Here that job is the
+     * host's, which is another call. */
+    if (one_of_two_sides)
+        words_add(words, "--start-no-unused-arguments");
+    for (const Arg *const *at = args->pdata; *at; at++) {
         const Arg *arg = *at;
         if (arg_is_input(arg) || arg->flags & (OPTION_DRIVER | OPTION_OURS | OPTION_LINK_ONLY) ||
             g_hash_table_contains(target->dropped, arg))
@@ -71,6 +78,8 @@ static void add_user_words(const Target *target, bool offloaded, GPtrArray *word
         else
             words_add_all(words, arg->as.words);
     }
+    if (one_of_two_sides)
+        words_add(words, "--end-no-unused-arguments");
 }
 
 static void add_denormal_words(const Target *target, GPtrArray *words)

@@ -2,6 +2,8 @@
  * option that decides which jobs there are. */
 #include "models/offload.h"
 
+#include "clang/machine_options.h"
+
 const char *triple_arch(Arena *arena, const char *triple)
 {
     return arena_copy_length(arena, triple, strcspn(triple, "-"));
@@ -121,6 +123,15 @@ static bool selects(const Target *target, const Arg *arg)
            (g_str_equal(selector, call->processor) || same_features(arena, selector, call->arch));
 }
 
+/* In a model that has a selector of its own, as OpenMP does, clang applies an option such as
+ * -mcumode to a GPU only behind a selector. The GPU's toolchain must then not act on it either. */
+static bool is_hosts_machine_option(const Target *device, const Arg *arg)
+{
+    return is_machine_option(arg) && !arg_is(arg, "-mcode-object-version=") &&
+           device->targets->model && model_of(device->targets)->selector_option &&
+           !(device->toolchain->entry->models & 1U << GANTRY_MODEL_HOST);
+}
+
 /* Whether an argument that stands behind no -Xarch_ reaches the target. -Xoffload-linker reaches
  * every device, and -Xoffload-linker-TRIPLE only the devices of that triple. */
 static bool reaches_unselected(const Target *target, const Arg *arg)
@@ -129,7 +140,8 @@ static bool reaches_unselected(const Target *target, const Arg *arg)
         return target_is_device(target) &&
                (!*arg->as.value || g_str_has_prefix(target->call.triple, arg->as.value + 1));
     return !target_is_device(target) ||
-           !(arg_is_input(arg) || arg->flags & (OPTION_LINK_ONLY | OPTION_HOST_ONLY));
+           !(arg_is_input(arg) || arg->flags & (OPTION_LINK_ONLY | OPTION_HOST_ONLY) ||
+             is_hosts_machine_option(target, arg));
 }
 
 ArgList *selectors_apply(const Target *target)

@@ -1,0 +1,49 @@
+/* The driver resolves -Xarch_ itself, and most options then go to clang bare. Machine options go to
+ * a device's pass as the user gave them, since clang treats them by side:
+ *
+ * - That pass also parses the host's code, with the host's triple and features. So it must see -m32
+ *   and -Xarch_host -mavx2, or else a struct that depends on __AVX2__ would have two layouts.
+ * - OpenMP takes a bare machine option for the host's, and keeps it from the device. */
+#include "clang/machine_options.h"
+
+bool is_machine_option(const Arg *arg)
+{
+    return g_str_has_prefix(arg->as.name, "-m") && !g_str_has_prefix(arg->as.name, "-mllvm") &&
+           !(arg->flags & (OPTION_OURS | OPTION_HOST_ONLY));
+}
+
+static GHashTable *set_of(Arena *arena, const ArgList *args)
+{
+    GHashTable *set = arena_set(arena);
+    FOR_EACH (const Arg, arg, args)
+        g_hash_table_add(set, (void *)arg);
+    return set;
+}
+
+static Arg *for_side(Arena *arena, const char *selector, const Arg *selecting)
+{
+    GPtrArray *words = arena_list(arena);
+    WORDS_ADD(words, selector, selecting->inner->as.words[0]);
+    Arg *arg = arena_take(arena, g_memdup2(selecting, sizeof *selecting));
+    arg->as.words = words_of(words);
+    return arg;
+}
+
+const ArgList *machine_options_by_side(const Target *device)
+{
+    Arena *arena = device->context->arena;
+    GHashTable *own = set_of(arena, device->args),
+               *hosts = set_of(arena, device->targets->host->args);
+    GPtrArray *args = arena_list(arena);
+    FOR_EACH (const Arg, given, device->context->args) {
+        const Arg *arg = given->inner ?: given;
+        bool is_machine = is_machine_option(arg), keeps_side = is_machine && given->inner;
+        bool is_own = g_hash_table_contains(own, arg) || (is_machine && !given->inner);
+        if (keeps_side && g_hash_table_contains(hosts, arg))
+            g_ptr_array_add(args, for_side(arena, "-Xarch_host", given));
+        if (is_own && !g_hash_table_contains(device->dropped, arg))
+            g_ptr_array_add(args,
+                            keeps_side ? for_side(arena, "-Xarch_device", given) : (void *)arg);
+    }
+    return args_index(arena, args);
+}

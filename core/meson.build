@@ -1,5 +1,6 @@
 core_arguments = ['-DGANTRY_VERSION="@0@"'.format(meson.project_version())]
-core_needs = [api, glib, xxhash, dependency('inih'), dependency('dl'), dependency('threads')]
+dl = cc.find_library('dl', required: false)
+core_needs = [api, glib, xxhash, dependency('inih'), dl, dependency('threads')]
 
 core_library = static_library(
   'core',
@@ -38,6 +39,7 @@ core_library = static_library(
     'support/words.c',
   ),
   c_args: core_arguments,
+  gnu_symbol_visibility: 'hidden',
   dependencies: core_needs,
 )
 core = declare_dependency(

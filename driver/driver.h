@@ -31,7 +31,13 @@ bool build_run(Driver *driver, GError **error);
 /* check_plugin.c: prints what is wrong with the plugin, and gives true if that is no error. */
 bool check_plugin(Driver *driver, Targets *targets);
 
-/* plain.c: becomes clang, with the user's arguments. Returns only on failure. */
+/* compile_commands.c: rewrites the database that --compile-commands names. */
+bool compile_commands_rewrite(Driver *driver, Targets *targets);
+
+/* plain.c */
+/* Clang with these arguments, less Gantry's own. Reports a missing clang, and returns NULL then. */
+GPtrArray *plain_command(const Targets *targets, const ArgList *args);
+/* Becomes clang, with the user's arguments. Returns only on failure. */
 bool plain_execute(const Targets *targets, GError **error);
 
 /* print.c */

@@ -42,6 +42,7 @@ driver_library = static_library(
     'clang/uses.c',
     'clang/verify.c',
     'command_line.c',
+    'compile_commands.c',
     'explain.c',
     'formats/archive.c',
     'formats/bitcode.c',
@@ -86,7 +87,7 @@ tracer = shared_module(
   preload_sources,
   include_directories: preload_headers,
   name_prefix: '',
-  dependencies: dependency('dl'),
+  dependencies: dl,
   gnu_symbol_visibility: 'hidden',
   c_args: [
     '-DPASSES_ENVIRONMENT_ON="LLVMContextCreate"',
@@ -99,6 +100,21 @@ tracer = shared_module(
   install_dir: plugin_root,
 )
 
+# Only --compile-commands loads this, so that no other call pays for the JSON library.
+jansson = dependency('jansson', required: get_option('auto_features'))
+driver_modules = [tracer]
+if jansson.found()
+  driver_modules += shared_module(
+    'database',
+    'formats/database.c',
+    name_prefix: '',
+    dependencies: [core, jansson],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: plugin_root,
+  )
+endif
+
 # These links give the build tree the installed tree's shape, if that fits inside it.
 build_root = meson.project_build_root()
 own_folder = meson.current_build_dir() / plugins_from_bin
@@ -108,7 +124,9 @@ if runs_uninstalled
   run_command('mkdir', '-p', fs.parent(own_folder), check: true)
   run_command('ln', '-sfnr', build_root / 'plugins', own_folder, check: true)
 endif
-run_command('ln', '-sfnr', tracer.full_path(), build_root / 'plugins' / 'tracer.so', check: true)
+foreach module : driver_modules
+  run_command('ln', '-sfnr', module.full_path(), build_root / 'plugins', check: true)
+endforeach
 
 run_command('ln', '-sfn', 'gantry', meson.current_build_dir() / 'gantry-clang++', check: true)
 install_symlink('gantry-clang++', pointing_to: 'gantry', install_dir: get_option('bindir'))

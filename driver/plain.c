@@ -4,16 +4,25 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-bool plain_execute(const Targets *targets, GError **error)
+GPtrArray *plain_command(const Targets *targets, const ArgList *args)
 {
     const char *clang = clang_program(targets, "clang");
     if (!clang)
-        return false;
+        return NULL;
     GPtrArray *argv = arena_list(targets->context->arena);
     words_add(argv, clang);
-    FOR_EACH (const Arg, arg, targets->context->args)
+    FOR_EACH (const Arg, arg, args)
         if (!((arg->inner ?: arg)->flags & OPTION_OURS))
             words_add_all(argv, arg->as.words);
+    return argv;
+}
+
+bool plain_execute(const Targets *targets, GError **error)
+{
+    GPtrArray *argv = plain_command(targets, targets->context->args);
+    if (!argv)
+        return false;
+    const char *clang = argv->pdata[0];
     execv(clang, (char **)argv->pdata);
 
     /* What came in response files may be too long for a command. A file in memory leaves nothing

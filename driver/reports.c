@@ -223,10 +223,15 @@ static const struct {
     const char *option;
     bool (*print)(Driver *driver, Targets *targets);
 } reports[] = {
-    {"--help", print_help},           {"--version", print_version},
-    {"--list-plugins", list_plugins}, {"--list-archs", list_archs},
-    {"--doctor", print_doctor},       {"--cache-stats", print_cache},
-    {"--cache-clear", print_cache},   {"--check-plugin", check_plugin},
+    {"--help", print_help},
+    {"--version", print_version},
+    {"--list-plugins", list_plugins},
+    {"--list-archs", list_archs},
+    {"--doctor", print_doctor},
+    {"--cache-stats", print_cache},
+    {"--cache-clear", print_cache},
+    {"--check-plugin", check_plugin},
+    {"--compile-commands", compile_commands_rewrite},
 };
 
 bool report_if_asked(Driver *driver, bool *succeeded, GError **error)

@@ -81,6 +81,7 @@ static const Option options[] = {
     {"--list-plugins", FORM_FLAG, OWN, NULL, "Print the plugins that are installed"},
     {"--list-archs", FORM_FLAG, OWN, NULL, "Print the archs that they know"},
     {"--check-plugin", FORM_SEPARATE, OWN, NULL, "Check the plugin that has this manifest, and say what is wrong"},
+    {"--compile-commands", FORM_SEPARATE, OWN, NULL, "Rewrite this compilation database for clangd and clang-tidy"},
     {"--doctor", FORM_FLAG, OWN, NULL, "Print what was found, and the fix for what is missing"},
     {"-v", FORM_FLAG, STEER & ~OPTION_PIPELINE, NULL, "Print each command as it runs"},
     {"-###", FORM_FLAG, STEER, NULL, "Print the commands and run none"},
@@ -148,6 +149,7 @@ static const Option options[] = {
     {"-MJ", FORM_JOINED_OR_SEPARATE, SIDE, NULL, NULL},
 
     ALIAS("--check-plugin=", FORM_JOINED, "--check-plugin"),
+    ALIAS("--compile-commands=", FORM_JOINED, "--compile-commands"),
     ALIAS("--output", FORM_SEPARATE, "-o"),
     ALIAS("--output=", FORM_JOINED, "-o"),
     ALIAS("--language", FORM_SEPARATE, "-x"),

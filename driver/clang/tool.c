@@ -197,6 +197,14 @@ static Command *start_command(Target *target, const Input *source, Words launche
     return command;
 }
 
+GPtrArray *clang_start_words(Target *target, const Input *source)
+{
+    GPtrArray *words = arena_list(target->context->arena);
+    words_add(words, clang_profile(target->targets)->path ?: "");
+    add_start_words(target, source, words);
+    return words;
+}
+
 Words clang_recompile_command(const gantry_call *call, const gantry_file *input)
 {
     Target *target = target_of(call);
@@ -205,9 +213,7 @@ Words clang_recompile_command(const gantry_call *call, const gantry_file *input)
     if (!file->producer || !source || source->language->type != GANTRY_TYPE_SOURCE ||
         g_str_equal(source->path, "-"))
         return NULL;
-    GPtrArray *words = arena_list(target->context->arena);
-    words_add(words, clang_profile(target->targets)->path ?: "");
-    add_start_words(target, source, words);
+    GPtrArray *words = clang_start_words(target, source);
     WORDS_ADD(words, "-c", "-emit-llvm", "-x", source->language->name, source->path);
     return words_of(words);
 }
@@ -217,12 +223,16 @@ void clang_add_compile_args(const gantry_call *call, gantry_list *args)
     add_user_words(target_of(call), false, args->items);
 }
 
+void clang_add_language(const Input *source, GPtrArray *words)
+{
+    if (source->language_given || source->language->model != GANTRY_MODEL_HOST)
+        WORDS_ADD(words, "-x", source->language->name);
+}
+
 static void add_input(Command *command, const File *input)
 {
-    const Input *source = input->source;
-    if (!input->producer &&
-        (source->language_given || source->language->model != GANTRY_MODEL_HOST))
-        WORDS_ADD(command->argv, "-x", source->language->name);
+    if (!input->producer)
+        clang_add_language(input->source, command->argv);
     words_add(command->argv, input->as.path);
     command->reads_stdin = g_str_equal(input->as.path, "-");
 }

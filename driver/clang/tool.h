@@ -7,6 +7,10 @@
 
 /* tool.c */
 extern const gantry_tool clang_tool;
+/* Clang and its options for one pass of `source`, without the action, the input and the output. */
+GPtrArray *clang_start_words(Target *target, const Input *source);
+/* Adds -x, unless clang can tell the language from the source's name. */
+void clang_add_language(const Input *source, GPtrArray *words);
 /* These serve the plugins' services of the same names. */
 Words clang_recompile_command(const gantry_call *call, const gantry_file *input);
 void clang_add_compile_args(const gantry_call *call, gantry_list *args);

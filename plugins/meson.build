@@ -1,25 +1,42 @@
 # Decides which parts are built. A part left on `auto` is built if what it needs is installed.
 
-# The generator embeds ROCm's math library.
-ocml = get_option('ocml')
-foreach folder : ['/usr/lib' / host_machine.cpu() + '-linux-gnu', '/usr/lib64', '/opt/rocm']
-  if ocml == '' and fs.is_file(folder / 'amdgcn/bitcode/ocml.bc')
-    ocml = folder / 'amdgcn/bitcode/ocml.bc'
+# The generator embeds ROCm's math library. Bitcode from a later LLVM than its own is passed over.
+ocml_candidates = [get_option('ocml')]
+if ocml_candidates == ['']
+  rocm_path = run_command('sh', '-c', 'echo "${ROCM_PATH:-/opt/rocm}"', check: true).stdout().strip()
+  ocml_candidates = run_command(
+    find_program('spirv-amd/codegen/languages/opencl/list-ocml.sh'),
+    [rocm_path, '/opt/rocm', '/usr', fs.parent(llvm_bindir)],
+    check: true,
+  ).stdout().strip().split('\n')
+endif
+ocml = ''
+foreach path : llvm_major == 0 ? [] : ocml_candidates
+  if ocml == '' and fs.is_file(path)
+    reading = run_command(llvm_bindir / 'opt', '-disable-output', path, check: false)
+    ocml = reading.returncode() == 0 ? path : ''
   endif
 endforeach
 
 spirv_amd = get_option('spirv-amd').require(
-  llvm_config.found() and fs.exists(llvm_bindir / 'clang'),
-  error_message: 'it needs clang and LLVM @0@ (Debian: clang-@0@, llvm-@0@-dev)'.format(llvm_major),
-).require(
-  fs.exists(llvm_bindir / '../include/clang-c/Index.h'),
-  error_message: 'it needs the headers of libclang (Debian: libclang-@0@-dev)'.format(llvm_major),
+  llvm_major != 0,
+  error_message: 'it needs LLVM 19 or later with its headers, tools and clang (Debian: clang-22, '
+  + 'llvm-22-dev); -Dllvm-config=PATH says where that is',
 ).require(
   cc.has_header('spirv-tools/libspirv.h') and cc.has_header('spirv/unified1/spirv.h'),
   error_message: 'it needs SPIRV-Tools and SPIRV-Headers (Debian: spirv-tools, spirv-headers)',
 ).require(
   ocml != '',
-  error_message: 'it needs ocml.bc (Debian: rocm-device-libs); -Docml=PATH says where that is',
+  error_message: 'it needs an ocml.bc that LLVM @0@ can read (Debian: rocm-device-libs); '.format(llvm_major)
+  + '-Docml=PATH says where that is',
+)
+if spirv_amd.allowed()
+  summary({'LLVM': llvm_bindir, 'Math library': ocml}, section: 'SPIR-V generator')
+endif
+
+hlsl = spirv_amd.disabled() ? spirv_amd : get_option('hlsl').require(
+  spirv_amd.allowed() and llvm_major == 22 and fs.exists(llvm_includedir / 'clang-c/Index.h'),
+  error_message: 'it needs LLVM 22 and its libclang (Debian: llvm-22-dev, libclang-22-dev)',
 )
 
 vulkan_loader = dependency('vulkan', required: false)
@@ -36,6 +53,7 @@ parts = {
   'amdgpu': get_option('amdgpu').allowed(),
   'nvptx': get_option('nvptx').allowed(),
   'spirv-amd': spirv_amd.allowed(),
+  'hlsl': hlsl.allowed(),
   'vulkan-runtime': vulkan_runtime.allowed(),
 }
 

@@ -1,5 +1,5 @@
 # Offload bundles name the host as clang spells it.
-host_clang = find_program('clang-' + llvm_major, 'clang', required: false)
+host_clang = find_program('clang-@0@'.format(llvm_major), 'clang', required: false)
 if host_clang.found() and not meson.is_cross_build()
   host_triple = run_command(host_clang, '-dumpmachine', check: true).stdout().strip()
 else

@@ -1,10 +1,17 @@
-llvm = declare_dependency(
-  compile_args: ['-isystem', run_command(llvm_config, '--includedir', check: true).stdout().strip()],
-  dependencies: cc.find_library(
-    'LLVM-' + llvm_major,
-    dirs: run_command(llvm_config, '--libdir', check: true).stdout().strip(),
-  ),
+llvm_libraries = run_command(
+  llvm_config,
+  get_option('static-llvm') ? ['--link-static'] : [],
+  ['--libs', '--system-libs', 'core', 'irreader', 'bitreader', 'linker', 'passes'],
+  check: true,
 )
+llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
+llvm = declare_dependency(
+  compile_args: ['-isystem', llvm_includedir],
+  link_args: ['-L' + llvm_libdir, llvm_libraries.stdout().split()],
+)
+# The dynamic loader finds a distribution's LLVM by itself.
+llvm_rpath = llvm_libdir.startswith('/usr/lib') or get_option('static-llvm') ? '' : llvm_libdir
+
 spirv_tools = declare_dependency(
   dependencies: [
     cc.find_library('SPIRV-Tools', has_headers: ['spirv-tools/libspirv.h', 'spirv/unified1/spirv.h']),
@@ -36,11 +43,19 @@ subdir('kernel')
 subdir('vulkan')
 subdir('languages')
 
-gantry_spirv = executable(
-  'gantry-spirv',
+codegen = static_library(
+  'codegen',
   codegen_sources,
   c_args: codegen_args,
   dependencies: codegen_dependencies,
+)
+gantry_spirv = executable(
+  'gantry-spirv',
+  builtins_library,
+  link_whole: codegen,
+  dependencies: codegen_dependencies,
+  build_rpath: llvm_rpath,
+  install_rpath: llvm_rpath,
   install: true,
   install_dir: spirv_amd_dir / 'codegen',
 )

@@ -86,12 +86,6 @@ char *ir_node_text(LLVMValueRef node, unsigned index)
     return g_strndup(text, length);
 }
 
-LLVMValueRef ir_set_scope(LLVMValueRef atomic, unsigned scope)
-{
-    LLVMSetAtomicSyncScopeID(atomic, scope);
-    return atomic;
-}
-
 bool ir_is_vector(LLVMTypeRef type)
 {
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind;
@@ -273,4 +267,12 @@ GPtrArray *ir_order_blocks(LLVMValueRef function)
         blocks->pdata[high] = block;
     }
     return blocks;
+}
+
+void ir_move_blocks(LLVMValueRef from, LLVMValueRef to)
+{
+    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(from));) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(to, block);
+    }
 }

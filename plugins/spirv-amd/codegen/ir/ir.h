@@ -2,8 +2,9 @@
 #ifndef GANTRY_CODEGEN_IR_H
 #define GANTRY_CODEGEN_IR_H
 
+#include "compat.h"
+
 #include <glib.h>
-#include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,9 +28,8 @@ GPtrArray *ir_named_metadata(LLVMModuleRef module, const char *name);
  * NULL or has no such operand. */
 LLVMValueRef ir_node_operand(LLVMValueRef node, unsigned index);
 char *ir_node_text(LLVMValueRef node, unsigned index);
-/* Gives an atomic instruction or a fence a synchronisation scope, and returns it. */
-LLVMValueRef ir_set_scope(LLVMValueRef atomic, unsigned scope);
-
+/* Moves all blocks of one function to the end of another. */
+void ir_move_blocks(LLVMValueRef from, LLVMValueRef to);
 /* The reachable blocks in reverse post-order. */
 GPtrArray *ir_order_blocks(LLVMValueRef function);
 

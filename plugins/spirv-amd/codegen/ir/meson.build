@@ -1,4 +1,5 @@
 codegen_sources += files(
+  'compat.c',
   'diagnostics.c',
   'ir.c',
   'mangling.c',

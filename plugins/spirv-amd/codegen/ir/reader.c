@@ -5,7 +5,6 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
-#include <llvm-c/IRReader.h>
 #include <string.h>
 
 static bool report(Reader *reader, const char *what, char *message)
@@ -139,10 +138,7 @@ void reader_drop_function(Reader *reader, LLVMValueRef function)
     /* Deleting a function is the one way to delete instructions that use each other. */
     LLVMValueRef holder =
         LLVMAddFunction(LLVMGetGlobalParent(function), "", LLVMGlobalGetValueType(function));
-    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(function));) {
-        LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(holder, block);
-    }
+    ir_move_blocks(function, holder);
     LLVMDeleteFunction(holder);
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(reader->context);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(reader->context, function, ""));

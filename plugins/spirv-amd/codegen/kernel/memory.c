@@ -274,12 +274,14 @@ bool kernel_lower_memory_intrinsic(Lowering *lowering, LLVMValueRef call)
     const char *name = ir_name(LLVMGetCalledValue(call));
     bool is_amd = kernel_of(lowering)->is_amd;
     if (g_str_has_prefix(name, "llvm.lifetime.")) {
+        /* Before LLVM 22, a size comes before the variable. */
+        LLVMValueRef variable = LLVMGetOperand(call, LLVMGetNumArgOperands(call) - 1);
         /* Only AMD's reader gets code that no optimiser has seen, and gains by these. */
-        if (is_amd && LLVMIsAAllocaInst(LLVMGetOperand(call, 0)))
+        if (is_amd && LLVMIsAAllocaInst(variable))
             lower_emit_void(lowering,
                             g_str_has_prefix(name, "llvm.lifetime.start") ? SpvOpLifetimeStart
                                                                           : SpvOpLifetimeStop,
-                            OPERANDS(lower_value(lowering, LLVMGetOperand(call, 0)).id, 0));
+                            OPERANDS(lower_value(lowering, variable).id, 0));
         return true;
     }
     if (!LLVMIsAMemIntrinsic(call) || strstr(name, ".atomic.") ||

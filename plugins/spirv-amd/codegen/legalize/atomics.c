@@ -24,6 +24,8 @@ static const struct {
     [LLVMAtomicRMWBinOpUSubSat] = {.intrinsic = "llvm.usub.sat"},
     [LLVMAtomicRMWBinOpFMaximum] = {.intrinsic = "llvm.maximum"},
     [LLVMAtomicRMWBinOpFMinimum] = {.intrinsic = "llvm.minimum"},
+    [LLVMAtomicRMWBinOpFMaximumNum] = {.intrinsic = "llvm.maximumnum"},
+    [LLVMAtomicRMWBinOpFMinimumNum] = {.intrinsic = "llvm.minimumnum"},
 };
 
 SpvOp atomic_integer_instruction(LLVMAtomicRMWBinOp operation)

@@ -251,6 +251,9 @@ static Rewrite *choose(Legalizer *legalizer, LLVMValueRef operation)
         return choose_for_access(legalizer, operation, ir_operand_type(operation, 0),
                                  legalize_store);
     case LLVMAtomicRMW:
+        /* A later LLVM may have operations that atomics.c does not know. */
+        if ((int)LLVMGetAtomicRMWBinOp(operation) > LLVMAtomicRMWBinOpFMinimumNum)
+            return refuse_atomic;
         return choose_for_access(legalizer, operation, type, NULL)
                    ?: ask_target(legalizer, operation);
     case LLVMAtomicCmpXchg:
@@ -284,11 +287,10 @@ static Rewrite *choose(Legalizer *legalizer, LLVMValueRef operation)
     case LLVMFNeg:
     case LLVMICmp:
     case LLVMFCmp:
-    case LLVMPtrToAddr:
     case LLVMAddrSpaceCast:
         return choose_for_arithmetic(legalizer, operation, opcode);
     default:
-        return opcode >= LLVMTrunc && opcode <= LLVMIntToPtr
+        return (opcode >= LLVMTrunc && opcode <= LLVMIntToPtr) || opcode == LLVMPtrToAddr
                    ? choose_for_arithmetic(legalizer, operation, opcode)
                    : NULL;
     }

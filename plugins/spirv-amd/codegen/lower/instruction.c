@@ -296,7 +296,12 @@ static const Rule rules[] = {
     [LLVMInsertValue] = {lower_member_access, .op = SpvOpCompositeInsert},
     [LLVMCall] = {.lower = lower_call},
     [LLVMPHI] = {.lower = lower_phi},
+#if LLVM_VERSION_MAJOR < 23
     [LLVMBr] = {.lower = lower_branch},
+#else
+    [LLVMUncondBr] = {.lower = lower_branch},
+    [LLVMCondBr] = {.lower = lower_branch},
+#endif
     [LLVMSwitch] = {.lower = lower_switch},
     [LLVMRet] = {.lower = lower_return},
     [LLVMUnreachable] = {.lower = lower_unreachable},

@@ -10,6 +10,11 @@ typedef int int1;
 #define PASTE(a, b) a##b
 #define VECTOR(type, lanes) PASTE(type, lanes)
 
+// Before clang 20, OpenCL C has no way to write frem.
+#if !__has_builtin(__builtin_elementwise_fmod)
+#define __builtin_elementwise_fmod fmod
+#endif
+
 #define HIP_OVERLOAD(name, type, suffix)                                                           \
     type __ocml_##name##_##suffix(type);                                                           \
     static __attribute__((overloadable)) type hip_##name(type x)                                   \

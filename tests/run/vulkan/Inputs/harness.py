@@ -80,7 +80,7 @@ def compare_with_host(folder: Path, kernels: str, main: str,
     """Case N writes N.host in `main`, and N.device in its launch."""
     (folder / "host.c").write_text(f"{HOST_PRELUDE}{kernels}int main(void) {{\n{main}}}\n")
     (folder / "device.cl").write_text(f"#define LOCAL local\n{kernels}")
-    run("clang-22", "-w", "host.c", "-o", "host", folder=folder)
+    run("clang", "-w", "host.c", "-o", "host", folder=folder)
     run("./host", folder=folder)
     # Nearly all the time goes into lavapipe's own compiler.
     os.environ["GALLIVM_PERF"] = "nopt"

@@ -208,6 +208,10 @@ static void join_cbuffer(Shader *shader, LLVMValueRef node)
 static bool check_version(VulkanProgram *program)
 {
     static const char mark[] = "clang version ";
+    if (LLVM_VERSION_MAJOR != CORRECTED_CLANG)
+        return diagnose(program->diagnostics, NULL,
+                        "this Gantry was built with LLVM %d; for HLSL, build it with LLVM %d",
+                        LLVM_VERSION_MAJOR, CORRECTED_CLANG);
     g_autoptr(GPtrArray) nodes = ir_named_metadata(program->module, "llvm.ident");
     for (unsigned i = 0; i < nodes->len; i++) {
         g_autofree char *producer = ir_node_text(nodes->pdata[i], 0);

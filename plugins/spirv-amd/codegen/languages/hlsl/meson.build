@@ -10,6 +10,10 @@ codegen_sources += files(
   'stages.c',
 )
 
+if not parts['hlsl']
+  subdir_done()
+endif
+
 foreach name : ['gantry_operators', 'hlsl', 'repairs']
   configure_file(
     input: 'prelude' / name + '.hlsli',
@@ -19,12 +23,7 @@ foreach name : ['gantry_operators', 'hlsl', 'repairs']
   )
 endforeach
 
-libclang = cc.find_library(
-  'clang',
-  dirs: run_command(llvm_config, '--libdir', check: true).stdout().strip(),
-  has_headers: 'clang-c/Index.h',
-  header_dependencies: llvm,
-)
+libclang = cc.find_library('clang', dirs: llvm_libdir)
 executable(
   'gantry-hlsl',
   'source/conversions.c',
@@ -39,6 +38,8 @@ executable(
   'source/tree.c',
   c_args: codegen_args,
   dependencies: [glib, libclang, llvm.partial_dependency(compile_args: true)],
+  build_rpath: llvm_rpath,
+  install_rpath: llvm_rpath,
   install: true,
   install_dir: spirv_amd_dir / 'codegen/languages/hlsl',
 )

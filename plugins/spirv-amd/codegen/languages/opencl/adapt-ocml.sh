@@ -1,13 +1,16 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Usage: adapt-ocml.sh LLVM_BINDIR OCML.bc OUTPUT.ll
 #
 # Turns ROCm's math library into IR for any device: the instructions that only AMD GPUs have, or
-# that Vulkan allows to be loose, become calls to library/hardware.cl.
-set -eu
+# that Vulkan allows to be loose, become calls to library/hardware.cl. One that this file lacks stays
+# undefined, so that a math function which needs it is a compile error and never a loose result.
+set -euo pipefail
 
-# The half forms go, since the float ones serve, and so do the native ones.
-"$1/llvm-extract" -S --delete --rfunc='^__ocml.*(f16|_2f32)$' --rfunc='^__ocml_native_' "$2" |
+# Left out are the half forms, since the float ones serve; the native ones; and those that set the
+# GPU's rounding mode, which Vulkan cannot do.
+"$1/llvm-extract" -S --delete --rfunc='^__ocml(.*f16$|.*_2f32$|_native_|.*rt[enpz]_)' "$2" |
     sed -E '
+        /^@__ocml.*rt[enpz]_.* alias /d
         /^target /d
         s/,? addrspace\([45]\)//g
         s/ (protected|hidden) / /
@@ -34,7 +37,7 @@ set -eu
         s/@llvm\.fma\.(f32|f64)/@builtin_fused_\1/
 
         s/@llvm\.ldexp\.(f32|f64)\.i32/@builtin_scale_\1/
-        s/@llvm\.(exp2|log2)\.f32/@hardware_\1_f32/
+        s/@llvm\.(exp|exp2|exp10|log|log2|log10|pow|sin|cos|tan|frexp)\.(f32|f64)(\.i32)?/@hardware_\1_\2/
         s/@llvm\.amdgcn\.(frexp|trig)\.([a-z]+)(\.i32)?\.f/@builtin_amdgcn_\1_\2_f/
         s/@llvm\.amdgcn\.([a-z0-9]+)\.f/@builtin_amdgcn_\1_f/
     ' >"$3"

@@ -1,9 +1,9 @@
-#!/bin/sh
+#!/usr/bin/env bash
 # Usage: build-library.sh LLVM_BINDIR NAME OUTPUT.o INPUT...
 #
 # Compiles OpenCL C and LLVM IR to one optimised bitcode module, and wraps that in an object file
 # that defines `const BitcodeLibrary NAME` (see library.h).
-set -eu
+set -euo pipefail
 bin=$1 name=$2 output=$3
 shift 3
 work=$(mktemp -d)
@@ -12,6 +12,7 @@ trap 'rm -r "$work"' EXIT
 for input; do
     "$bin/clang" --target=spir64 -cl-std=CL2.0 -O2 -Xclang -disable-llvm-passes -fno-ident \
         -Wall -Werror -Wno-override-module -Wno-bitwise-instead-of-logical -Wno-parentheses \
+        -Wno-atomic-alignment \
         -cl-fp32-correctly-rounded-divide-sqrt -emit-llvm -c "$input" \
         -o "$work/$(basename "$input").bc"
 done

@@ -3,7 +3,7 @@
  * a time. */
 #include "library.h"
 
-enum { SLOTS = 128 }; /* As in scratch.ll. */
+enum { SLOTS = 128 }; /* As in support.ll. */
 local ulong *builtin_scratch(void);
 
 HELPER uint group_size(void)

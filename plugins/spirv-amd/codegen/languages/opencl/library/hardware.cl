@@ -118,6 +118,39 @@ SMALL float hardware_exp2_f32(float x)
     return x != x ? x : builtin_scale_f32(1 + f * series, (int)whole);
 }
 
+/* 2^whole * e^rest, for |rest| up to ln(2) / 2. */
+HELPER float exponential(float whole, float rest)
+{
+#pragma OPENCL FP_CONTRACT ON
+    float series = 1.0f / 720 + rest * (1.0f / 5040);
+    series = 1.0f / 120 + rest * series;
+    series = 1.0f / 24 + rest * series;
+    series = 1.0f / 6 + rest * series;
+    series = 0.5f + rest * series;
+    return builtin_scale_f32(1 + (rest + rest * rest * series), (int)whole);
+}
+
+/* Each logarithm of 2 is in two parts. The first has so few bits that its product with an exponent
+ * is exact. */
+#define LN_2_HIGH 0x1.62e4p-1f
+#define LN_2_LOW 1.4286068203e-6f
+#define LOG10_2_HIGH 0x1.344p-2f
+#define LOG10_2_LOW 4.6050389812e-06f
+
+SMALL float hardware_exp_f32(float x)
+{
+    float bounded = FMIN(FMAX(x, -128.0f), 128.0f), whole = __builtin_rintf(bounded * M_LOG2E_F);
+    return x != x ? x : exponential(whole, bounded - whole * LN_2_HIGH - whole * LN_2_LOW);
+}
+
+SMALL float hardware_exp10_f32(float x)
+{
+    float bounded = FMIN(FMAX(x, -64.0f), 64.0f);
+    float whole = __builtin_rintf(bounded * (M_LN10_F * M_LOG2E_F));
+    float rest = bounded - whole * LOG10_2_HIGH - whole * LOG10_2_LOW;
+    return x != x ? x : exponential(whole, rest * M_LN10_F);
+}
+
 /* Vulkan's Log2 has only an absolute bound near 1. With x = 2^exponent (1 + f) and s = f / (2 + f),
  * ln(1 + f) = 2 artanh s = f - correction. */
 typedef struct {
@@ -150,12 +183,18 @@ SMALL float hardware_log2_f32(float x)
     return logarithm_or_special(x, l.exponent + l.f + rest);
 }
 
-float builtin_log_f32(float x)
+SMALL float hardware_log_f32(float x)
 {
-    const float ln2_high = 0x1.62e4p-1f, ln2_low = 1.4286068203e-6f;
     Logarithm l = logarithm(x);
-    return logarithm_or_special(x, l.exponent * ln2_high +
-                                       (l.f + (l.exponent * ln2_low - l.correction)));
+    return logarithm_or_special(x, l.exponent * LN_2_HIGH +
+                                       (l.f + (l.exponent * LN_2_LOW - l.correction)));
+}
+
+SMALL float hardware_log10_f32(float x)
+{
+    Logarithm l = logarithm(x);
+    float rest = l.exponent * LOG10_2_LOW + M_LOG10E_F * (l.f - l.correction);
+    return logarithm_or_special(x, l.exponent * LOG10_2_HIGH + rest);
 }
 
 static constant ulong two_over_pi[] = {
@@ -185,4 +224,25 @@ float builtin_exp2_f32(float x)
 float builtin_log2_f32(float x)
 {
     return hardware_log2_f32(x);
+}
+
+float builtin_log_f32(float x)
+{
+    return hardware_log_f32(x);
+}
+
+/* ROCm 6 calls these instructions by AMD's names, where ROCm 5 used LLVM's intrinsics. */
+SMALL float builtin_amdgcn_exp2_f32(float x)
+{
+    return hardware_exp2_f32(x);
+}
+
+SMALL float builtin_amdgcn_log_f32(float x)
+{
+    return hardware_log2_f32(x);
+}
+
+SMALL float builtin_amdgcn_sqrt_f32(float x)
+{
+    return SQRT(x);
 }

@@ -27,8 +27,13 @@ typedef double f64;
 #define ABS __builtin_elementwise_abs
 #define MIN(a, b) ((b) < (a) ? (b) : (a))
 #define MAX(a, b) ((a) < (b) ? (b) : (a))
+#if __has_builtin(__builtin_elementwise_minnum)
 #define FMIN __builtin_elementwise_minnum
 #define FMAX __builtin_elementwise_maxnum
+#else
+#define FMIN __builtin_elementwise_min
+#define FMAX __builtin_elementwise_max
+#endif
 #define COPYSIGN __builtin_elementwise_copysign
 #define SQRT __builtin_elementwise_sqrt
 

@@ -38,6 +38,7 @@ static void add_warp_size(const gantry_call *call, gantry_list *args)
 
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
+    spirv_require_clang(call, "--offload-arch=vulkan", FIRST_CLANG_FOR_HIP, INT_MAX);
     gantry_call as_amd = *call;
     as_amd.arch = as_amd.processor = "amdgcnspirv";
     base(call)->translate_args(&as_amd, language, args);
@@ -108,6 +109,12 @@ static void link_args(const gantry_call *call, gantry_list *args)
     drop_amd_runtime(call);
 }
 
+/* The program shares no code with AMD's runtime, so hipcc's clang is only the second choice. */
+static const char *find_compiler(const gantry_call *call)
+{
+    return spirv_find_compiler(call) ?: base(call)->find_compiler(call);
+}
+
 static void known_archs(const gantry_call *call, gantry_list *archs)
 {
     call->core->add(archs, "vulkan");
@@ -138,5 +145,6 @@ const gantry_toolchain hip_vulkan_toolchain = {
     .known_archs = known_archs,
     .host_args = host_args,
     .link_args = link_args,
+    .find_compiler = find_compiler,
     .describe = describe,
 };

@@ -19,4 +19,5 @@ const gantry_toolchain opencl_toolchain = {
     .translate_args = translate_args,
     .lto_mode = spirv_lto_mode,
     .image_phase = spirv_image_phase,
+    .find_compiler = spirv_find_compiler,
 };

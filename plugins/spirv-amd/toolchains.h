@@ -4,6 +4,7 @@
 
 #include <gantry/plugin.h>
 
+#include <limits.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -14,6 +15,15 @@ extern const gantry_toolchain amd_toolchain;
 extern const gantry_toolchain hip_vulkan_toolchain;
 extern const gantry_toolchain opencl_toolchain;
 extern const gantry_toolchain vulkan_toolchain;
+
+/* The first clang that can compile HIP for the triple spirv64-amd-amdhsa. */
+enum { FIRST_CLANG_FOR_HIP = 19 };
+
+/* The clang of the LLVM that the generator was built with, if it is installed. The newest clang
+ * may write IR that the generator cannot read. */
+const char *spirv_find_compiler(const gantry_call *call);
+/* Reports an error unless the chosen clang has one of these major versions. */
+void spirv_require_clang(const gantry_call *call, const char *purpose, int oldest, int newest);
 
 /* Starts gantry-spirv on the step's inputs, which llvm-link joins first if there are several.
  * Gives the command, for a flavour's own arguments. */

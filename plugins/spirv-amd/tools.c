@@ -2,6 +2,31 @@
 #include "codegen/track_lines.h"
 #include "toolchains.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
+const char *spirv_find_compiler(const gantry_call *call)
+{
+    (void)call;
+    const char *own = GANTRY_LLVM_BINDIR "/clang";
+    return access(own, X_OK) == 0 ? own : NULL;
+}
+
+void spirv_require_clang(const gantry_call *call, const char *purpose, int oldest, int newest)
+{
+    const gantry_services *core = call->core;
+    int major = core->compiler_major(call);
+    if (major >= oldest && major <= newest)
+        return;
+    const char *wanted = oldest == newest ? core->format(call, "%d", oldest)
+                         : major < oldest ? core->format(call, "%d or later", oldest)
+                                          : core->format(call, "%d or earlier", newest);
+    core->error(call,
+                "%s needs clang %s, and this is %s; install that, and name its folder with "
+                "--llvm-path= or GANTRY_LLVM_PATH",
+                purpose, wanted, core->compiler_name(call));
+}
+
 static const char *join_inputs(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
@@ -47,6 +72,9 @@ void spirv_track_lines(const gantry_call *call, gantry_list *args)
 gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
+    /* LLVM reads the bitcode of earlier versions, and promises nothing about later ones. */
+    spirv_require_clang(call, "a SPIR-V generator that was built with LLVM " GANTRY_LLVM_MAJOR, 0,
+                        (int)strtol(GANTRY_LLVM_MAJOR, NULL, 10));
     const char *input = join_inputs(call, step);
     gantry_list *command =
         core->command(call, core->plugin_file(call, call->toolchain->name, "codegen/gantry-spirv"));

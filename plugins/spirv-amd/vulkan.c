@@ -1,6 +1,8 @@
 /* --target=spirv-unknown-vulkan1.N-compute: OpenCL C, HLSL and IR to a Vulkan compute module. */
 #include "toolchains.h"
 
+#include <unistd.h>
+
 /* Clang's spir64 claims every extension, which would send portable code down paths that Vulkan
  * cannot follow. */
 #define EXTENSIONS                                                                                 \
@@ -86,6 +88,12 @@ static void add_hlsl_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
     const char *prelude = core->plugin_file(call, vulkan_toolchain.name, "codegen/languages/hlsl");
+    /* A repair for one clang's fault would spoil the code of a clang that is right. */
+    if (access(core->format(call, "%s/gantry-hlsl", prelude), X_OK) != 0)
+        core->error(call, "this Gantry was built without HLSL; build it with LLVM 22 and its "
+                          "libclang (-Dhlsl=enabled)");
+    else
+        spirv_require_clang(call, "HLSL", 22, 22);
     core->add_format(args, "--target=%s", call->triple);
     /* Last in the search, so that clang's own hlsl.h is used where there is one. */
     core->add_all(args, GANTRY_NAMES("-idirafter", prelude, "-include",
@@ -134,4 +142,5 @@ const gantry_toolchain vulkan_toolchain = {
     .translate_args = translate_args,
     .lto_mode = spirv_lto_mode,
     .image_phase = spirv_image_phase,
+    .find_compiler = spirv_find_compiler,
 };

@@ -43,7 +43,7 @@ static const struct {
     {0, "-std=* -fgnuc-version=* -fdeprecated-macro -fexceptions -fcxx-exceptions -fno-rtti "
         "-fno-threadsafe-statics -fsized-deallocation -fno-sized-deallocation -faligned-allocation "
         "-fno-signed-char -fwrapv -fwrapv-pointer -ftemplate-depth=* -fconstexpr-steps=* "
-        "-fconstexpr-depth=* -fbracket-depth=* -fskip-odr-check-in-gmf -fno-implicit-modules "
+        "-fconstexpr-depth=* -fbracket-depth: -fskip-odr-check-in-gmf -fno-implicit-modules "
         "-pthread -fcommon -fvisibility=* -fvisibility-inlines-hidden "
         "-fapply-global-visibility-to-externs -fhalf-no-semantic-interposition "
         "-fsemantic-interposition -fno-assume-sane-operator-new -source-date-epoch: "
@@ -54,6 +54,7 @@ static const struct {
         "-fno-hip-fp32-correctly-rounded-divide-sqrt -fhip-kernel-arg-name "
         "-fatomic-ignore-denormal-mode -fatomic-remote-memory -fatomic-fine-grained-memory "
         "-mprintf-kind=* -fcuda-short-ptr --offload-new-driver --offload-targets=* --no-offloadlib "
+        "-fopenmp-targets=* -nogpulib -munsafe-fp-atomics "
         "-foffload-uniform-block -fno-offload-uniform-block"},
     /* Optimisation and the making of code. */
     {0, "-O* -mllvm: -disable-free -clear-ast-before-backend -disable-llvm-verifier "
@@ -62,7 +63,7 @@ static const struct {
         "-fno-unroll-loops -fno-inline -fno-inline-functions -finline-functions -relaxed-aliasing "
         "-ffunction-sections -fdata-sections -stack-protector: -stack-protector-buffer-size: "
         "-fstack-clash-protection -fcf-protection=* -fno-plt -fno-autolink -msave-temp-labels "
-        "-no-integrated-as "
+        "-no-integrated-as -mrelax-all "
         "-fno-dwarf-directory-asm -fdwarf2-cfi-asm -fno-delete-null-pointer-checks "
         "-fno-optimize-sibling-calls -no-enable-noundef-analysis -fmath-errno -fno-rounding-math "
         "-fno-fast-math -ffp-contract=on -ffp-contract=off -fdenormal-fp-math=* "

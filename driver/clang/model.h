@@ -27,8 +27,8 @@ struct ClangModel {
     const char *triples_option;
     const char *selector_option; /* like -Xarch_, but by triple */
 
-    bool packaged;              /* its device code waits in packages for the linker wrapper */
-    bool new_driver_by_default; /* and then every link goes through that wrapper */
+    bool packaged;         /* its device code waits in packages for the linker wrapper */
+    bool wraps_every_link; /* under the new driver, even one with no packages */
     bool needs_cxx_library;
     /* Symbols are named after their source files' inodes, so equal text is not enough to reuse. */
     bool names_files_by_inode;
@@ -54,11 +54,15 @@ static inline const ClangModel *model_of(const Targets *targets)
     return (const ClangModel *)targets->model;
 }
 
+static inline bool has_new_driver_by_default(const Targets *targets)
+{
+    return targets->model && clang_profile(targets)->new_driver_models & 1U << targets->model->id;
+}
+
 static inline bool uses_new_driver(const Targets *targets)
 {
     return args_flag(targets->context->args, "--offload-new-driver", "--no-offload-new-driver",
-                     targets->model && model_of(targets)->new_driver_by_default &&
-                         clang_profile(targets)->cuda_uses_new_driver);
+                     has_new_driver_by_default(targets));
 }
 
 /* devices.c */

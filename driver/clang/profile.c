@@ -8,7 +8,8 @@
 #define VERSION_LEAD "clang version "
 
 /* To add a release, run the tests and the generator of headers with it (docs/architecture.md). */
-static const char *const tested_releases[] = {"22.1.", NULL};
+static const char *const tested_releases[] = {"18.1.", "19.1.", "20.1.", "21.1.",
+                                              "22.1.", "23.1.", NULL};
 
 /* What follows "clang version " in the text, or "". */
 static const char *version_in(const char *text)
@@ -71,7 +72,11 @@ const ClangProfile *clang_profile(const Targets *targets)
         .path = context->error ? NULL : path,
         .major = major,
         .packager = major >= 22 ? "llvm-offload-binary" : "clang-offload-packager",
-        .cuda_uses_new_driver = major >= 20,
+        .new_driver_models = (unsigned)(major >= 20) << GANTRY_MODEL_CUDA | (unsigned)(major >= 23)
+                                                                                << GANTRY_MODEL_HIP,
+        .host_loses_unit_id = major < 20,
+        .wrapper_knows_devices = major >= 21,
+        .has_common_device_runtime = major < 21,
     };
     return profile;
 }

@@ -15,8 +15,16 @@
 typedef struct {
     const char *path;
     int major;
-    const char *packager;      /* the program that writes offload packages */
-    bool cuda_uses_new_driver; /* unless an option says otherwise */
+    const char *packager; /* the program that writes offload packages */
+    /* A bit for each gantry_model that uses the new offload driver unless an option says not to. */
+    unsigned new_driver_models;
+    /* Its driver does not pass -cuid= on to a compile that is only for the host. */
+    bool host_loses_unit_id;
+    /* Its linker wrapper is told each device's options and archs. An older one is told only the
+     * host's, by clang's driver. */
+    bool wrapper_knows_devices;
+    /* One library holds OpenMP's runtime for all GPUs, and it goes on the host's link. */
+    bool has_common_device_runtime;
 } ClangProfile;
 
 /* The major version of the clang at `path`, or 0 if it does not say. */

@@ -46,7 +46,7 @@ static void build_text_part(const gantry_call *call, const gantry_step *step)
 {
     const Targets *targets = target_of(call)->targets;
     WORDS_ADD(clang_add_command(targets, "clang-offload-bundler")->argv, "-unbundle", "-type=hipi",
-              arena_format(targets->context->arena, "-targets=%s", bundle_default_id(call)),
+              arena_format(targets->context->arena, "-targets=host-%s", call->triple),
               arena_format(targets->context->arena, "-input=%s", step->inputs[0]->path),
               arena_format(targets->context->arena, "-output=%s", step->output->path));
 }

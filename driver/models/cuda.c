@@ -90,7 +90,7 @@ static void add_clang_words(const Target *target, GPtrArray *words)
 }
 
 #define CUDA_MODEL                                                                                 \
-    .name = "cuda", .title = "CUDA", .claims_link = claims_link, .new_driver_by_default = true,    \
+    .name = "cuda", .title = "CUDA", .claims_link = claims_link, .wraps_every_link = true,         \
     .needs_cxx_library = true, .add_clang_words = add_clang_words,                                 \
     .add_step_words = offload_add_embedding
 #define WITH_FAT_BINARY                                                                            \

@@ -125,12 +125,19 @@ static void finish_link(Node *link)
         link->side = SIDE_NONE;
 }
 
-static void add_clang_words(const Target *target, GPtrArray *words)
+static void add_side_words(const Target *target, GPtrArray *words)
 {
     if (target_is_device(target))
         WORDS_ADD(words, "--offload-device-only", "--no-gpu-bundle-output");
     else
         words_add(words, "--offload-host-only");
+}
+
+static void add_clang_words(const Target *target, GPtrArray *words)
+{
+    add_side_words(target, words);
+    if (has_new_driver_by_default(target->targets))
+        words_add(words, "--no-offload-new-driver");
 }
 
 static void add_preprocessed_words(const Target *target, const Input *source, GPtrArray *words)
@@ -161,7 +168,7 @@ static void add_step_words(const Target *target, const gantry_step *step, GPtrAr
 
 static void add_new_driver_words(const Target *target, GPtrArray *words)
 {
-    add_clang_words(target, words);
+    add_side_words(target, words);
     words_add(words, "--offload-new-driver");
 }
 

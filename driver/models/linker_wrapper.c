@@ -14,7 +14,7 @@ static bool is_needed(const Targets *targets)
     const Request *request = targets->request;
     return targets->model && !request->static_library &&
            (model_of(targets)->packaged || linked_inputs(targets)->packages->len ||
-            (model_of(targets)->new_driver_by_default && uses_new_driver(targets)) ||
+            (model_of(targets)->wraps_every_link && uses_new_driver(targets)) ||
             ARGS_HAVE(targets->context->args, "--offload-link"));
 }
 
@@ -113,7 +113,9 @@ void linker_wrapper_add_words(const Targets *targets, GPtrArray *words)
         words_add(words, "-save-temps");
     words_add(words, "--offload-link");
     FOR_EACH (const char, option, options)
-        WORDS_ADD(words, "-Xlinker", option);
+        if (clang_profile(targets)->wrapper_knows_devices ||
+            !words_have_prefix_of(WORDS("--device-compiler=", "--should-extract="), option))
+            WORDS_ADD(words, "-Xlinker", option);
 }
 
 /* This is the host's own linker tool, which gets the wrapper's options through `add_link_args`.

@@ -6,8 +6,6 @@
 
 #include <unistd.h>
 
-#define DEVICE_RUNTIME "libompdevice.a"
-
 static bool is_asked(const PlanContext *context)
 {
     const Arg *mode = args_last(context->args, WORDS("-fopenmp", "-fopenmp=", "-fno-openmp"));
@@ -108,6 +106,23 @@ static const char *find_library(const Target *target, const char *name)
     return NULL;
 }
 
+/* NULL if the device needs none. Reports one that is missing. */
+static const char *find_device_runtime(const Target *device, const char *name)
+{
+    /* A processor that could be the host uses the host's. */
+    if (device->toolchain->entry->models & (1U << GANTRY_MODEL_HOST) ||
+        !args_flag(device->args, "--offloadlib", "-nogpulib", true))
+        return NULL;
+    const char *path = find_library(device, name);
+    if (!path)
+        fail(&device->context->error,
+             "cannot find %s, OpenMP's device runtime for %s, in %s; install it "
+             "and give its folder with -L, or pass -nogpulib",
+             name, device->call.triple,
+             words_join(device->context->arena, ", ", words_of(library_folders(device))));
+    return path;
+}
+
 static void add_runtime(const Targets *targets, GPtrArray *words)
 {
     const char *path = find_library(targets->host, "libomptarget.so");
@@ -127,23 +142,20 @@ static void add_runtime(const Targets *targets, GPtrArray *words)
     if (!ARGS_HAVE(targets->context->args, "-fopenmp", "-fopenmp="))
         words_add(words, "-fopenmp");
     words_add(words, "-lomptarget");
+    const char *common = NULL;
+    if (targets->model->id == GANTRY_MODEL_OPENMP &&
+        clang_profile(targets)->has_common_device_runtime)
+        FOR_EACH (const Target, device, targets->devices)
+            common = common ?: find_device_runtime(device, "libomptarget.devicertl.a");
+    if (common)
+        WORDS_ADD(words, "-Xlinker", common);
 }
 
 static const char *device_runtime(const Target *device)
 {
-    const Targets *targets = device->targets;
-    /* A device that is the host's processor uses the host's runtime. */
-    if (device->toolchain->entry->models & (1U << GANTRY_MODEL_HOST) ||
-        !args_flag(device->args, "--offloadlib", "-nogpulib", true))
-        return NULL;
-    const char *path = find_library(device, DEVICE_RUNTIME);
-    if (!path)
-        fail(&targets->context->error,
-             "cannot find " DEVICE_RUNTIME ", OpenMP's device runtime for %s, in %s; install it "
-             "and give its folder with -L, or pass -nogpulib",
-             device->call.triple,
-             words_join(targets->context->arena, ", ", words_of(library_folders(device))));
-    return path;
+    return clang_profile(device->targets)->has_common_device_runtime
+               ? NULL
+               : find_device_runtime(device, "libompdevice.a");
 }
 
 const ClangModel openmp_model = {

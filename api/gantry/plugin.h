@@ -200,7 +200,7 @@ typedef struct gantry_services {
     const char *(*depfile)(const gantry_call *call, const gantry_step *step);
 
     /* Since 1.1. These four are about the clang that was chosen, and report one that is missing or
-     * too old. `find_compiler` must not call them. Its major version: */
+     * too old. They have no true answer while `find_compiler` is asked. Its major version: */
     int (*compiler_major)(const gantry_call *call);
     /* Its name for messages, as in "clang 19.1.7 (/usr/bin/clang)". */
     const char *(*compiler_name)(const gantry_call *call);

@@ -95,12 +95,12 @@ ClangChoice clang_choose(const Targets *targets)
     PlanContext *context = targets->context;
     const char *named = ask_host(targets);
     if (named || context->error)
-        return (ClangChoice){named, NULL};
+        return (ClangChoice){.path = named};
     const char *vendors = ask_vendor(targets);
     if (context->error || (vendors && clang_major_at(context, vendors) >= CLANG_OLDEST))
-        return (ClangChoice){vendors, NULL};
+        return (ClangChoice){.path = vendors};
     const char *newest = find_newest(context);
     if (!newest || (vendors && clang_major_at(context, newest) < CLANG_OLDEST))
-        return (ClangChoice){vendors, NULL};
-    return (ClangChoice){newest, vendors};
+        return (ClangChoice){.path = vendors};
+    return (ClangChoice){.path = newest, .passed_over = vendors};
 }

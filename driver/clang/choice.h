@@ -8,6 +8,8 @@
 typedef struct {
     const char *path;        /* NULL if there is no clang at all */
     const char *passed_over; /* the vendor's, if that is too old */
+    /* Asking a toolchain for its clang makes a target, whose slots may ask for clang's version. */
+    bool is_being_made;
 } ClangChoice;
 
 ClangChoice clang_choose(const Targets *targets);

@@ -101,7 +101,7 @@ static bool adopt(Chain *chain, int index, const Layer *layer)
 {
     const char *why_not = layer->path ? NULL : layer->why_not;
     if (!why_not && *layer->spellings && chain->front_end->constraints & NEEDS_EXACT_PATHS)
-        why_not = "the options record paths, and a header was found by a relative one";
+        why_not = "the options record paths, and a header's path is relative or has a '//'";
     if (why_not) {
         chain->refused_cut = index;
         chain->why_not = why_not;

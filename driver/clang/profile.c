@@ -63,7 +63,8 @@ const ClangProfile *clang_profile(const Targets *targets)
     ClangProfile *profile = context_memory(context, "driver: profile", sizeof *profile);
     if (profile->path)
         return profile;
-    const char *path = clang_program(targets, "clang");
+    const char *path =
+        clang_choice(targets)->is_being_made ? NULL : clang_program(targets, "clang");
     /* A compiler that does not answer shows its fault when it is asked to compile. */
     int major = (path ? clang_major_at(context, path) : 0) ?: CLANG_NEWEST;
     if (major < CLANG_OLDEST)
@@ -75,6 +76,7 @@ const ClangProfile *clang_profile(const Targets *targets)
         .new_driver_models = (unsigned)(major >= 20) << GANTRY_MODEL_CUDA | (unsigned)(major >= 23)
                                                                                 << GANTRY_MODEL_HIP,
         .host_loses_unit_id = major < 20,
+        .always_bundles_with_host = major < 22,
         .wrapper_knows_devices = major >= 21,
         .has_common_device_runtime = major < 21,
     };
@@ -96,6 +98,9 @@ Words clang_processors(const Targets *targets, const char *triple)
     Arena *arena = targets->context->arena;
     const char *answer = clang_ask(targets, WORDS(arena_format(arena, "--target=%s", triple),
                                                   "-nogpulib", "--print-supported-cpus"));
+    if (!answer && clang_profile(targets)->path && !clang_ask(targets, WORDS("--version")))
+        fail(&targets->context->error, "'%s' does not run; " CLANG_ADVICE,
+             clang_profile(targets)->path);
     GPtrArray *processors = arena_list(arena);
     FOR_EACH (const char, line, words_split(arena, answer, "\n"))
         if (*line == '\t')

@@ -17,8 +17,9 @@ static Install *find_install(const Targets *targets)
 {
     PlanContext *context = targets->context;
     Install *install = context_memory(context, "driver: clang", sizeof *install);
-    if (install->searched)
+    if (install->searched || install->choice.is_being_made)
         return install;
+    install->choice.is_being_made = true;
     ClangChoice choice = clang_choose(targets);
     const char *path = choice.path;
     const char *real = path ? arena_own(context->arena, realpath(path, NULL), free) : NULL;

@@ -179,6 +179,8 @@ static void add_start_words(Target *target, const Input *source, GPtrArray *word
         *common = make_common_words(target, source);
     words_add_all(words, words_of(*common));
     const char *unit_id = unit_id_of(target->targets, source);
+    if (unit_id && !target_is_device(target) && clang_profile(target->targets)->host_loses_unit_id)
+        words_add(words, "-Xclang");
     if (unit_id)
         words_add(words, arena_format(context->arena, "-cuid=%s", unit_id));
     else if (targets_claim(target->targets, source))

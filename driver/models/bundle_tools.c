@@ -42,13 +42,22 @@ static void build_bundle(const gantry_call *call, const gantry_step *step)
 
 const gantry_tool bundle_tool = {sizeof(gantry_tool), "offload bundler", build_bundle};
 
+void bundle_extract_host_part(const Targets *targets, const char *type, const char *id,
+                              const char *input, const char *output)
+{
+    Arena *arena = targets->context->arena;
+    /* The ID ends in the dash before its empty arch, which bundlers up to version 20 misread. */
+    int length = (int)strlen(id) - g_str_has_suffix(id, "-");
+    WORDS_ADD(clang_add_command(targets, "clang-offload-bundler")->argv, "-unbundle",
+              arena_format(arena, "-type=%s", type),
+              arena_format(arena, "-targets=%.*s", length, id),
+              arena_format(arena, "-input=%s", input), arena_format(arena, "-output=%s", output));
+}
+
 static void build_text_part(const gantry_call *call, const gantry_step *step)
 {
-    const Targets *targets = target_of(call)->targets;
-    WORDS_ADD(clang_add_command(targets, "clang-offload-bundler")->argv, "-unbundle", "-type=hipi",
-              arena_format(targets->context->arena, "-targets=host-%s", call->triple),
-              arena_format(targets->context->arena, "-input=%s", step->inputs[0]->path),
-              arena_format(targets->context->arena, "-output=%s", step->output->path));
+    bundle_extract_host_part(target_of(call)->targets, "hipi", bundle_default_id(call),
+                             step->inputs[0]->path, step->output->path);
 }
 
 const gantry_tool text_part_tool = {sizeof(gantry_tool), "offload bundler", build_text_part};

@@ -94,8 +94,8 @@ static bool bundles_output(const Targets *targets, bool by_default)
 
 static Node *bundle(const Targets *targets, const GPtrArray *parts)
 {
-    return uses_new_driver(targets) || bundles_output(targets, true) ? node_bundle(targets, parts)
-                                                                     : NULL;
+    bool always = uses_new_driver(targets) || clang_profile(targets)->always_bundles_with_host;
+    return always || bundles_output(targets, true) ? node_bundle(targets, parts) : NULL;
 }
 
 static GPtrArray *device_outputs(const Targets *targets, GPtrArray *results)

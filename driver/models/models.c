@@ -1,5 +1,6 @@
 #include "models/models.h"
 
+#include "clang/profile.h"
 #include "clang/request.h"
 
 const ClangModel *const offload_models[] = {&hip_model, &cuda_model, &openmp_model, NULL};
@@ -86,6 +87,12 @@ bool models_choose_targets(Targets *targets)
         return false;
     if (targets->host->call.model == GANTRY_MODEL_HOST)
         targets->model = (const Model *)choose_model(targets);
+    /* Bundles and packages name the host as this clang spells it, so that its tools read them. */
+    const char *triple = models_is_plain(targets) || ARGS_HAVE(context->args, "--target=")
+                             ? NULL
+                             : clang_default_triple(targets);
+    if (triple)
+        targets->host->call.triple = targets->host->call.host_triple = triple;
     if (!context->error && !models_is_plain(targets) && selectors_check(targets) &&
         request_check(targets->request) && targets->model && archs_choose(targets) &&
         model_of(targets)->refine)

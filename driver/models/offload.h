@@ -62,6 +62,9 @@ bool archs_choose(Targets *targets);
 /* bundle_tools.c */
 extern const gantry_tool fat_binary_tool, bundle_tool, text_part_tool;
 const char *bundle_default_id(const gantry_call *call);
+/* Adds a command to the job that is being built. `type` is as clang-offload-bundler spells it. */
+void bundle_extract_host_part(const Targets *targets, const char *type, const char *id,
+                              const char *input, const char *output);
 /* Packs the devices' images into one file. The toolchain of `devices_most_basic` does it. */
 Node *node_pack(const GPtrArray *images, gantry_type type);
 /* As Model.bundle. */

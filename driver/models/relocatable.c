@@ -56,9 +56,7 @@ static void bind_host_part(const Targets *targets, const char *path, File *part)
     Arena *arena = targets->context->arena;
     part->producer =
         binder_add_job(targets->context->binder, arena_format(arena, "unbundle %s [host]", path));
-    WORDS_ADD(clang_add_command(targets, "clang-offload-bundler")->argv, "-unbundle", "-type=o",
-              arena_format(arena, "-targets=%s", id), arena_format(arena, "-input=%s", path),
-              arena_format(arena, "-output=%s", part->as.path));
+    bundle_extract_host_part(targets, "o", id, path, part->as.path);
 }
 
 static void bind_device_parts(const Targets *targets, const char *path, const GPtrArray *parts)

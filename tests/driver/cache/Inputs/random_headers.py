@@ -238,7 +238,9 @@ def try_seed(seed):
                            ["--offload-device-only", "--no-gpu-bundle-output"]])
     options += rng.choice([["-S", "-emit-llvm"], ["-S"], ["-c"], ["-c"]])
     options += ["--offload-arch=gfx90a", "-mcode-object-version=5", "-nogpuinc", "-nogpulib",
-                "-cuid=same", "-DLARGE=300", "-Qunused-arguments", "main.hip", "-o", "out"]
+                "-cuid=same", "-DLARGE=300", "-Qunused-arguments", "main.hip", "-o", "out",
+                # Before version 20, clang's driver keeps the ID from a host-only compile.
+                "-Xclang", "-cuid=same"]
     kept = 0
     for turn in range(5):
         (folder / "main.hip").write_text(opening + write_body(rng, uses, turn))

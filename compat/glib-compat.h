@@ -181,6 +181,9 @@ static inline void compat_strv_builder_addv(GPtrArray *builder, const char **tex
         g_strv_builder_add(builder, *texts);
 }
 
+#undef g_atomic_int_exchange
+#define g_atomic_int_exchange(place, value) __atomic_exchange_n((place), (value), __ATOMIC_SEQ_CST)
+
 #undef G_OPTION_ENTRY_NULL
 #define G_OPTION_ENTRY_NULL {0}
 

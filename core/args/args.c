@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-static size_t following_words(const Option *option, const char *word)
+static int following_words(const Option *option, const char *word)
 {
-    static const size_t counts[] = {[FORM_SEPARATE] = 1,
-                                    [FORM_JOINED_AND_SEPARATE] = 1,
-                                    [FORM_TWO_VALUES] = 2,
-                                    [FORM_THREE_VALUES] = 3};
+    static const int counts[] = {[FORM_SEPARATE] = 1,
+                                 [FORM_JOINED_AND_SEPARATE] = 1,
+                                 [FORM_TWO_VALUES] = 2,
+                                 [FORM_THREE_VALUES] = 3};
     return option->form == FORM_JOINED_OR_SEPARATE ? g_str_equal(word, option->name)
                                                    : counts[option->form];
 }
@@ -41,7 +41,7 @@ static Arg *parse_one(Arena *arena, const OptionTable *table, Words words, GErro
     if (!option)
         return parse_unlisted(arena, words);
 
-    size_t following = following_words(option, word);
+    size_t following = (size_t)following_words(option, word);
     for (size_t i = 1; i <= following; i++) {
         if (!words[i]) {
             fail(error, "argument to '%s' is missing (expected %zu value%s)", word, following,

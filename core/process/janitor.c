@@ -2,6 +2,7 @@
 
 #include "support/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>

@@ -3,14 +3,13 @@ project(
   'c',
   version: '0.1.0',
   license: 'Apache-2.0',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.61',
   default_options: [
     'b_ndebug=if-release',
     'buildtype=release',
     'c_std=c11',
-    'pkgconfig.relocatable=true',
     'warning_level=2',
-  ],
+  ] + (meson.version().version_compare('>= 0.63') ? ['pkgconfig.relocatable=true'] : []),
 )
 
 add_project_arguments(

@@ -168,24 +168,8 @@ static inline GPtrArray *compat_ptr_array_extend(GPtrArray *array, const GPtrArr
 #define g_ptr_array_copy(array, copy, data)                                                        \
     g_ptr_array_extend(g_ptr_array_new_null_terminated(0, NULL, TRUE), (array), (copy), (data))
 
-#define GStrvBuilder GPtrArray
-#define g_strv_builder_new() g_ptr_array_new_null_terminated(0, g_free, TRUE)
-#define g_strv_builder_add(builder, text) g_ptr_array_add((builder), g_strdup(text))
-#define g_strv_builder_add_many(builder, ...)                                                      \
-    g_strv_builder_addv((builder), (const char *[]){__VA_ARGS__})
-#define g_strv_builder_end(builder) g_strdupv((char **)(builder)->pdata)
-#define g_strv_builder_addv compat_strv_builder_addv
-static inline void compat_strv_builder_addv(GPtrArray *builder, const char **texts)
-{
-    for (; *texts; texts++)
-        g_strv_builder_add(builder, *texts);
-}
-
 #undef g_atomic_int_exchange
 #define g_atomic_int_exchange(place, value) __atomic_exchange_n((place), (value), __ATOMIC_SEQ_CST)
-
-#undef G_OPTION_ENTRY_NULL
-#define G_OPTION_ENTRY_NULL {0}
 
 #undef g_assert_cmpstrv
 #define g_assert_cmpstrv(left, right) g_assert_true(g_strv_equal((left), (right)))

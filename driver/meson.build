@@ -101,7 +101,7 @@ tracer = shared_module(
 )
 
 # Only --compile-commands loads this, so that no other call pays for the JSON library.
-jansson = dependency('jansson', required: get_option('auto_features'))
+jansson = dependency('jansson', required: get_option('compile-commands'))
 driver_modules = [tracer]
 if jansson.found()
   driver_modules += shared_module(

@@ -42,10 +42,11 @@ def write_native_file(environment: Path, work: Path) -> Path:
     gcc_folder = Path(run("gcc", "-print-libgcc-file-name")).parent
     compiler = ["clang-22", f"--sysroot={sysroot}", f"--gcc-install-dir={gcc_folder}"]
     compile_args = [f"-isystem{environment}/include", f"-isystem{borrowed}"]
+    # The SPIR-V plugin prefers the clang of its own LLVM, which here is no place that users have.
+    compile_args += ["-UGANTRY_LLVM_BINDIR", '-DGANTRY_LLVM_BINDIR="/usr/lib/llvm-22/bin"']
     link_args = [f"-L{environment}/lib", f"-L{borrowed}", f"-Wl,-rpath,{environment}/lib"]
     native = work / "native.ini"
     native.write_text(f"[binaries]\nc = {compiler}\n"
-                      f"llvm-config = '{environment}/bin/llvm-config'\n"
                       f"[built-in options]\nc_args = {compile_args}\nc_link_args = {link_args}\n")
     return native
 
@@ -53,7 +54,8 @@ def write_native_file(environment: Path, work: Path) -> Path:
 def build(environment: Path, work: Path, options: list[str]) -> Path:
     run("meson", "setup", work / "build", SOURCE, "--prefix=/gantry", "--libdir=lib", "--strip",
         f"--native-file={write_native_file(environment, work)}", "-Dwerror=true",
-        "-Dauto_features=enabled", "-Dtests=disabled", *options,
+        "-Dauto_features=enabled", "-Dtests=disabled", f"-Dllvm-config={environment}/bin/llvm-config",
+        *options,
         PKG_CONFIG_LIBDIR=f"{environment}/lib/pkgconfig:{work}/debian", PKG_CONFIG_PATH="")
     run("meson", "install", "-C", work / "build", "--destdir", work)
     version = json.loads(run("meson", "introspect", "--projectinfo", work / "build"))["version"]

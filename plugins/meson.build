@@ -49,6 +49,7 @@ vulkan_runtime = get_option('vulkan-runtime').require(
 )
 
 parts = {
+  'compile-commands': jansson.found(),
   'host-elf': get_option('host-elf').allowed(),
   'amdgpu': get_option('amdgpu').allowed(),
   'nvptx': get_option('nvptx').allowed(),

@@ -14,7 +14,7 @@ endforeach
 if get_option('b_sanitize') != 'none'
   features += 'sanitized'
 endif
-if get_option('pkgconfig.relocatable')
+if meson.version().version_compare('>= 0.63') and get_option('pkgconfig.relocatable')
   features += 'relocatable-pkg-config'
 endif
 

@@ -218,10 +218,11 @@ static Generated generate_from(const Options *options, LLVMMemoryBufferRef file,
 /* Has clang compile the source again, with debug information. Returns NULL if clang fails. */
 static LLVMMemoryBufferRef recompile(char **command)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)command);
-    g_strv_builder_add_many(builder, "-g", "-w", "-S", "-o", "-", NULL);
-    g_auto(GStrv) words = g_strv_builder_end(builder);
+    static char *const more[] = {"-g", "-w", "-S", "-o", "-", NULL};
+    guint count = g_strv_length(command);
+    g_autofree char **words = g_new(char *, count + G_N_ELEMENTS(more));
+    memcpy(mempcpy((void *)words, (void *)command, count * sizeof *words), (const void *)more,
+           sizeof more);
     g_autofree char *text = NULL;
     int status;
     if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL,

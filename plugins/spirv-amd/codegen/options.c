@@ -19,16 +19,16 @@ static bool parse_version(const char *text, uint32_t *version, GError **error)
 
 static GStrv take_optimization(Options *options, char **arguments)
 {
-    g_autoptr(GStrvBuilder) rest = g_strv_builder_new();
+    GPtrArray *rest = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     options->optimization = 2;
     for (char **next = arguments; *next; next++) {
         const char *word = *next;
         if (g_str_has_prefix(word, "-O") && word[2] >= '0' && word[2] <= '3' && !word[3])
             options->optimization = word[2] - '0';
         else
-            g_strv_builder_add(rest, word);
+            g_ptr_array_add(rest, g_strdup(word));
     }
-    return g_strv_builder_end(rest);
+    return (GStrv)g_ptr_array_free(rest, FALSE);
 }
 
 bool options_parse(Options *options, char **arguments, GError **error)
@@ -60,7 +60,7 @@ bool options_parse(Options *options, char **arguments, GError **error)
          "Print the LLVM IR that STAGE leaves; an unknown name lists the stages", "STAGE"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->version, "Print the version", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs, NULL, NULL},
-        G_OPTION_ENTRY_NULL,
+        {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("INPUT -o OUTPUT");
     g_option_context_set_summary(context,

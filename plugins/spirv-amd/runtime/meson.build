@@ -57,7 +57,7 @@ runtime_sources = files(
 runtime_dependency = declare_dependency(
   compile_args: ['-D__HIP_PLATFORM_AMD__'],
   include_directories: 'hip',
-  dependencies: [vulkan_device, cc.find_library('dl', required: false)],
+  dependencies: [vulkan_device, dl, dependency('threads')],
 )
 
 runtime_library = shared_library(

@@ -1,7 +1,7 @@
 loose_driver = shared_module(
   'loose-device',
   ['driver.c', 'loosen.c'],
-  dependencies: [glib, vulkan_loader.partial_dependency(compile_args: true), dependency('dl')],
+  dependencies: [glib, vulkan_loader.partial_dependency(compile_args: true), dl],
 )
 
 configure_file(

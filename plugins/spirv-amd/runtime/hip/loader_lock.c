@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static char *loader_data;
@@ -26,7 +27,7 @@ __attribute__((constructor)) static void find_loader_data(void)
 
 static pthread_mutex_t *find_held_lock(void)
 {
-    pid_t self = gettid();
+    pid_t self = (pid_t)syscall(SYS_gettid);
     for (size_t offset = 0; offset + sizeof(pthread_mutex_t) <= loader_data_size;
          offset += _Alignof(pthread_mutex_t)) {
         pthread_mutex_t *lock = (pthread_mutex_t *)(loader_data + offset);

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define DRIVER_THREAD_NAME "gantry-driver"
@@ -108,7 +109,7 @@ static void finish_before_destructors(void *unused G_GNUC_UNUSED)
 __attribute__((constructor)) void process_watch_main_thread(void)
 {
     static bool is_watched;
-    if (gettid() != getpid() || is_watched)
+    if ((pid_t)syscall(SYS_gettid) != getpid() || is_watched)
         return;
     is_watched = true;
     __cxa_thread_atexit_impl(finish_before_destructors, NULL, &is_watched);

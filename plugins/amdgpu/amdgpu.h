@@ -62,6 +62,7 @@ void compiler_add_lld_options(const gantry_call *call, gantry_list *options);
 /* Adds the further ones that it gives for thin LTO. */
 void compiler_add_thin_lto_options(const gantry_call *call, gantry_list *options);
 bool compiler_gives_lld_mllvm(const gantry_call *call);
+gantry_lto compiler_lto_mode(const gantry_call *call, const gantry_lto *asked);
 
 /* target_id.c */
 bool target_has_wave64(const gantry_call *call);

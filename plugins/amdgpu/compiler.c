@@ -8,7 +8,11 @@
 #define DIRECT_COMPILE "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib"
 #define HIP_LINK                                                                                   \
     "--offload-arch=gfx900", "-fgpu-rdc", "-nogpuinc", "-nogpulib", "--no-offload-new-driver"
+#define INTERNALIZE "-plugin-opt=-amdgpu-internalize-symbols"
 #define MLLVM_MARK "-mark"
+
+/* From this version on, HIP has the new offload driver and full LTO by default. */
+#define NEW_DRIVER_SINCE 23
 
 /* A link called hipcc may lead to Gantry, or to ccache. */
 static bool is_real_hipcc(const char *path)
@@ -106,8 +110,8 @@ static const char *const *lld_words(const gantry_call *call, gantry_lto lto)
     const char *mode = lto == GANTRY_LTO_THIN ? "-foffload-lto=thin" : "-fno-offload-lto";
     const char *commands = ask(
         call, GANTRY_NAMES("-###", HIP_LINK, mode, "-mllvm", MLLVM_MARK, "-x", "hip", "/dev/null"));
-    const char *line = strstr(commands, "\"elf64_amdgpu\"")
-                           ?: "-plugin-opt=-amdgpu-internalize-symbols -plugin-opt=" MLLVM_MARK;
+    const char *line =
+        strstr(commands, "\"elf64_amdgpu\"") ?: INTERNALIZE " -plugin-opt=" MLLVM_MARK;
     gantry_list *words = core->new_list(call);
     core->split(call, "clang's lld command",
                 core->format(call, "%.*s", (int)strcspn(line, "\n"), line), words);
@@ -122,11 +126,23 @@ const char *compiler_lld_option(const gantry_call *call, const char *prefix)
     return *word;
 }
 
+/* Whether clang would leave the code generation of this HIP compile to its linker wrapper. */
+static bool uses_linker_wrapper(const gantry_call *call)
+{
+    return !has_arg(call, "--offload-device-only") &&
+           call->core->flag(call, "--offload-new-driver", "--no-offload-new-driver",
+                            call->core->compiler_major(call) >= NEW_DRIVER_SINCE);
+}
+
 void compiler_add_lld_options(const gantry_call *call, gantry_list *options)
 {
+    /* The linker wrapper does not internalise symbols again at the link. */
+    bool internalises =
+        call->lto == GANTRY_LTO_NONE || call->relocatable || !uses_linker_wrapper(call);
     for (const char *const *word = lld_words(call, GANTRY_LTO_NONE); *word; word++)
         if ((starts_with(*word, "-plugin-opt=") || starts_with(*word, "--lto-")) &&
-            !starts_with(*word, "-plugin-opt=mcpu=") && !equal(*word, "-plugin-opt=" MLLVM_MARK))
+            !starts_with(*word, "-plugin-opt=mcpu=") && !equal(*word, "-plugin-opt=" MLLVM_MARK) &&
+            (internalises || !equal(*word, INTERNALIZE)))
             call->core->add(options, *word);
 }
 
@@ -141,4 +157,17 @@ void compiler_add_thin_lto_options(const gantry_call *call, gantry_list *options
 bool compiler_gives_lld_mllvm(const gantry_call *call)
 {
     return compiler_lld_option(call, "-plugin-opt=" MLLVM_MARK);
+}
+
+gantry_lto compiler_lto_mode(const gantry_call *call, const gantry_lto *asked)
+{
+    if (asked)
+        return *asked;
+    if (call->model != GANTRY_MODEL_HIP || !*call->arch ||
+        call->core->compiler_major(call) < NEW_DRIVER_SINCE ||
+        !(call->relocatable || uses_linker_wrapper(call)))
+        return GANTRY_LTO_NONE;
+    /* An older lld from elsewhere can link this clang's objects, but cannot read its bitcode. */
+    const char *prefix = program_prefix(call, call->core->program(call, "clang"));
+    return file_in(call, prefix, "bin/lld") ? GANTRY_LTO_FULL : GANTRY_LTO_NONE;
 }

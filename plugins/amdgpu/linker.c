@@ -7,9 +7,6 @@
 /* The first HIP runtime that loads compressed bundles. It reads format 2, as later ones do. */
 #define COMPRESSION_SINCE HIP_VERSION(6, 2)
 
-/* The first clang whose linker wrapper has --device-compiler=. */
-#define DEVICE_COMPILER_SINCE 20
-
 /* An option that steers clang's back end, and lld's spelling of it, to which the option's value is
  * appended. It has no effect if `opposite` comes later. */
 typedef struct {
@@ -226,9 +223,8 @@ static void build_pack(const gantry_call *call, const gantry_step *step)
 void linker_add_wrapper_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
-    if (core->compiler_major(call) >= DEVICE_COMPILER_SINCE)
-        core->add_format(args, "--device-compiler=%s=-mcode-object-version=%d", call->triple,
-                         code_object_version(call));
+    core->add_format(args, "--device-compiler=%s=-mcode-object-version=%d", call->triple,
+                     code_object_version(call));
     if (call->model != GANTRY_MODEL_HIP)
         return;
     const char *partitions = compiler_lld_option(call, "--lto-partitions=");

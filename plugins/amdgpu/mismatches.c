@@ -17,46 +17,48 @@ typedef enum {
     SUPPLY_CMAKE_PACKAGE
 } Remedy;
 
-typedef struct {
+typedef struct Mismatch Mismatch;
+
+struct Mismatch {
     const char *file;    /* under HIP's root, or, ending in .bc, among the device libraries */
     const char *mention; /* in that file; NULL if the trouble is that the file is missing */
     Remedy remedy;
     const char *subject;
-    bool (*unless)(const gantry_call *call,
-                   const char *path); /* gets the file's path; may be NULL */
-} Mismatch;
+    /* Says whether the remedy is needless after all; may be NULL. */
+    bool (*unless)(const gantry_call *call, const Mismatch *row);
+};
 
-/* Clang never defined the macro for SPIR-V. */
-static bool clang_defines_wavefront_size(const gantry_call *call, const char *path)
+/* No clang predefines AMD's macros when it compiles for SPIR-V. */
+static bool clang_defines_it(const gantry_call *call, const Mismatch *row)
 {
-    (void)path;
     return (!*call->processor || starts_with(call->processor, "gfx")) &&
-           compiler_defines(call, "__AMDGCN_WAVEFRONT_SIZE");
+           compiler_defines(call, row->mention);
 }
 
-static bool clang_defines_reciprocals(const gantry_call *call, const char *path)
+static bool clang_declares_it(const gantry_call *call, const Mismatch *row)
 {
-    (void)path;
     const char *header =
         file_in(call, compiler_resource_folder(call), "include/__clang_hip_libdevice_declares.h");
-    return header && file_mentions(call, header, "__llvm_amdgcn_rcp_f16");
+    return header && file_mentions(call, header, row->mention);
 }
 
-static bool shuffles_are_mended(const gantry_call *call, const char *path)
+static bool has_maybe_undef(const gantry_call *call, const Mismatch *row)
 {
-    return file_mentions(call, path, "maybe_undef");
+    return file_mentions(call, file_in(call, rocm_find(call)->hip_root, row->file), "maybe_undef");
 }
 
 #define DETAIL "include/hip/amd_detail/"
 
 static const Mismatch mismatches[] = {
     {DETAIL "amd_warp_functions.h", "__AMDGCN_WAVEFRONT_SIZE", DEFINE_WAVEFRONT_SIZE,
-     "__AMDGCN_WAVEFRONT_SIZE", clang_defines_wavefront_size},
+     "__AMDGCN_WAVEFRONT_SIZE", clang_defines_it},
     {DETAIL "amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16", INCLUDE_HEADER, "__gantry_half_reciprocal.h",
-     clang_defines_reciprocals},
+     clang_declares_it},
+    {DETAIL "amd_hip_fp16.h", "__ocml_floor_2f16", INCLUDE_HEADER, "__gantry_math_declarations.h",
+     clang_declares_it},
     {DETAIL "amd_hip_atomic.h", "llvm.amdgcn.atomic.inc", INCLUDE_HEADER, "__gantry_atomic_wrap.h",
      NULL},
-    {DETAIL "amd_warp_functions.h", "__shfl", PUT_FOLDER_FIRST, "shuffles", shuffles_are_mended},
+    {DETAIL "amd_warp_functions.h", "__shfl", PUT_FOLDER_FIRST, "shuffles", has_maybe_undef},
     {DETAIL "amd_device_functions.h", "__atomic_work_item_fence", LINK_LIBRARY, "hip", NULL},
     {"ocml.bc", "__oclc_daz_opt", LINK_LIBRARY, "oclc_daz_opt", NULL},
     {"asanrtl.bc", "preserve_asan_functions", INCLUDE_FOR_SANITIZER, "__gantry_keep_sanitizer.h",
@@ -75,7 +77,7 @@ static bool applies(const gantry_call *call, const Mismatch *mismatch)
     if (!mismatch->mention)
         return !path;
     return path && file_mentions(call, path, mismatch->mention) &&
-           !(mismatch->unless && mismatch->unless(call, path));
+           !(mismatch->unless && mismatch->unless(call, mismatch));
 }
 
 void mismatches_add_args(const gantry_call *call, int wavefront_size, gantry_list *args)

@@ -124,6 +124,7 @@ static const gantry_toolchain amdgpu = {
     .select_tool = select_tool,
     .translate_args = translate_args,
     .device_libs = device_libs_list,
+    .lto_mode = compiler_lto_mode,
     .denormal_mode = denormal_mode,
     .bundle_id = bundle_id,
     .parse_arch = target_id_parse,

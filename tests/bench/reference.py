@@ -64,6 +64,8 @@ def header_words(root: Path) -> list[str]:
         words += ["-isystem", str(HEADERS / "shuffles")]
     if MAJOR >= 22 and mentions(detail / "amd_hip_fp16.h", "__llvm_amdgcn_rcp_f16"):
         words += ["-include", "__gantry_half_reciprocal.h"]
+    if MAJOR >= 23 and mentions(detail / "amd_hip_fp16.h", "__ocml_floor_2f16"):
+        words += ["-include", "__gantry_math_declarations.h"]
     if mentions(detail / "amd_hip_atomic.h", "llvm.amdgcn.atomic.inc"):
         words += ["-include", "__gantry_atomic_wrap.h"]
     return words
@@ -78,13 +80,15 @@ def command(arguments: list[str]) -> list[str]:
     bitcode = option(arguments, "--rocm-device-lib-path=", BITCODE)
     words = [CLANG, f"-mcode-object-version={code_object_version(root, bitcode)}",
              f"--rocm-device-lib-path={bitcode}", "-Qunused-arguments", *header_words(root)]
-    # From clang 23 on, HIP goes through the linker wrapper by default.
-    if MAJOR >= 23:
+    # Clang 23's default pipeline needs an lld that can read its bitcode.
+    if MAJOR >= 23 and not (FOLDER / "lld").exists():
         words.append("--no-offload-new-driver")
     passes = {"host": wavefront_words(64)}
     for argument in arguments:
         if argument.startswith("--offload-arch="):
+            # Clang 21 reads only the first arch of a list.
             for arch in argument.split("=")[1].split(","):
+                words.append(f"--offload-arch={arch}")
                 passes[arch] = wavefront_words(wavefront(arch)) + [
                     f"--hip-device-lib={name}.bc"
                     for name in libraries(arch, arguments, root, bitcode)]

@@ -1,4 +1,5 @@
 // Only lane 0 sets the value that is shuffled, and only it may do the atomic.
+// REQUIRES: c++-library
 // RUN: for type in int unsigned float double 'unsigned long long'; do \
 // RUN:   gantry --offload-arch=gfx90a --offload-device-only -O2 -w -S -emit-llvm "-DTYPE=$type" %s -o - \
 // RUN:   | FileCheck %s || exit; done

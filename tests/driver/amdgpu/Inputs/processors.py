@@ -7,7 +7,8 @@ PROCESSORS = Path(sys.argv[1]).read_text().split()
 NEWEST = ["-mcode-object-version=6"] if "gfx11-generic" in PROCESSORS else []
 Path("a.hip").touch()
 Path("libraries").mkdir()
-for name in ["ocml", "ockl", "opencl", "oclc_abi_version_500", "oclc_abi_version_600",
+for name in ["hip", "ocml", "ockl", "opencl",
+             *(f"oclc_abi_version_{version}00" for version in "456"),
              *(f"oclc_isa_version_{processor[3:]}" for processor in PROCESSORS),
              *(f"oclc_{name}_{state}" for state in ("on", "off") for name in
                ("daz_opt", "unsafe_math", "finite_only", "correctly_rounded_sqrt", "wavefrontsize64"))]:

@@ -14,9 +14,11 @@ from pathlib import Path
 
 from images import images
 
+CLANG_MAJOR = int(subprocess.check_output(["clang", "-dumpversion"], text=True).split(".")[0])
 # Gantry states the denormal mode, links device libraries itself, and mends an old ROCm.
-OURS = re.compile(r"-fdenormal-fp-math|--no-offloadlib|-mlink-builtin-bitcode|.*/hip\.bc|.*daz_opt"
-                  r"|-idirafter$|.*/amdgpu/include$|-include$|__gantry_")
+OURS = re.compile(r"-fdenormal-fp-math|--no-offloadlib|-nogpulib|-mlink-builtin-bitcode|.*/hip\.bc"
+                  r"|.*daz_opt|-idirafter$|.*/amdgpu/include$|-include$|__gantry_"
+                  + ("|.*rounded_sqrt" if CLANG_MAJOR >= 23 else ""))
 OUTPUTS = re.compile(r".*\.(o|out|hipfb)$|/dev/null$")
 
 
@@ -44,7 +46,8 @@ def commands(driver: str, arguments: list[str]) -> list[str]:
     return sorted(
         f"{job[job.index('-triple') + 1] if '-triple' in job else 'lld'} {word}"
         for job in jobs(driver, *arguments) if "-triple" in job or job[0].endswith("lld")
-        for word in job[1:]
+        for words in job[1:]
+        for word in (re.split("[=,]", words) if "-mattr=" in words else [words])
         if not OURS.match(word) and not OUTPUTS.match(word))
 
 

@@ -22,7 +22,7 @@ static const char *phase_name(const Node *node)
     if (node->tool == &text_part_tool || relocatable_is_split(node))
         return "clang-offload-unbundler";
     return node->tool == &bundle_tool           ? "clang-offload-bundler"
-           : node->tool == &packager_tool       ? "llvm-offload-binary"
+           : node->tool == &packager_tool       ? clang_profile(node->target->targets)->packager
            : node->tool == &linker_wrapper_tool ? "clang-linker-wrapper"
                                                 : phase_names[node->phase];
 }

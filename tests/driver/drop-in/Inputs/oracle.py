@@ -4,6 +4,7 @@ Each line of the test file that starts with the check's name and a colon gives f
   PLAN      -ccc-print-phases and -ccc-print-bindings are the same, temporary names aside
   COMMANDS  each front end and device linker gets the same words, but for those in OURS
   IMAGES    the device images in the output are the same bytes
+A version before the colon, as in "PLAN 20:", skips the line with an older clang.
 """
 import re
 import shlex
@@ -59,7 +60,9 @@ def device_images(driver: str, arguments: list[str]) -> list[str]:
 def main() -> int:
     name, test, *common = sys.argv[1:]
     check = {"PLAN": plan, "COMMANDS": commands, "IMAGES": device_images}[name]
-    cases = re.findall(rf"^{name}:(.*)", Path(test).read_text(), re.MULTILINE)
+    cases = [case for since, case in
+             re.findall(rf"^{name}( \d+)?:(.*)", Path(test).read_text(), re.MULTILINE)
+             if int(since or 0) <= CLANG_MAJOR]
     failed = not cases
     for case in cases:
         theirs, ours = (check(driver, common + shlex.split(case)) for driver in ("clang", "gantry"))

@@ -224,6 +224,12 @@ LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instructi
     return head;
 }
 
+void ir_start_block_at(VulkanProgram *program, LLVMValueRef instruction)
+{
+    ir_split_before(program, instruction);
+    LLVMBuildBr(program->builder, LLVMGetInstructionParent(instruction));
+}
+
 static bool is_constant_aggregate(LLVMValueRef value)
 {
     return LLVMIsAConstantStruct(value) || LLVMIsAConstantArray(value) ||

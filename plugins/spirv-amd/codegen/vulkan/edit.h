@@ -83,6 +83,8 @@ void ir_move_head(VulkanProgram *program, LLVMValueRef instruction);
 /* Moves all that precedes the instruction to a new block, which takes over the predecessors, and
  * returns that block without a terminator, with the builder at its end. */
 LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instruction);
+/* The same, but joins the two blocks by a branch. */
+void ir_start_block_at(VulkanProgram *program, LLVMValueRef instruction);
 /* Turns the function's constant expressions, and aggregates that hold addresses, into
  * instructions. */
 void ir_expand_constants(VulkanProgram *program, LLVMValueRef function);

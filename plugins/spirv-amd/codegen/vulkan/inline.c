@@ -8,22 +8,22 @@
 
 enum {
     MAX_INLINED_INSTRUCTIONS = 20 * 1000 * 1000,
+    LONG_FUNCTION_INSTRUCTIONS = 20 * 1000,
     MAX_INLINE_ROUNDS = 16,
+    MAX_CALLS_IN_BLOCK = 64,
     MAX_LOOPS_TO_HOIST_FROM = 100
 };
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
-static const char quick_pipeline[] =
-    "cgscc(inline<only-mandatory>,function(mem2reg,instsimplify,simplifycfg)),globaldce";
-static const char inline_pipeline[] =
-    "cgscc(inline<only-mandatory>,function(sroa,early-cse,simplifycfg)),globaldce";
-static const char hoist_pipeline[] = "function(loop(loop-rotate),loop-mssa(licm))";
-static const char *const optimize_pipelines[] = {
-    "function(" COMBINE ",simplifycfg)",
-    hoist_pipeline,
-    "function(loop(loop-unroll-full),memcpyopt,sroa)",
-    "function(early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce),globaldce",
+static const char quick_passes[] = "mem2reg,instsimplify,simplifycfg";
+static const char inline_passes[] = "sroa,early-cse,simplifycfg";
+static const char hoist_passes[] = "loop(loop-rotate),loop-mssa(licm)";
+static const char *const optimize_passes[] = {
+    COMBINE ",simplifycfg",
+    hoist_passes,
+    "loop(loop-unroll-full),memcpyopt,sroa",
+    "early-cse<memssa>," COMBINE ",simplifycfg,sroa,adce",
 };
 
 bool vulkan_is_kernel(LLVMValueRef function)
@@ -100,6 +100,8 @@ static bool mark_callees(VulkanProgram *program, GHashTable *callees, LLVMValueR
             continue;
         if (!caller->is_recursive)
             ir_add_attribute(program, caller->function, "alwaysinline");
+        if (caller->inlined_size > LONG_FUNCTION_INSTRUCTIONS)
+            ir_add_attribute(program, caller->function, "optnone");
         g_ptr_array_set_size(stack, stack->len - 1);
     }
     return true;
@@ -162,7 +164,20 @@ static void close_module(VulkanProgram *program)
     vulkan_describe_primitives(program);
 }
 
-static bool inline_with(VulkanProgram *program, const char *pipeline)
+/* For each call, LLVM's inliner moves the rest of the block, so a block must not hold too many. */
+static void split_between_calls(VulkanProgram *program, LLVMValueRef function)
+{
+    FOR_EACH_BLOCK (block, function) {
+        unsigned calls = 0;
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (defined_callee(instruction) && ++calls % MAX_CALLS_IN_BLOCK == 0)
+                ir_start_block_at(program, instruction);
+    }
+}
+
+/* The passes simplify each function before it is inlined. They skip the long ones, which
+ * mark_callees() has made optnone, since those need the care of vulkan_simplify(). */
+static bool inline_with(VulkanProgram *program, const char *passes)
 {
     close_module(program);
     g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -170,15 +185,31 @@ static bool inline_with(VulkanProgram *program, const char *pipeline)
         if (!g_hash_table_contains(callees, kernel) && !mark_callees(program, callees, kernel))
             return false;
     vulkan_freeze_undefined(program);
-    if (!vulkan_run_passes(program, "globaldce,function(mem2reg)"))
+    if (!vulkan_run_passes(program, "globaldce,function(unreachableblockelim)"))
         return false;
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (!LLVMIsDeclaration(function)) {
+            vulkan_promote_variables(program, function);
+            split_between_calls(program, function);
+        }
+    }
     vulkan_freeze_undefined(program);
-    return vulkan_run_passes(program, pipeline);
+    g_autofree char *pipeline =
+        g_strdup_printf("cgscc(inline<only-mandatory>,function(%s)),globaldce", passes);
+    if (!vulkan_run_passes(program, pipeline))
+        return false;
+    bool has_skipped = false;
+    FOR_EACH_FUNCTION (function, program->module) {
+        has_skipped |= ir_attribute(function, LLVMAttributeFunctionIndex, "optnone") != NULL;
+        ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    }
+    return !has_skipped ||
+           (vulkan_simplify(program, passes) && vulkan_run_passes(program, "globaldce"));
 }
 
 bool vulkan_inline(VulkanProgram *program)
 {
-    return inline_with(program, program->optimize ? inline_pipeline : quick_pipeline);
+    return inline_with(program, program->optimize ? inline_passes : quick_passes);
 }
 
 /* Rotation takes time in the square of a function's loops and LICM in their cube, so a function
@@ -192,18 +223,16 @@ static void exempt_from_hoisting(VulkanProgram *program, LLVMValueRef function)
 
 static bool run_optimizer(VulkanProgram *program)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(optimize_pipelines); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(optimize_passes); i++) {
         vulkan_freeze_undefined(program);
         vulkan_keep_iterations(program);
-        FOR_EACH_FUNCTION (function, program->module) {
-            ir_remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
-            if (optimize_pipelines[i] == hoist_pipeline && vulkan_is_kernel(function))
-                exempt_from_hoisting(program, function);
-        }
-        if (!vulkan_run_passes(program, optimize_pipelines[i]))
+        if (optimize_passes[i] == hoist_passes)
+            FOR_EACH_KERNEL (kernel, program)
+                exempt_from_hoisting(program, kernel);
+        if (!vulkan_simplify(program, optimize_passes[i]))
             return false;
     }
-    return true;
+    return vulkan_run_passes(program, "globaldce");
 }
 
 /* Optimising can turn an indirect call into a direct one, which the next round inlines. */
@@ -218,7 +247,7 @@ bool vulkan_optimize(VulkanProgram *program)
         return true;
     for (unsigned round = 0; run_optimizer(program); round++)
         if (round == MAX_INLINE_ROUNDS || !vulkan_has_calls(program, false) ||
-            !inline_with(program, inline_pipeline))
+            !inline_with(program, inline_passes))
             break;
     return !diagnostics_failed(program->diagnostics);
 }

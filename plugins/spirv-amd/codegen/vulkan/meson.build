@@ -5,6 +5,7 @@ codegen_sources += files(
   'edit.c',
   'inline.c',
   'opaque.c',
+  'passes.c',
   'pipeline.c',
   'precision.c',
   'program.c',

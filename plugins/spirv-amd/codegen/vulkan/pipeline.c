@@ -5,9 +5,8 @@
 
 static bool legalize(VulkanProgram *program)
 {
-    return legalize_module(program->lowering) &&
-           vulkan_run_passes(program,
-                             "always-inline,function(mem2reg,unreachableblockelim,early-cse)");
+    return legalize_module(program->lowering) && vulkan_run_passes(program, "always-inline") &&
+           vulkan_simplify(program, "mem2reg,unreachableblockelim,early-cse");
 }
 
 static const VulkanStage shared_stages[] = {

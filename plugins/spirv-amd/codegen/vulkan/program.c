@@ -6,14 +6,6 @@
 
 #define DYNAMIC_MEMORY_PREFIX "vulkan.workgroup."
 
-bool vulkan_run_passes(VulkanProgram *program, const char *pipeline)
-{
-    program->diagnostics->current = NULL;
-    LLVMClearInsertionPosition(program->builder);
-    return !diagnostics_failed(program->diagnostics) &&
-           lower_run_passes(program->lowering, pipeline);
-}
-
 unsigned vulkan_minor_version(const VulkanProgram *program)
 {
     return strstr(program->lowering->triple, "vulkan1.2") ? 2 : 3;

@@ -92,6 +92,14 @@ bool vulkan_hide_zeros(VulkanProgram *program);
 bool vulkan_structure(VulkanProgram *program);
 bool vulkan_guard_idle_loads(VulkanProgram *program);
 
+/* passes.c */
+/* Runs function passes, separated by commas, on each function that lacks the attribute optnone, and
+ * then removes that attribute. */
+bool vulkan_simplify(VulkanProgram *program, const char *passes);
+bool vulkan_run_passes_on(VulkanProgram *program, LLVMValueRef function, const char *pipeline);
+/* Whether some of LLVM's passes would take too long on the function. */
+bool vulkan_has_many_blocks(LLVMValueRef function);
+
 /* quirks/loop_limit.c: a stage for the languages that ask for it. */
 bool vulkan_check_loop_limit(VulkanProgram *program);
 
@@ -147,8 +155,9 @@ void vulkan_separate_loops(VulkanProgram *program, LLVMValueRef function);
 /* Gives each loop of a function without phis a single entry, and returns the resulting graph. */
 Cfg *vulkan_reduce_loops(VulkanProgram *program, LLVMValueRef function);
 
-/* control/promote.c. Every alloca must be in the entry block, and only loaded and stored. */
-void vulkan_promote_variables(VulkanProgram *program, const Cfg *cfg);
+/* control/promote.c: like LLVM's mem2reg. No unreachable block may use a variable, or lead to a
+ * reachable block. */
+void vulkan_promote_variables(VulkanProgram *program, LLVMValueRef function);
 
 /* emit/primitives.c */
 void vulkan_describe_primitives(VulkanProgram *program);

@@ -29,10 +29,11 @@ typedef struct {
 typedef struct {
     HipAliases *aliases;
     bool orders_stores;
-    GHashTable *marked; /* The instructions to put a sync before. */
-    Pending *at_end;    /* Of each block. */
-    Effects *of_loop;   /* Of each header. */
-    Effects *of_region; /* Of each block: its own and those of the blocks that it dominates. */
+    GHashTable *marked;     /* The instructions to put a sync before. */
+    Pending *at_end;        /* Of each block. */
+    Effects *of_loop;       /* Of each header. */
+    Effects *of_region;     /* Of each block: its own and those of the blocks that it dominates. */
+    Pending *earlier_sides; /* Of each block: what the sides of its branch that run first do. */
 } Hazards;
 
 static bool merge(Accesses *into, Accesses more)
@@ -131,16 +132,18 @@ static void add_pending(Pending *pending, Effects effects)
         pending->before_fence = pending->all;
 }
 
-/* A warp takes the sides of a branch one after the other, so this one follows the earlier ones. */
-static void add_earlier_sides(const Hazards *hazards, const CfgNode *node, Pending *pending)
+/* A warp takes the sides of a branch one after the other, so each side follows the earlier ones. */
+static void find_earlier_sides(const Hazards *hazards, const Cfg *cfg)
 {
-    const CfgNode *branch = node->dominator;
-    if (node->predecessors->len != 1 || node->loop != branch->loop)
-        return;
-    for (unsigned i = 0; i < branch->successors->len; i++) {
-        const CfgNode *side = branch->successors->pdata[i];
-        if (side->dominator == branch && side->index < node->index && side->loop == node->loop)
-            add_pending(pending, hazards->of_region[side->index]);
+    g_autofree Pending *sides_so_far = g_new0(Pending, cfg->count); /* Of each branch. */
+    FOR_EACH_NODE (side, cfg) {
+        const CfgNode *branch = side->dominator;
+        if (!branch || side->loop != branch->loop ||
+            !g_ptr_array_find(side->predecessors, branch, NULL))
+            continue;
+        if (side->predecessors->len == 1)
+            hazards->earlier_sides[side->index] = sides_so_far[branch->index];
+        add_pending(&sides_so_far[branch->index], hazards->of_region[side->index]);
     }
 }
 
@@ -169,8 +172,7 @@ static bool needs_sync_before_loop(const Hazards *hazards, const CfgNode *node, 
 /* Returns whether more is pending at the block's end than was known. */
 static bool mark_block(const Hazards *hazards, const CfgNode *node)
 {
-    Pending pending = {0};
-    add_earlier_sides(hazards, node, &pending);
+    Pending pending = hazards->earlier_sides[node->index];
     for (unsigned i = 0; i < node->predecessors->len; i++)
         merge_pending(&pending, hazards->at_end[((CfgNode *)node->predecessors->pdata[i])->index]);
     FOR_EACH_INSTRUCTION (instruction, node->block) {
@@ -243,9 +245,11 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel, bool ord
     g_autofree Pending *at_end = g_new0(Pending, cfg->count);
     g_autofree Effects *of_loop = g_new0(Effects, cfg->count);
     g_autofree Effects *of_region = g_new0(Effects, cfg->count);
-    Hazards hazards = {aliases, orders_stores, marked, at_end, of_loop, of_region};
+    g_autofree Pending *earlier_sides = g_new0(Pending, cfg->count);
+    Hazards hazards = {aliases, orders_stores, marked, at_end, of_loop, of_region, earlier_sides};
     for (unsigned i = cfg->count; i--;)
         summarize(&hazards, &cfg->nodes[i]);
+    find_earlier_sides(&hazards, cfg);
     for (bool changed = true; changed;) {
         changed = false;
         for (unsigned i = 0; i < cfg->count; i++)

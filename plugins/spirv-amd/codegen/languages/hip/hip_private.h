@@ -110,8 +110,10 @@ GHashTable *hip_divergent_blocks_for_barriers(const Cfg *cfg, HipEnds ends);
 bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends);
 
 /* lower.c */
-bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline);
+
 /* Moves phis, and values that cross blocks, to memory. */
 bool hip_demote_values(VulkanProgram *program, LLVMValueRef kernel);
+/* Brings them back. */
+bool hip_promote_values(VulkanProgram *program, LLVMValueRef kernel);
 
 #endif

@@ -440,17 +440,11 @@ static GHashTable *find_waits(LLVMValueRef kernel, HipEnds ends)
     return waits;
 }
 
-static void split_before(VulkanProgram *program, LLVMValueRef instruction)
-{
-    ir_split_before(program, instruction);
-    LLVMBuildBr(program->builder, LLVMGetInstructionParent(instruction));
-}
-
 bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
 {
     if (!has_divergent_sync(kernel, ends))
         return true;
-    if (!hip_run_passes(program, kernel, "lower-switch"))
+    if (!vulkan_run_passes_on(program, kernel, "lower-switch"))
         return false;
     g_autoptr(GHashTable) old_variables = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
@@ -459,8 +453,8 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
         if (LLVMIsAAllocaInst(instruction))
             g_hash_table_add(old_variables, instruction);
         if (hip_sync_of(instruction)) {
-            split_before(program, instruction);
-            split_before(program, LLVMGetNextInstruction(instruction));
+            ir_start_block_at(program, instruction);
+            ir_start_block_at(program, LLVMGetNextInstruction(instruction));
         } else if (ir_calls_prefixed(instruction, "llvm.lifetime.")) {
             ir_replace(instruction, NULL);
         }
@@ -472,5 +466,6 @@ bool hip_keep_in_step(VulkanProgram *program, LLVMValueRef kernel, HipEnds ends)
         return false;
     Lockstep lockstep = {.program = program, .kernel = kernel, .uniform = uniform, .waits = waits};
     lay_out_kernel(&lockstep, ends.exit, old_variables);
-    return hip_run_passes(program, kernel, "mem2reg,instsimplify");
+    return hip_promote_values(program, kernel) &&
+           vulkan_run_passes_on(program, kernel, "instsimplify");
 }

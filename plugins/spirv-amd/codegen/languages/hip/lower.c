@@ -3,25 +3,23 @@
  * check for loops that a driver cut short. */
 #include "hip_private.h"
 
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 /* A kernel has this attribute if it still called through a pointer when hip_order_accesses ran. */
 #define HAD_CALLS_ATTRIBUTE "hip-had-calls"
 
-bool hip_run_passes(VulkanProgram *program, LLVMValueRef kernel, const char *pipeline)
-{
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPassesOnFunction(kernel, pipeline, NULL, options);
-    LLVMDisposePassBuilderOptions(options);
-    LLVMConsumeError(error);
-    return !error || diagnose(program->diagnostics, kernel, "LLVM cannot run '%s'", pipeline);
-}
-
 /* reg2mem would split the edges itself, but update a dominator tree after each. */
 bool hip_demote_values(VulkanProgram *program, LLVMValueRef kernel)
 {
-    return hip_run_passes(program, kernel, "break-crit-edges,reg2mem");
+    return vulkan_run_passes_on(program, kernel, "break-crit-edges,reg2mem");
+}
+
+bool hip_promote_values(VulkanProgram *program, LLVMValueRef kernel)
+{
+    if (!vulkan_run_passes_on(program, kernel, "unreachableblockelim"))
+        return false;
+    vulkan_promote_variables(program, kernel);
+    return true;
 }
 
 static bool has_loop_with_several_entries(LLVMValueRef kernel)
@@ -36,12 +34,17 @@ static bool has_loop_with_several_entries(LLVMValueRef kernel)
 /* Gives each loop a preheader, and one that may poll a single entry. */
 static bool simplify_loops(VulkanProgram *program, LLVMValueRef kernel)
 {
-    if (!hip_may_poll(kernel) || !has_loop_with_several_entries(kernel))
-        return hip_run_passes(program, kernel, "loop-simplify");
-    if (!hip_demote_values(program, kernel))
-        return false;
-    cfg_free(vulkan_reduce_loops(program, kernel));
-    return hip_run_passes(program, kernel, "mem2reg,loop-simplify");
+    if (hip_may_poll(kernel) && has_loop_with_several_entries(kernel)) {
+        if (!hip_demote_values(program, kernel))
+            return false;
+        cfg_free(vulkan_reduce_loops(program, kernel));
+        if (!hip_promote_values(program, kernel))
+            return false;
+    }
+    /* Like reg2mem, loop-simplify is slow at splitting many edges. */
+    return vulkan_run_passes_on(program, kernel,
+                                vulkan_has_many_blocks(kernel) ? "break-crit-edges,loop-simplify"
+                                                               : "loop-simplify");
 }
 
 /* The variables, arguments and loaded values that a pointer may be derived from. */

@@ -15,18 +15,31 @@ CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right)
     return left;
 }
 
+/* The common dominator of the predecessors that have been reached. Each node that is climbed past
+ * gets the mark, so that the chain above many early exits is climbed only once. */
+static CfgNode *meet_predecessors(const CfgNode *node, unsigned *marks, unsigned mark)
+{
+    CfgNode *dominator = NULL;
+    for (unsigned i = 0; i < node->predecessors->len; i++) {
+        CfgNode *from = node->predecessors->pdata[i];
+        if (!from->dominator && from->index)
+            continue;
+        for (dominator = dominator ?: from; from != dominator && marks[from->index] != mark;) {
+            CfgNode **later = from->index > dominator->index ? &from : &dominator;
+            marks[(*later)->index] = mark;
+            *later = (*later)->dominator;
+        }
+    }
+    return dominator;
+}
+
 static void find_dominators(Cfg *cfg)
 {
-    for (bool changed = true; changed;) {
+    g_autofree unsigned *marks = g_new0(unsigned, cfg->count);
+    for (unsigned mark = 0, changed = true; changed;) {
         changed = false;
-        for (unsigned i = 1; i < cfg->count; i++) {
-            CfgNode *node = &cfg->nodes[i], *dominator = NULL;
-            /* The latest first, so that a chain of early exits is climbed only once. */
-            for (unsigned j = node->predecessors->len; j--;) {
-                CfgNode *from = node->predecessors->pdata[j];
-                if (from->dominator || !from->index)
-                    dominator = dominator ? cfg_common_dominator(dominator, from) : from;
-            }
+        for (CfgNode *node = cfg->nodes + 1; node < cfg->nodes + cfg->count; node++) {
+            CfgNode *dominator = meet_predecessors(node, marks, ++mark);
             changed |= dominator != node->dominator;
             node->dominator = dominator;
         }

@@ -119,11 +119,13 @@ static bool has_barrier(const CfgNode *node)
     return false;
 }
 
-/* The blocks that an iteration of the loop may reach at or after a barrier. */
-static GHashTable *find_after_barriers(const CfgNode *header, GPtrArray *barriers)
+/* The blocks that an iteration of the loop may reach at or after one of its `barriers`. */
+static GHashTable *find_after_barriers(const CfgNode *header, const GSList *barriers)
 {
     GHashTable *found = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) work = g_ptr_array_copy(barriers, NULL, NULL);
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
+    for (; barriers; barriers = barriers->next)
+        g_ptr_array_add(work, barriers->data);
     while (work->len) {
         CfgNode *node = g_ptr_array_steal_index_fast(work, work->len - 1);
         if (!cfg_loop_contains(header, node) || !g_hash_table_add(found, node))
@@ -153,7 +155,7 @@ static void split_phi(VulkanProgram *program, LLVMValueRef phi, LLVMBasicBlockRe
     ir_replace(phi, inner_phi);
 }
 
-static void separate_loop(VulkanProgram *program, const CfgNode *header, GPtrArray *barriers)
+static void separate_loop(VulkanProgram *program, const CfgNode *header, const GSList *barriers)
 {
     g_autoptr(GHashTable) after_barriers = find_after_barriers(header, barriers);
     g_autoptr(GHashTable) outer_blocks = g_hash_table_new(NULL, NULL);
@@ -187,11 +189,13 @@ static void separate_loop(VulkanProgram *program, const CfgNode *header, GPtrArr
 void vulkan_separate_loops(VulkanProgram *program, LLVMValueRef function)
 {
     g_autoptr(Cfg) cfg = cfg_new(function);
-    g_autoptr(GPtrArray) barriers = g_ptr_array_new();
+    g_autofree GSList **barriers = g_new0(GSList *, cfg->count); /* Of each loop. */
     FOR_EACH_NODE (node, cfg)
-        if (has_barrier(node))
-            g_ptr_array_add(barriers, node);
-    FOR_EACH_NODE (node, cfg)
-        if (node->loop == node && node->predecessors->len > 2)
-            separate_loop(program, node, barriers);
+        for (CfgNode *loop = has_barrier(node) ? node->loop : NULL; loop; loop = loop->outer_loop)
+            barriers[loop->index] = g_slist_prepend(barriers[loop->index], node);
+    FOR_EACH_NODE (node, cfg) {
+        if (barriers[node->index] && node->predecessors->len > 2)
+            separate_loop(program, node, barriers[node->index]);
+        g_slist_free(barriers[node->index]);
+    }
 }

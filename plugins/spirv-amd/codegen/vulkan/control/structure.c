@@ -14,9 +14,11 @@
 enum { MAX_BRANCH_DEPTH = 32, MAX_LOOP_DEPTH = 64 };
 /* The validator visits a block once for each construct around it, so many blocks stay shallower. */
 enum { MANY_BLOCKS = 64, MAX_DEPTH_OF_MANY = 3 };
-/* The validator also walks back through every test of `next` before a block. So each run of this
- * many tests is wrapped in a branch that is always taken, which it can step over. */
-enum { TESTS_PER_RUN = 32 };
+/* The validator also walks up the dominator tree for each block and each use of a value. To keep
+ * that tree shallow in a long function, each RUN_LENGTH constructs of a level are wrapped in a
+ * branch that is always taken, and so are each RUN_LENGTH of those runs. Drivers fold the branches.
+ */
+enum { LONG_FUNCTION = 256, RUN_LENGTH = 16, RUN_TIERS = 4 };
 
 typedef struct {
     CfgNode *header;
@@ -24,12 +26,12 @@ typedef struct {
     GHashTable *exits;
 } Loop;
 
-/* A run of constructs at one level. */
+/* A sequence of constructs at one level. */
 typedef struct {
-    GSequence *queue;          /* The blocks that it has yet to place, in reverse post-order. */
-    GHashTable *pending;       /* Where the threads that are here now may be going. */
-    unsigned tests;            /* How many blocks in a row have needed a test of `next`. */
-    LLVMBasicBlockRef run_end; /* The merge of the branch around the latest tests, or NULL. */
+    GSequence *queue;    /* The blocks that it has yet to place, in reverse post-order. */
+    GHashTable *pending; /* Where the threads that are here now may be going. */
+    unsigned placed;     /* How many blocks it has placed after its first. */
+    LLVMBasicBlockRef run_ends[RUN_TIERS]; /* The merges of the open runs, the innermost first. */
 } Level;
 
 typedef struct {
@@ -124,7 +126,7 @@ static void restore_values(VulkanProgram *program, LLVMValueRef function)
     FOR_EACH_INSTRUCTION (instruction, cfg->nodes->block)
         if (LLVMIsAAllocaInst(instruction))
             shorten_life(program, cfg, instruction);
-    vulkan_promote_variables(program, cfg);
+    vulkan_promote_variables(program, function);
 }
 
 /* A block follows its dominator, or the outermost loop that holds the dominator and not it. */
@@ -349,22 +351,28 @@ static void place_guarded(Structurer *s, const Level *level, CfgNode *node)
     begin_merge(s, merge);
 }
 
-static void end_run(Structurer *s, Level *level)
+static void end_runs(Structurer *s, Level *level, unsigned tiers)
 {
-    if (!level->run_end)
-        return;
-    fall_to(s, level->run_end);
-    begin_block(s, g_steal_pointer(&level->run_end));
+    for (unsigned tier = 0; tier < tiers && level->run_ends[tier]; tier++) {
+        fall_to(s, level->run_ends[tier]);
+        begin_block(s, g_steal_pointer(&level->run_ends[tier]));
+    }
 }
 
-static void begin_run(Structurer *s, Level *level)
+/* Counts one more block, and replaces each run that is full by a new one. */
+static void advance_runs(Structurer *s, Level *level)
 {
-    end_run(s, level);
-    LLVMBasicBlockRef body = new_block(s);
-    level->run_end = new_block(s);
-    head_construct(s, (VulkanMerge){.merge = level->run_end});
-    LLVMBuildCondBr(s->builder, LLVMConstAllOnes(ir_int_type(s->program, 1)), body, level->run_end);
-    begin_block(s, body);
+    unsigned tiers = 0;
+    for (unsigned count = ++level->placed; count % RUN_LENGTH == 0 && tiers < RUN_TIERS;
+         count /= RUN_LENGTH)
+        tiers++;
+    end_runs(s, level, tiers);
+    while (tiers--) {
+        LLVMBasicBlockRef body = new_block(s), end = level->run_ends[tiers] = new_block(s);
+        head_construct(s, (VulkanMerge){.merge = end});
+        LLVMBuildCondBr(s->builder, LLVMConstAllOnes(ir_int_type(s->program, 1)), body, end);
+        begin_block(s, body);
+    }
 }
 
 /* Places a block and all that it dominates, and adds the jumps out of them to `pending`. */
@@ -377,17 +385,11 @@ static void place_level(Structurer *s, CfgNode *first, GHashTable *pending)
         CfgNode *node = g_sequence_get(g_sequence_get_begin_iter(level.queue));
         g_sequence_remove(g_sequence_get_begin_iter(level.queue));
         g_hash_table_remove(level.pending, node);
-        if (g_hash_table_size(level.pending)) {
-            if (++level.tests % TESTS_PER_RUN == 0)
-                begin_run(s, &level);
-            place_guarded(s, &level, node);
-        } else {
-            end_run(s, &level);
-            level.tests = 0;
-            place_node(s, &level, node);
-        }
+        if (s->cfg->count > LONG_FUNCTION)
+            advance_runs(s, &level);
+        (g_hash_table_size(level.pending) ? place_guarded : place_node)(s, &level, node);
     }
-    end_run(s, &level);
+    end_runs(s, &level, RUN_TIERS);
     s->depth--;
     add_all(pending, level.pending);
     g_hash_table_unref(level.pending);
@@ -422,6 +424,8 @@ static bool structure_function(VulkanProgram *program, LLVMValueRef function)
     g_autoptr(GHashTable) pending = g_hash_table_new(NULL, NULL);
     begin_block(&s, new_block(&s));
     place_level(&s, cfg->nodes, pending);
+    if (is_open(&s)) /* The last run has ended, by an edge that is never taken. */
+        LLVMBuildRetVoid(s.builder);
     for (unsigned i = 0; i < cfg->count; i++) {
         ir_replace(LLVMGetBasicBlockTerminator(cfg->nodes[i].block), NULL);
         g_slist_free(placements[i].children);

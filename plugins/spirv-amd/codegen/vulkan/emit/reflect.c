@@ -191,7 +191,7 @@ static void add_kernel(const VulkanProgram *program, GString *json, const Vulkan
         g_string_append_c(json, '}');
     }
     g_string_append(json, "],\n     \"bindings\": [");
-    for (unsigned i = 0; i < program->resources->len; i++)
+    for (unsigned i = 0; kernel->resources->len && i < program->resources->len; i++)
         if (g_ptr_array_find_with_equal_func(kernel->resources, program->resources->pdata[i],
                                              is_same_binding, NULL))
             add_binding(program, json, program->resources->pdata[i]);

@@ -280,5 +280,5 @@ bool vulkan_lower_memory(VulkanProgram *program)
     for (unsigned i = 0; i < program->kernels->len; i++)
         if (!lower_kernel(program, program->kernels->pdata[i]))
             return false;
-    return vulkan_run_passes(program, "function(instsimplify,early-cse,adce)");
+    return vulkan_simplify(program, "instsimplify,early-cse,adce");
 }

@@ -48,14 +48,12 @@ def check_early_returns(count: int) -> None:
     assert len(depths) > count and sum(depths) < 10 * len(depths), sum(depths) / len(depths)
 
 
-def check_deep_loops() -> None:
-    """lavapipe computes nonsense in a nest of over 80."""
-    source = folder / "nest.cl"
-    source.write_text("kernel void run(global volatile int *p) {\n"
-                      + "for (int i = 0; i < p[0]; i++)\n" * 65 + "p[1]++;\n}\n")
-    result = subprocess.run(["gantry", harness.TARGET, source, "-o", folder / "nest.spv"],
+def check_refused(body: str, reason: str) -> None:
+    source = folder / "refused.cl"
+    source.write_text(f"kernel void run(global volatile int *p) {{\n{body}p[1]++;\n}}\n")
+    result = subprocess.run(["gantry", harness.TARGET, source, "-o", folder / "refused.spv"],
                             text=True, stderr=subprocess.PIPE)
-    assert result.returncode and "nested more than 64 deep" in result.stderr, result.stderr
+    assert result.returncode and reason in result.stderr, result.stderr
 
 
 KERNEL = "kernel void run(global int *p, int t) { int sum = 0; %s p[t] = sum; }"
@@ -63,4 +61,7 @@ check_memory(2000, "kernel void kN(global int *p) { p[get_local_id(0)] = N; }\n"
 check_memory(500, "for (int i = 0; i < p[t + N]; i++) sum += p[i];\n", KERNEL)
 check_memory(500, "if (p[t + N]) return; if (p[N]) p[sum++] = N;\n", KERNEL)
 check_early_returns(200)
-check_deep_loops()
+# lavapipe computes nonsense in a nest of over 80.
+check_refused("for (int i = 0; i < p[0]; i++)\n" * 65, "nested more than 64 deep")
+check_refused("while (*p);\n" * 10001, "over 10000 loops")
+check_refused("if (*p) return;\n" * 20001, "over 20000 jumps to one place")

@@ -41,10 +41,6 @@ struct Lowering {
     LoweringTables *tables;
 };
 
-#define lower_opcode ir_opcode
-#define lower_order_blocks ir_order_blocks
-#define legalize_module(lowering) legalize_all(&(lowering)->legalizer)
-
 enum { MAX_PARAMETERS = 255 };
 
 /* A Value as the 64 bits that a Map holds. */

@@ -2,7 +2,6 @@
 #include "edit.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <string.h>
 
 const char *ir_callee_name(LLVMValueRef instruction)
 {
@@ -304,39 +303,28 @@ void ir_expand_constants(VulkanProgram *program, LLVMValueRef function)
         ir_replace(freezes->pdata[i], LLVMGetOperand(freezes->pdata[i], 0));
 }
 
-static unsigned attribute_kind(const char *name)
-{
-    return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
 void ir_add_attribute(VulkanProgram *program, LLVMValueRef function, const char *name)
 {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(program->context, attribute_kind(name), 0));
+                            LLVMCreateEnumAttribute(program->context, ir_attribute_kind(name), 0));
 }
 
 void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const char *name)
 {
     if (LLVMIsAFunction(value))
-        LLVMRemoveEnumAttributeAtIndex(value, index, attribute_kind(name));
+        LLVMRemoveEnumAttributeAtIndex(value, index, ir_attribute_kind(name));
     else
-        LLVMRemoveCallSiteEnumAttribute(value, index, attribute_kind(name));
+        LLVMRemoveCallSiteEnumAttribute(value, index, ir_attribute_kind(name));
 }
 
 LLVMValueRef ir_metadata_operand(LLVMValueRef owner, const char *kind, unsigned index)
 {
-    LLVMValueRef node = ir_metadata(owner, kind);
-    if (!node || index >= LLVMGetMDNodeNumOperands(node))
-        return NULL;
-    return LLVMGetOperand(node, index);
+    return ir_node_operand(ir_metadata(owner, kind), index);
 }
 
 char *ir_metadata_text(LLVMValueRef owner, const char *kind, unsigned index)
 {
-    LLVMValueRef operand = ir_metadata_operand(owner, kind, index);
-    unsigned length = 0;
-    const char *text = operand ? LLVMGetMDString(operand, &length) : NULL;
-    return text ? g_strndup(text, length) : NULL;
+    return ir_node_text(ir_metadata(owner, kind), index);
 }
 
 LLVMValueRef vulkan_build_input(VulkanProgram *program, SpvBuiltIn builtin, unsigned dimension)

@@ -5,7 +5,8 @@
 
 static bool legalize(VulkanProgram *program)
 {
-    return legalize_module(program->lowering) && vulkan_run_passes(program, "always-inline") &&
+    return legalize_all(&program->lowering->legalizer) &&
+           vulkan_run_passes(program, "always-inline") &&
            vulkan_simplify(program, "mem2reg,unreachableblockelim,early-cse");
 }
 

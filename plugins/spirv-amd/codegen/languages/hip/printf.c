@@ -31,7 +31,7 @@ static LLVMValueRef next_call(LLVMValueRef call)
 static LLVMValueRef source_of(LLVMValueRef value, LLVMOpcode opcode)
 {
     return value && (LLVMIsAInstruction(value) || LLVMIsAConstantExpr(value)) &&
-                   lower_opcode(value) == opcode
+                   ir_opcode(value) == opcode
                ? LLVMGetOperand(value, 0)
                : NULL;
 }

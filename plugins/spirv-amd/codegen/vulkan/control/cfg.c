@@ -2,7 +2,7 @@
  * their back edges, innermost first. Nothing recurses, so a function may be as long as it likes. */
 #include "cfg.h"
 
-#include "lower/lower_private.h"
+#include "ir/ir.h"
 
 CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right)
 {
@@ -82,7 +82,7 @@ static void find_loop(CfgNode *header, GPtrArray *work)
 
 Cfg *cfg_new(LLVMValueRef function)
 {
-    g_autoptr(GPtrArray) order = lower_order_blocks(function);
+    g_autoptr(GPtrArray) order = ir_order_blocks(function);
     Cfg *cfg = g_new(Cfg, 1);
     *cfg = (Cfg){g_new0(CfgNode, order->len), order->len, g_hash_table_new(NULL, NULL)};
     for (unsigned i = 0; i < cfg->count; i++) {

@@ -57,7 +57,7 @@ static void merge(Lowering *lowering, LLVMBasicBlockRef block)
 static bool instruction(Lowering *lowering, LLVMValueRef value)
 {
     VulkanProgram *program = vulkan_program(lowering);
-    LLVMOpcode opcode = lower_opcode(value);
+    LLVMOpcode opcode = ir_opcode(value);
     bool is_access = vulkan_access_of(program, value) != NULL;
     if (opcode != LLVMBitCast && !is_access && LLVMGetNumOperands(value))
         program->internals->float_widths |=

@@ -10,7 +10,7 @@ static bool is_address_arithmetic(LLVMValueRef user, bool allow_dynamic_offsets)
 {
     if (!LLVMIsAInstruction(user) && !LLVMIsAConstantExpr(user))
         return false;
-    switch (lower_opcode(user)) {
+    switch (ir_opcode(user)) {
     case LLVMGetElementPtr:
         for (int i = 1; i < LLVMGetNumOperands(user); i++)
             if (!LLVMIsAConstantInt(LLVMGetOperand(user, i)))

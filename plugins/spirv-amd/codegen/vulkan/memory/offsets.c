@@ -146,9 +146,9 @@ LLVMValueRef offsets_variable(VulkanProgram *program, LLVMValueRef pointer, int6
 {
     for (; LLVMIsAInstruction(pointer) || LLVMIsAConstantExpr(pointer);
          pointer = LLVMGetOperand(pointer, 0)) {
-        if (lower_opcode(pointer) == LLVMGetElementPtr)
+        if (ir_opcode(pointer) == LLVMGetElementPtr)
             *offset += offsets_constant_of_gep(program, pointer);
-        else if (lower_opcode(pointer) != LLVMAddrSpaceCast)
+        else if (ir_opcode(pointer) != LLVMAddrSpaceCast)
             return LLVMIsAAllocaInst(pointer);
     }
     return LLVMIsAGlobalVariable(pointer);

@@ -11,7 +11,7 @@ static bool is_workgroup_barrier(LLVMValueRef instruction)
     return scope && LLVMConstIntGetZExtValue(scope) == SpvScopeWorkgroup;
 }
 
-static void widen_fences(VulkanProgram *program, LLVMValueRef kernel)
+static void widen_fences(LLVMValueRef kernel)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
     FOR_EACH_NODE (node, cfg) {
@@ -22,13 +22,13 @@ static void widen_fences(VulkanProgram *program, LLVMValueRef kernel)
             may_be_uneven &= !is_workgroup_barrier(instruction);
         FOR_EACH_INSTRUCTION (instruction, node->block)
             if (may_be_uneven && LLVMIsAFenceInst(instruction))
-                LLVMSetAtomicSyncScopeID(instruction, LLVMGetSyncScopeID(program->context, "", 0));
+                LLVMSetAtomicSingleThread(instruction, false); /* This gives the widest scope. */
     }
 }
 
 bool vulkan_widen_fences(VulkanProgram *program)
 {
     FOR_EACH_KERNEL (kernel, program)
-        widen_fences(program, kernel);
+        widen_fences(kernel);
     return true;
 }

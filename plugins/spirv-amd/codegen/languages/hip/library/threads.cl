@@ -180,7 +180,7 @@ void hip_atomic_work_item_fence(uint flags, uint order, uint scope)
     if (scope == __OPENCL_MEMORY_SCOPE_WORK_GROUP)
         BLOCK_FENCE();
     else
-        __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
 void hip_ockl_atomic_add_noret_f32(float *address, float value)

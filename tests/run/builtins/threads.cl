@@ -3,6 +3,7 @@
 // RUN: %vulkan-spirv %t.bc -o %t.spv --reflect=%t.json
 // RUN: %each-lavapipe %launch %t.spv %t.json \
 // RUN:   --entry=items --groups=2,3 --size=4,2 global_offset_y=10 0*31 --print=0 --then \
+// RUN:   --entry=far_items --groups=2 --size=2 global_offset_x=u32:4294967294 u64:0*4 --print=0:u64 --then \
 // RUN:   --entry=dimensions work_dim=3 0 --print=0 --then \
 // RUN:   --entry=collectives --groups=2 --size=100,3 0*11 --print=0 --then \
 // RUN:   --entry=sub_groups --size=20 0*6 --print=0 --then \
@@ -26,6 +27,12 @@ kernel void items(global int *out)
     *out++ = get_work_dim();
     *out++ = get_global_linear_id();
     *out++ = get_local_linear_id();
+}
+
+// CHECK-NEXT: 0 = 4294967294 4294967295 4294967296 4294967297{{$}}
+kernel void far_items(global ulong *out)
+{
+    out[get_global_linear_id()] = get_global_id(0);
 }
 
 // CHECK-NEXT: 0 = 3{{$}}

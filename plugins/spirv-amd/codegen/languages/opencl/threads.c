@@ -20,23 +20,36 @@ static LLVMValueRef widen(Call *call, LLVMValueRef value)
     return LLVMBuildZExt(call->builder, value, LLVMInt64TypeInContext(call->lowering->context), "");
 }
 
-static LLVMValueRef specialization(Call *call, unsigned id, const char *label)
+static LLVMValueRef specialization(Call *call, unsigned id, const char *label, uint32_t value)
 {
     g_autofree char *name = g_strdup_printf("vulkan.spec.%u.%s", id, label);
     return ir_call(vulkan_program(call->lowering), name, word_type(call),
-                   IR_VALUES(call_i32(call, 0)));
+                   IR_VALUES(call_i32(call, value)));
 }
 
 static LLVMValueRef global_offset(Call *call, unsigned axis)
 {
     static const char *const labels[] = {"global_offset_x", "global_offset_y", "global_offset_z"};
-    return specialization(call, SPEC_GLOBAL_OFFSET + axis, labels[axis]);
+    return widen(call, specialization(call, SPEC_GLOBAL_OFFSET + axis, labels[axis], 0));
+}
+
+/* The threads along the axis in as many workgroups as the built-in variable says. That may be over
+ * 2^32, where Vulkan's own GlobalInvocationId wraps. */
+static LLVMValueRef threads_in(Call *call, SpvBuiltIn groups, unsigned axis)
+{
+    LLVMValueRef size = widen(call, read_input(call, SpvBuiltInWorkgroupSize, axis));
+    return LLVMBuildNUWMul(call->builder, widen(call, read_input(call, groups, axis)), size, "");
 }
 
 static LLVMValueRef global_size(Call *call, unsigned axis)
 {
-    LLVMValueRef groups = read_input(call, SpvBuiltInNumWorkgroups, axis);
-    return LLVMBuildMul(call->builder, groups, read_input(call, SpvBuiltInWorkgroupSize, axis), "");
+    return threads_in(call, SpvBuiltInNumWorkgroups, axis);
+}
+
+static LLVMValueRef global_id(Call *call, unsigned axis)
+{
+    LLVMValueRef local = widen(call, read_input(call, SpvBuiltInLocalInvocationId, axis));
+    return build(call->builder, threads_in(call, SpvBuiltInWorkgroupId, axis), LLVMAdd, local);
 }
 
 /* Vulkan lacks these two built-in variables, so along_axis() computes them. */
@@ -48,10 +61,10 @@ static LLVMValueRef along_axis(Call *call, int what, unsigned axis)
         return global_size(call, axis);
     if (what == GLOBAL_OFFSET)
         return global_offset(call, axis);
-    LLVMValueRef value = read_input(call, what, axis);
-    if (what == SpvBuiltInGlobalInvocationId)
-        return LLVMBuildAdd(call->builder, value, global_offset(call, axis), "");
-    return value;
+    if (what != SpvBuiltInGlobalInvocationId)
+        return widen(call, read_input(call, what, axis));
+    LLVMValueRef offset = global_offset(call, axis);
+    return build(call->builder, global_id(call, axis), LLVMAdd, offset);
 }
 
 static LLVMValueRef as_result(Call *call, LLVMValueRef value)
@@ -65,7 +78,7 @@ static LLVMValueRef build_axis_query(Call *call)
     int what = call->rule->code;
     bool is_size =
         what == GLOBAL_SIZE || what == SpvBuiltInWorkgroupSize || what == SpvBuiltInNumWorkgroups;
-    LLVMValueRef value = call_i32(call, is_size);
+    LLVMValueRef value = widen(call, call_i32(call, is_size));
     LLVMValueRef wanted = call->arguments[0];
     for (unsigned axis = 0; axis < AXES; axis++) {
         LLVMValueRef is_axis =
@@ -88,9 +101,8 @@ static LLVMValueRef build_global_linear_id(Call *call)
 {
     LLVMValueRef index = ir_i64(vulkan_program(call->lowering), 0);
     for (unsigned axis = AXES; axis-- > 0;) {
-        index = LLVMBuildMul(call->builder, index, widen(call, global_size(call, axis)), "");
-        index = LLVMBuildAdd(call->builder, index,
-                             widen(call, read_input(call, SpvBuiltInGlobalInvocationId, axis)), "");
+        index = LLVMBuildMul(call->builder, index, global_size(call, axis), "");
+        index = LLVMBuildAdd(call->builder, index, global_id(call, axis), "");
     }
     return as_result(call, index);
 }
@@ -100,12 +112,12 @@ static LLVMValueRef build_global_linear_id(Call *call)
 static LLVMValueRef build_work_dim(Call *call)
 {
     LLVMBuilderRef builder = call->builder;
-    LLVMValueRef one = call_i32(call, 1), dimensions = one;
+    LLVMValueRef dimensions = call_i32(call, 1);
     for (unsigned axis = 1; axis < AXES; axis++) {
-        LLVMValueRef used = LLVMBuildICmp(builder, LLVMIntUGT, global_size(call, axis), one, "");
+        LLVMValueRef used = build_compare_by(builder, global_size(call, axis), LLVMIntUGT, 1);
         dimensions = LLVMBuildSelect(builder, used, call_i32(call, axis + 1), dimensions, "");
     }
-    LLVMValueRef said = specialization(call, SPEC_WORK_DIM, "work_dim");
+    LLVMValueRef said = specialization(call, SPEC_WORK_DIM, "work_dim", 0);
     return as_result(call, ir_build_intrinsic(builder, "llvm.umax", IR_VALUES(dimensions, said)));
 }
 
@@ -150,25 +162,37 @@ static LLVMValueRef barrier(Call *call, SpvScope scope, LLVMValueRef flags)
                    IR_VALUES(call_i32(call, scope), flags));
 }
 
-/* lavapipe 26.2 takes a subgroup's barrier for one of the workgroup's, even in a branch that is not
- * taken. Its subgroups run in lockstep, so a host can put a fence there instead. */
+/* lavapipe 26.2 takes a subgroup's barrier for one of the workgroup's. Subgroups as narrow as its
+ * own run in lockstep, so they get a fence instead, unless the host turns that off. That driver
+ * also runs a short branch that no thread takes, so the barrier stands in a second, inner branch.
+ */
 static LLVMValueRef subgroup_barrier(Call *call, LLVMValueRef flags)
 {
+    VulkanProgram *program = vulkan_program(call->lowering);
     LLVMBuilderRef builder = call->builder;
-    LLVMContextRef context = call->lowering->context;
-    ir_split_before(vulkan_program(call->lowering), call->instruction);
-    LLVMBasicBlockRef rest = LLVMGetInstructionParent(call->instruction);
-    LLVMBasicBlockRef fencing = LLVMInsertBasicBlockInContext(context, rest, "");
-    LLVMBasicBlockRef waiting = LLVMInsertBasicBlockInContext(context, rest, "");
-    LLVMValueRef only_fence = specialization(call, SPEC_ONLY_FENCE, "subgroup_barrier_is_fence");
-    LLVMBuildCondBr(builder, build_compare_by(builder, only_fence, LLVMIntNE, 0), fencing, waiting);
+    ir_split_before(program, call->instruction);
+    LLVMBasicBlockRef rest = LLVMGetInstructionParent(call->instruction), blocks[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
+        blocks[i] = LLVMInsertBasicBlockInContext(program->context, rest, "");
+    LLVMBasicBlockRef fencing = blocks[0], outer = blocks[1], waiting = blocks[2];
+    LLVMValueRef only_fence = specialization(call, SPEC_ONLY_FENCE, "subgroup_barrier_is_fence", 1);
+    only_fence =
+        vulkan_build_if_narrow(program, build_compare_by(builder, only_fence, LLVMIntNE, 0));
+    LLVMBuildCondBr(builder, only_fence, fencing, outer);
+
     LLVMPositionBuilderAtEnd(builder, fencing);
     build_fence(call, LLVMAtomicOrderingAcquireRelease, SpvScopeWorkgroup);
     LLVMBuildBr(builder, rest);
+
+    /* This fence keeps the optimiser from merging the two branches. */
+    LLVMPositionBuilderAtEnd(builder, outer);
+    build_fence(call, LLVMAtomicOrderingAcquire, SpvScopeWorkgroup);
+    LLVMBuildCondBr(builder, vulkan_build_false(program), rest, waiting);
+
     LLVMPositionBuilderAtEnd(builder, waiting);
     LLVMValueRef value = barrier(call, SpvScopeSubgroup, flags);
     LLVMBuildBr(builder, rest);
-    ir_build_before(vulkan_program(call->lowering), call->instruction);
+    ir_build_before(program, call->instruction);
     return value;
 }
 

@@ -33,6 +33,7 @@ executable(
   'source/operators.c',
   'source/repair.c',
   'source/shapes.c',
+  'source/sizes.c',
   'source/swizzles.c',
   'source/templates.c',
   'source/tree.c',

@@ -7,6 +7,7 @@ namespace __gantry {
 
 template <typename T> using type = T;
 template <typename T> T declared();
+template <typename T> struct box { T value; };
 template <bool, typename T = void> struct only_if {};
 template <typename T> struct only_if<true, T> { using type = T; };
 template <bool first, typename A, typename B> struct either { using type = A; };

@@ -61,6 +61,13 @@ static void repair_access(Source *source, const Node *node)
     repair_bool_matrix(source, node);
     repair_constant_copy(source, node);
     repair_list_in_template(source, node);
+    repair_sizeof_type(source, node);
+}
+
+static void repair_value(Source *source, const Node *node)
+{
+    repair_conversion(source, node);
+    repair_sizeof(source, node);
 }
 
 /* Each kind of repair changes the types that the next kind goes by, so it waits for a new parse.
@@ -82,7 +89,7 @@ static bool run_passes(Source *source, CXIndex index, const GPtrArray *options)
             tree_walk(source, repair_operator, true);
         bool is_last = !source->sites->len;
         if (is_last && is_valid)
-            tree_walk(source, repair_conversion, false);
+            tree_walk(source, repair_value, false);
         if (pass == MAX_PASSES && is_valid && !is_last)
             source_refuse(source, 0, "the shader's expressions are nested too deeply to be mended");
         source->is_valid = is_valid;

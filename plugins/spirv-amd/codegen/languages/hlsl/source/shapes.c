@@ -99,8 +99,7 @@ static enum CXVisitorResult add_part(CXCursor part, CXClientData parts)
     return CXVisit_Continue;
 }
 
-/* A struct's base, and then its members. */
-static GArray *parts_of(CXType type)
+GArray *shape_parts(CXType type)
 {
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(CXCursor));
     clang_visitCXXBaseClasses(type, add_part, parts);
@@ -116,7 +115,7 @@ static bool holds(CXType type, Find find)
     ShapeKind kind = shape_of(type).kind;
     if (kind == SHAPE_ARRAY)
         return holds(clang_getElementType(type), find);
-    g_autoptr(GArray) parts = kind == SHAPE_STRUCT ? parts_of(type) : NULL;
+    g_autoptr(GArray) parts = kind == SHAPE_STRUCT ? shape_parts(type) : NULL;
     for (unsigned i = 0; parts && i < parts->len; i++) {
         CXCursor part = g_array_index(parts, CXCursor, i);
         if ((find == FIND_BASE && part.kind == CXCursor_CXXBaseSpecifier) ||
@@ -159,7 +158,7 @@ static bool add_numbers(GArray *numbers, CXType type, const char *path);
 
 static bool add_struct_numbers(GArray *numbers, CXType type, const char *path)
 {
-    g_autoptr(GArray) parts = parts_of(type);
+    g_autoptr(GArray) parts = shape_parts(type);
     bool added = clang_getTypeDeclaration(type).kind != CXCursor_UnionDecl;
     for (unsigned i = 0; added && i < parts->len; i++) {
         CXCursor part = g_array_index(parts, CXCursor, i);

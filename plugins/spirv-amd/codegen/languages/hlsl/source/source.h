@@ -99,6 +99,8 @@ bool shape_holds_matrix(const Node *node);
 bool shape_holds_base(CXType type);
 /* An array of Number, in HLSL's order; NULL if the type holds anything else, or too many. */
 GArray *shape_numbers(CXType type);
+/* The cursors of a struct's base, and then of its members. */
+GArray *shape_parts(CXType type);
 
 /* tree.c */
 typedef void Rule(Source *source, const Node *node);
@@ -134,7 +136,7 @@ bool edits_apply(Source *source);
 void edits_free_site(void *site);
 void source_refuse(Source *source, unsigned offset, const char *message);
 
-/* The rules: operators.c, swizzles.c, templates.c and conversions.c. */
+/* The rules: operators.c, swizzles.c, templates.c, conversions.c and sizes.c. */
 void repair_operator(Source *source, const Node *node);
 /* Whether the node is an operator that writes to its first operand. */
 bool operator_writes(const Source *source, const Node *node);
@@ -143,6 +145,8 @@ void repair_bool_matrix(Source *source, const Node *node);
 void repair_constant_copy(Source *source, const Node *node);
 void repair_list_in_template(Source *source, const Node *node);
 void repair_conversion(Source *source, const Node *node);
+void repair_sizeof_type(Source *source, const Node *node);
+void repair_sizeof(Source *source, const Node *node);
 
 /* inheritance.c. repair_struct_assignment() works on text that has the stand-in operators. Adding
  * them returns false if no struct has a base. */

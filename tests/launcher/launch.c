@@ -217,17 +217,15 @@ static json_t *find_constant(const Program *program, const char *name)
     return NULL;
 }
 
-/* docs/vulkan.md has the reasons, under "Drivers' faults". */
-static gboolean bind_workarounds(Binder *binder, GError **error)
+/* Without a word to set, a kernel whose loops the driver cuts short would end the process. See
+ * "Long loops on lavapipe 22.3" in docs/vulkan.md. */
+static gboolean bind_loop_limit_flag(Binder *binder, GError **error)
 {
-    json_t *only_fence = find_constant(binder->program, "subgroup_barrier_is_fence");
-    if (only_fence)
-        set_constant(binder, number_at(only_fence, "id"),
-                     device_is_lavapipe(&binder->program->host.device));
-
     json_t *low = find_constant(binder->program, "loop_limit_flag_low");
     json_t *high = find_constant(binder->program, "loop_limit_flag_high");
-    if (!low || !high || !device_may_cut_loops(&binder->program->host.device))
+    if (!low || !high || g_hash_table_contains(binder->launch->values, text_at(low, "name")) ||
+        g_hash_table_contains(binder->launch->values, text_at(high, "name")) ||
+        !device_may_cut_loops(&binder->program->host.device))
         return TRUE;
     Buffer *flag = buffer_new(&binder->program->host.device, sizeof(uint32_t), error);
     if (!flag)
@@ -326,7 +324,7 @@ gboolean program_launch(Program *program, Launch *launch, GError **error)
     };
     if (!bind_arguments(&binder, error) || !bind_resources(&binder, error) ||
         !bind_variables(&binder, error) || !bind_constants(&binder, error) ||
-        !bind_workarounds(&binder, error) || !check_all_placed(&binder, error) ||
+        !bind_loop_limit_flag(&binder, error) || !check_all_placed(&binder, error) ||
         !dispatch_run(&program->host.device, &binder.dispatch, error))
         return FALSE;
     if (binder.loop_limit_flag && binder.loop_limit_flag->block->mapped[0])

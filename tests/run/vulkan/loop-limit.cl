@@ -1,12 +1,14 @@
-// A driver that cuts long loops short fails the launch. Any other gives the right count.
-// RUN: gantry %vulkan-target %s -o %t.spv --reflect=%t.json
-// RUN: for driver in $DRIVERS; do export VK_ICD_FILENAMES=$driver; \
-// RUN:   vulkan-launch --validate %t.spv %t.json 60000 0 --print=1 | grep -x '1 = 60000' || exit 1; \
-// RUN:   (vulkan-launch --validate %t.spv %t.json 70000 0 --print=1 2>&1 || true) | FileCheck %s || exit 1; \
-// RUN: done
+// A driver that cuts long loops short never leaves a wrong result unnoticed, whatever the host does.
+// RUN: %vulkan-script loop_limit.py %s %t
 
-// CHECK: {{^1 = 70000$|the driver cut the loops of count short}}
-kernel void count(int iterations, global volatile int *counter) {
-    for (int i = 0; i < iterations; i++)
+kernel void count(global int *iterations, global volatile int *counter) {
+    for (int i = 0; i < *iterations; i++)
         ++*counter;
+}
+
+// This loop appears only when the call is expanded.
+kernel void fill(global int *iterations, global int *counter) {
+    int count = *iterations;
+    __builtin_memset(counter + 1, 1, count * sizeof(int));
+    *counter = counter[count] ? count : 0;
 }

@@ -13,7 +13,7 @@
 // An unknown name lists the stages of the module's language, and each of those prints the module.
 // RUN: not gantry-spirv %vulkan-target %t.bc -o %t.spv --print-after=hip-lower 2> %t.error
 // RUN: FileCheck %s --check-prefix=OPENCL < %t.error
-// OPENCL: no stage 'hip-lower'; its stages are mark-iterations, check-input, builtins, {{.*}}, locks, loop-limit,
+// OPENCL: no stage 'hip-lower'; its stages are mark-iterations, check-input, builtins, {{.*}}, memory, loop-limit,
 // RUN: for stage in $(sed 's/.*stages are //; s/,//g' %t.error); do \
 // RUN:   gantry-spirv %vulkan-target %t.bc -o %t.spv --print-after=$stage 2> %t.ll && \
 // RUN:   test $(grep -c '^; ModuleID' %t.ll) = 1 || exit 1; \

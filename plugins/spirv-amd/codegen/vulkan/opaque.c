@@ -11,9 +11,13 @@ LLVMValueRef vulkan_build_false(VulkanProgram *program)
 }
 
 /* lavapipe's subgroups are narrow. A driver whose subgroups are wider folds this to false. */
+LLVMValueRef vulkan_build_is_narrow(VulkanProgram *program)
+{
+    LLVMValueRef size = vulkan_build_input(program, SpvBuiltInSubgroupSize, 0);
+    return build_compare_by(program->builder, size, LLVMIntULE, 16);
+}
+
 LLVMValueRef vulkan_build_if_narrow(VulkanProgram *program, LLVMValueRef condition)
 {
-    LLVMValueRef is_narrow = build_compare_by(
-        program->builder, vulkan_build_input(program, SpvBuiltInSubgroupSize, 0), LLVMIntULE, 16);
-    return build(program->builder, is_narrow, LLVMAnd, condition);
+    return build(program->builder, vulkan_build_is_narrow(program), LLVMAnd, condition);
 }

@@ -100,7 +100,7 @@ bool vulkan_run_passes_on(VulkanProgram *program, LLVMValueRef function, const c
 /* Whether some of LLVM's passes would take too long on the function. */
 bool vulkan_has_many_blocks(LLVMValueRef function);
 
-/* quirks/loop_limit.c: a stage for the languages that ask for it. */
+/* quirks/loop_limit.c: a stage that a language may run after the memory stage. */
 bool vulkan_check_loop_limit(VulkanProgram *program);
 
 /* checks.c: whether a kernel still calls a defined function. */
@@ -117,7 +117,9 @@ void vulkan_keep_iterations(VulkanProgram *program);
 void vulkan_extend_loop(VulkanProgram *program, LLVMBasicBlockRef header, LLVMValueRef last);
 
 /* opaque.c */
-/* The condition on a device with subgroups as narrow as lavapipe's, and false on any other. */
+/* Whether the device's subgroups are as narrow as lavapipe's. */
+LLVMValueRef vulkan_build_is_narrow(VulkanProgram *program);
+/* The condition on such a device, and false on any other. */
 LLVMValueRef vulkan_build_if_narrow(VulkanProgram *program, LLVMValueRef condition);
 /* A condition that is false, though no compiler can tell. */
 LLVMValueRef vulkan_build_false(VulkanProgram *program);

@@ -1,4 +1,5 @@
 /* The stages that HLSL adds to Vulkan's. Its math functions come from OpenCL's library. */
+#include "vulkan/stages.h"
 #include "hlsl_private.h"
 #include "languages/opencl/builtins.h"
 
@@ -19,6 +20,7 @@ static bool is_hlsl(LLVMModuleRef module)
 static const VulkanStage stages[] = {
     {"hlsl-prepare", hlsl_prepare, .after = vulkan_mark_iterations},
     {"builtins", builtins_link, .after = vulkan_check_input},
+    {"loop-limit", vulkan_check_loop_limit, .after = vulkan_lower_memory},
     {0},
 };
 

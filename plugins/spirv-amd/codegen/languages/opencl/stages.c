@@ -4,7 +4,7 @@
 
 static const VulkanStage stages[] = {
     {"builtins", builtins_link, .after = vulkan_check_input},
-    {"loop-limit", vulkan_check_loop_limit, .after = vulkan_stretch_locks},
+    {"loop-limit", vulkan_check_loop_limit, .after = vulkan_lower_memory},
     {0},
 };
 

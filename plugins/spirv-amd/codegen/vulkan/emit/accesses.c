@@ -182,8 +182,8 @@ static Value emit_pointer(VulkanProgram *program, LLVMValueRef call, const Vulka
     if (!object) {
         require_small_storage(lowering->module, pointee, SpvStorageClassPhysicalStorageBuffer);
         SpvId type = type_of_pointer(lowering, pointee, SpvStorageClassPhysicalStorageBuffer);
-        return (Value){lower_emit(lowering, SpvOpConvertUToPtr, type,
-                                  OPERANDS(lower_operand(lowering, call, 1))),
+        SpvOp op = ir_is_vector(ir_operand_type(call, 1)) ? SpvOpBitcast : SpvOpConvertUToPtr;
+        return (Value){lower_emit(lowering, op, type, OPERANDS(lower_operand(lowering, call, 1))),
                        type};
     }
     if (object->storage == SpvStorageClassUniformConstant)

@@ -64,7 +64,7 @@ typedef struct {
 
 typedef struct {
     VulkanObject *object; /* NULL for device memory. */
-    LLVMValueRef address; /* In device memory, an i64 to which `offset` is added. */
+    LLVMValueRef address; /* In device memory: an i64, or a <2 x i32> if `offset` is zero. */
     Offset offset;
     uint64_t alignment;
     bool is_volatile;

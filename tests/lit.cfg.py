@@ -24,6 +24,9 @@ config.clang_major = int(subprocess.check_output(
     [os.path.join(config.clang_bindir, "clang"), "-dumpversion"], text=True).split(".")[0])
 config.available_features.add(f"clang-{config.clang_major}")
 config.available_features |= {f"since-clang-{major}" for major in range(config.clang_major + 1)}
+# Only an lld that is as new as clang reads its bitcode.
+if os.path.exists(os.path.join(config.clang_bindir, "lld")):
+    config.available_features.add("own-lld")
 
 config.environment["PATH"] = os.pathsep.join([
     os.path.join(config.build_root, "driver"),

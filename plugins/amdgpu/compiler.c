@@ -126,7 +126,7 @@ const char *compiler_lld_option(const gantry_call *call, const char *prefix)
     return *word;
 }
 
-/* Whether clang would leave the code generation of this HIP compile to its linker wrapper. */
+/* Whether clang would leave the code generation of this compile to its linker wrapper. */
 static bool uses_linker_wrapper(const gantry_call *call)
 {
     return !has_arg(call, "--offload-device-only") &&
@@ -163,10 +163,12 @@ gantry_lto compiler_lto_mode(const gantry_call *call, const gantry_lto *asked)
 {
     if (asked)
         return *asked;
-    if (call->model != GANTRY_MODEL_HIP || !*call->arch ||
+    if (call->model == GANTRY_MODEL_DIRECT || !*call->arch ||
         call->core->compiler_major(call) < NEW_DRIVER_SINCE ||
         !(call->relocatable || uses_linker_wrapper(call)))
         return GANTRY_LTO_NONE;
+    if (call->model == GANTRY_MODEL_OPENMP)
+        return GANTRY_LTO_FULL;
     /* An older lld from elsewhere can link this clang's objects, but cannot read its bitcode. */
     const char *prefix = program_prefix(call, call->core->program(call, "clang"));
     return file_in(call, prefix, "bin/lld") ? GANTRY_LTO_FULL : GANTRY_LTO_NONE;

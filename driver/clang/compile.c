@@ -86,7 +86,7 @@ static bool parse_to_ir(Compile *compile, const char *ir, Outcome *outcome)
               reason);
     if (!parse_to_ir(compile, ir, outcome))
         return false;
-    if (parsed && !uses.objection && digest_equal(with_preamble, digest_parse(ir, outcome))) {
+    if (parsed && !uses.why_not && digest_equal(with_preamble, digest_parse(ir, outcome))) {
         uses_confirm(task, &uses);
         compile->preamble = preamble;
     } else {
@@ -154,7 +154,8 @@ static bool may_assemble_other_files(const char *ir)
     return false;
 }
 
-/* `outcome` holds what parsing said. `quiet` tells whether the back end added nothing to that. */
+/* On entry `outcome` holds the diagnostics of the parse. `quiet` is set if the whole compile prints
+ * no more than those, which means that the back end printed nothing. */
 static bool finish_in_one_go(Compile *compile, Outcome *outcome, bool *quiet)
 {
     size_t parsing_said = outcome->err.size;
@@ -168,8 +169,9 @@ static bool finish_without_resuming(Compile *compile, const char *ir, const Memo
 {
     guint parsing_count = compile->dependencies->records->len;
     bool quiet, succeeded = finish_in_one_go(compile, outcome, &quiet);
-    /* Diagnostics have line numbers, which the same IR does not vouch for. A source that was saved
-     * again since the IR was made shows in the dependencies as a contradiction. */
+    /* The result is stored under the IR's key. Diagnostics cannot be, since an edit can move their
+     * lines and leave the IR as it was. Nor can a result whose source was saved again after the IR
+     * was made; the dependencies then hold that file twice, with different contents. */
     if (quiet && !dependencies_contradict(compile->dependencies) && !may_assemble_other_files(ir))
         memo_record(compile->task, memo, dependencies_beyond_parsing(compile, parsing_count),
                     &OUTCOME_QUIET);
@@ -193,7 +195,7 @@ static bool resume(Compile *compile, Words argv, const char *ir, const Memo *mem
     return true;
 }
 
-/* `outcome` holds what parsing said. */
+/* On entry `outcome` holds the diagnostics of the parse. */
 static bool finish_from_ir(Compile *compile, const char *ir, Outcome *outcome)
 {
     Task *task = compile->task;
@@ -249,7 +251,8 @@ static bool compile_anew(Compile *compile, Outcome *outcome)
     bool parsed = parse_to_ir(compile, ir, outcome), succeeded;
     if (goes_on_from_ir)
         succeeded = parsed && finish_from_ir(compile, ir, outcome);
-    else /* -fsyntax-only may pass where making IR fails. */
+    else /* Under -fsyntax-only there is no output, and clang may accept what it cannot make IR of.
+          */
         succeeded = (parsed || !compile->front_end.output) && compile_in_one_go(compile, outcome);
     unlink(ir);
     return succeeded;
@@ -303,7 +306,8 @@ static bool is_compiled_again(const Command *command, const FrontEnd *front_end)
     return details_of(command)->embeds_later && front_end->constraints & BARS_LATE_EMBEDDING;
 }
 
-/* The key is the front end's command, so a script around clang costs no more than its own run. */
+/* The key is the -cc1 command. So where clang is a script, a change that only the script sees
+ * repeats the question to the script, and not the compile. */
 static bool compile_through_cache(Compile *compile, const Command *command, Outcome *outcome)
 {
     Task *task = compile->task;

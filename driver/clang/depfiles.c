@@ -56,7 +56,7 @@ static const char *default_name(const Targets *targets, const Input *source, con
                         path_without_extension(targets->context->arena, output), extension);
 }
 
-/* The one file for all sources, or NULL if each has its own. */
+/* The depfile that all sources share, or NULL if each has its own. */
 static const char *common_path(const Targets *targets)
 {
     const Request *request = targets->request;
@@ -75,40 +75,41 @@ static const char *common_path(const Targets *targets)
 /* The targets of every rule, or NULL if each source has its own. */
 static const char *common_targets(const Targets *targets)
 {
+    Arena *arena = targets->context->arena;
     const Request *request = targets->request;
-    GPtrArray *goals = arena_list(targets->context->arena);
+    GPtrArray *goals = arena_list(arena);
     FOR_EACH (const Arg, arg, targets->context->args) {
         if (arg_is(arg, "-MT"))
             words_add(goals, arg->as.value);
         else if (arg_is(arg, "-MQ"))
-            words_add(goals, depfile_escape(targets->context->arena, arg->as.value));
+            words_add(goals, depfile_escape(arena, arg->as.value));
     }
     if (!goals->len && request->output && !request->dependencies_only)
-        words_add(goals, depfile_escape(targets->context->arena, request->output));
-    return goals->len ? words_join(targets->context->arena, " ", words_of(goals)) : NULL;
+        words_add(goals, depfile_escape(arena, request->output));
+    return goals->len ? words_join(arena, " ", words_of(goals)) : NULL;
 }
 
 void depfiles_add_jobs(Binder *binder)
 {
     const Targets *targets = binder->targets;
+    Arena *arena = targets->context->arena;
     if (!pass_lists(targets->context)->len)
         return;
     const char *all_path = common_path(targets), *all_targets = common_targets(targets);
     const char *phony = ARGS_HAVE(targets->context->args, "-MP") ? "phony" : "plain";
-    GHashTable *jobs = arena_table(targets->context->arena);
+    GHashTable *jobs = arena_table(arena);
     FOR_EACH (const PassList, list, pass_lists(targets->context)) {
         const char *path = all_path ?: default_name(targets, list->source, "d");
         Job *job = g_hash_table_lookup(jobs, path);
         if (!job) {
-            job = binder_add_job(binder, arena_format(targets->context->arena, "write %s", path));
+            job = binder_add_job(binder, arena_format(arena, "write %s", path));
             job->output = context_temporary(targets->context, "rule", "d");
             job->destination = path;
             WORDS_ADD(builtin_add_command(binder, "depfile")->argv, job->output, phony);
             g_hash_table_insert(jobs, (void *)path, job);
         }
-        const char *goals = all_targets
-                                ?: depfile_escape(targets->context->arena,
-                                                  default_name(targets, list->source, "o"));
+        const char *goals =
+            all_targets ?: depfile_escape(arena, default_name(targets, list->source, "o"));
         WORDS_ADD(((Command *)job->commands->pdata[0])->argv, goals, list->path);
         g_ptr_array_add(job->needs, list->job);
     }

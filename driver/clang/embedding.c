@@ -45,7 +45,7 @@ static void add_second_compile(Task *task, Job *job, const Command *first, const
     }
 }
 
-/* The command's details are the first compile. */
+/* `embed->details` is the command of the first compile. */
 static bool embed_or_compile_again(Task *task, const Command *embed, Outcome *outcome)
 {
     g_autoptr(GError) error = NULL;

@@ -70,6 +70,8 @@ bool front_end_defers_errors(const FrontEnd *front_end)
            words_contain(words_of(front_end->options), "-fopenmp");
 }
 
+/* Puts a placeholder where a word has a scratch file or the unit's ID, and keeps that text in
+ * `hidden`. `reveal` puts it back. */
 static const char *hide(Task *task, GPtrArray *hidden, const char *word, bool any_source)
 {
     const char *own = strstr(word, task->context->scratch);
@@ -104,11 +106,12 @@ static bool take_apart(Task *task, const GPtrArray *hidden, const GPtrArray *wor
     front_end->options = arena_list(task->arena);
     Words actions = WORDS("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm", "-fsyntax-only");
     for (end -= 3; word < end; word++) {
-        /* A later action takes the place of a mere check, as in OpenMP's device compiles, for
-         * which some of clang's toolchains repeat it. */
-        bool open = !front_end->action || g_str_equal(front_end->action, "-fsyntax-only") ||
-                    g_str_equal(front_end->action, *word);
-        if (open && words_contain(actions, *word))
+        /* An OpenMP device's command has -fsyntax-only and then its real action, which some of
+         * clang's toolchains give twice. The real action counts. */
+        bool may_be_action = !front_end->action ||
+                             g_str_equal(front_end->action, "-fsyntax-only") ||
+                             g_str_equal(front_end->action, *word);
+        if (may_be_action && words_contain(actions, *word))
             front_end->action = *word;
         else if (g_str_equal(*word, "-main-file-name"))
             WORDS_ADD(front_end->options, *word++, path_base(front_end->source));

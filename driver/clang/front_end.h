@@ -9,7 +9,7 @@
 
 typedef struct {
     const char *program;
-    GPtrArray *options; /* all but the following */
+    GPtrArray *options; /* all of its arguments but those in the next five members */
     const char *action; /* -emit-obj and the like */
     const char *language;
     const char *source;

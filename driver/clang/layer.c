@@ -106,7 +106,7 @@ static const char *write_directives(Task *task, const char *text)
     return file_write(file, span_of(text), NULL) ? file : NULL;
 }
 
-static GPtrArray *start_command(Task *task, const LayerRecipe *recipe)
+GPtrArray *layer_start_command(Task *task, const LayerRecipe *recipe)
 {
     GPtrArray *argv = arena_list(task->arena);
     words_add_all(argv, recipe->options);
@@ -128,7 +128,7 @@ LayerRun layer_preprocess(Task *task, const LayerRecipe *recipe, const char *mod
         return LAYER_RUN_INTERRUPTED;
     if (name)
         *name = layer_file_name(task, recipe, file);
-    GPtrArray *argv = start_command(task, recipe);
+    GPtrArray *argv = layer_start_command(task, recipe);
     WORDS_ADD(argv, "-E", mode, "-w");
     return layer_run(task, recipe, "preprocess a preamble", argv, file, dependencies, outcome);
 }
@@ -150,7 +150,7 @@ static bool take_survey(Task *task, const LayerRecipe *recipe, Dependencies *dep
     layer->spellings = spellings ?: "";
     layer->user_names = survey->user_names;
     layer->other_side_names = survey->other_side_names;
-    layer->why_not = spellings ? survey->objection : "a header's path has a '=' or a line break";
+    layer->why_not = spellings ? survey->why_not : "a header's path has a '=' or a line break";
     refuse_if_not_silent(&outcome, layer);
     layer->why_not = layer->why_not ?: dependencies->uncacheable;
     return true;
@@ -175,7 +175,7 @@ static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *surv
         return false;
     layer->shared &= !recipe->fits_any_folder || share(task, recipe, dependencies, &file);
     layer->path = task_temporary(task, "pch");
-    GPtrArray *argv = start_command(task, recipe);
+    GPtrArray *argv = layer_start_command(task, recipe);
     WORDS_ADD(argv, "-emit-pch", "-fno-pch-timestamp", "-dependency-file", depfile, "-MT", "pass",
               "-o", layer->path);
     /* Instantiating saves most of what is left of parsing. But a template of the user's must wait

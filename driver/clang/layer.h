@@ -5,10 +5,10 @@
 
 #include "clang/survey.h"
 
-/* All but `path` cover the layers below too. */
+/* Every member but `path` describes this layer together with the layers below it. */
 typedef struct {
-    const char *path; /* NULL if these directives cannot be precompiled exactly */
-    const char *why_not;
+    const char *path;    /* NULL if these directives cannot be precompiled exactly */
+    const char *why_not; /* the reason for that, for --explain */
     Span dependencies;
     const char *depfile;
     const char *spellings; /* see spelling_list */
@@ -43,10 +43,12 @@ void layer_add_options(Task *task, const Layer *layer, size_t skipped, GPtrArray
 const char *layer_complete_depfile(Task *task, const Layer *below, const char *source,
                                    const char *path);
 
-/* For layer_check.c: */
+/* The rest is shared only between layer.c and layer_check.c. */
 
 typedef enum { LAYER_RUN_PASSED, LAYER_RUN_REJECTED, LAYER_RUN_INTERRUPTED } LayerRun;
 
+/* A new list of the program and the layer's options. */
+GPtrArray *layer_start_command(Task *task, const LayerRecipe *recipe);
 /* Runs clang with `argv` on a file of directives, as if that file stood beside the source.
  * LAYER_RUN_REJECTED means that clang found an error in the text, and not one that may pass. */
 LayerRun layer_run(Task *task, const LayerRecipe *recipe, const char *activity, GPtrArray *argv,

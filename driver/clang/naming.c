@@ -115,10 +115,10 @@ static void check_output(const Targets *targets, GHashTable *inputs, GHashTable 
 void outputs_check(const Binder *binder)
 {
     const Targets *targets = binder->targets;
-    GHashTable *inputs = arena_table(targets->context->arena),
-               *outputs = arena_table(targets->context->arena);
+    Arena *arena = targets->context->arena;
+    GHashTable *inputs = arena_table(arena), *outputs = arena_table(arena);
     FOR_EACH (const Input, input, targets->request->inputs) {
-        const char *identity = file_identity(targets->context->arena, input->path);
+        const char *identity = file_identity(arena, input->path);
         if (identity)
             g_hash_table_insert(inputs, (void *)identity, (void *)input->path);
     }

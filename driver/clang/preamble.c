@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* A layer on top of another saves less, so more files must have begun with its directives. */
-#define SIGHTINGS_FOR_FURTHER_LAYER 6
+#define COMPILES_FOR_FURTHER_LAYER 6
 
 /* A place where a preamble may end. */
 typedef struct {
@@ -162,8 +162,8 @@ static bool try_cut(Chain *chain, int index)
     return layer;
 }
 
-/* If that cut is refused, halves the distance until the chain ends just before the header at fault.
- */
+/* Extends the chain to the wanted cut. If that layer is refused, a binary search finds the longest
+ * one that is not, so that the chain ends just before the header at fault. */
 static void extend(Chain *chain, int wanted)
 {
     /* Without implicit includes there is nothing before the first directive. */
@@ -177,8 +177,8 @@ static void extend(Chain *chain, int wanted)
 }
 
 /* Records that a compile has begun with these directives. Gives how many did so before, up to
- * `limit`. */
-static unsigned count_sighting(Task *task, Digest key, unsigned limit)
+ * `limit`. The cache keeps only single marks, so the count is a chain of marks. */
+static unsigned count_earlier_compiles(Task *task, Digest key, unsigned limit)
 {
     Cache *cache = task->context->cache;
     unsigned count = 0;
@@ -189,7 +189,8 @@ static unsigned count_sighting(Task *task, Digest key, unsigned limit)
     return count;
 }
 
-/* Takes the longest layer in the cache, and gives the cut that is worth going on to. */
+/* Starts the chain with the longest usable layer in the cache. Gives the longest cut that has come
+ * up often enough to be worth a new layer, or -1. */
 static int start_from_cache(Chain *chain, bool source_changed)
 {
     Task *task = chain->task;
@@ -202,11 +203,12 @@ static int start_from_cache(Chain *chain, bool source_changed)
             seen = seen_often = -1;
         /* A header that is being edited would spoil its layer again at once. */
         bool is_candidate = !layer && !(stale && !source_changed && !cut->fits_any_folder);
-        unsigned by_any = count_sighting(task, cut->key, SIGHTINGS_FOR_FURTHER_LAYER);
-        unsigned by_this = count_sighting(task, digest_add(cut->key, chain->front_end->source), 1);
+        unsigned by_any = count_earlier_compiles(task, cut->key, COMPILES_FOR_FURTHER_LAYER);
+        unsigned by_this =
+            count_earlier_compiles(task, digest_add(cut->key, chain->front_end->source), 1);
         if (is_candidate && by_any)
             seen = MAX(seen, index);
-        if (is_candidate && (by_this || by_any == SIGHTINGS_FOR_FURTHER_LAYER))
+        if (is_candidate && (by_this || by_any == COMPILES_FOR_FURTHER_LAYER))
             seen_often = MAX(seen_often, index);
     }
     return chain->layer ? seen_often : seen;

@@ -16,10 +16,11 @@ typedef struct {
     Arena *arena;
     GHashTable *seen;
     GString *shown;
-    GPtrArray *fresh; /* a pass may repeat itself, and that stays as it is */
+    /* The keys that this pass is the first to print. If it prints one twice, both stay. */
+    GPtrArray *fresh;
     GString *block;
-    GString
-        *key; /* the block without its include stacks, which clang prints only when they change */
+    /* The block without its include stacks, which clang prints only when they change. */
+    GString *key;
     bool is_problem;
     bool dropped_any;
 } Filter;

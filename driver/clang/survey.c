@@ -93,10 +93,10 @@ static const OpenFile *current_file(const Surveyor *surveyor)
     return &g_array_index(surveyor->open_files, OpenFile, surveyor->open_files->len - 1);
 }
 
-static void object(Surveyor *surveyor, const char *path, const char *what)
+static void refuse(Surveyor *surveyor, const char *path, const char *what)
 {
-    if (!surveyor->result.objection)
-        surveyor->result.objection = arena_format(surveyor->arena, "%s %s", path, what);
+    if (!surveyor->result.why_not)
+        surveyor->result.why_not = arena_format(surveyor->arena, "%s %s", path, what);
 }
 
 static bool is_one_of(Span token, Words words)
@@ -151,7 +151,7 @@ static void enter_file(Surveyor *surveyor, const char *path, bool is_new)
     /* A precompiled header keeps one name for each file. */
     const char *identity = file_identity(surveyor->arena, path);
     if (identity && !g_hash_table_add(surveyor->paths_by_identity, (void *)identity))
-        object(surveyor, path, "is also included under another name");
+        refuse(surveyor, path, "is also included under another name");
 }
 
 /* # LINE "PATH" FLAGS, where 1 enters a file, 2 returns to one, and 3 marks a system header. */
@@ -183,7 +183,7 @@ static void read_pragma(Surveyor *surveyor, const char *pragma)
     const OpenFile *file = current_file(surveyor);
     if (!words_have_prefix_of(kept_pragmas, pragma) &&
         !(file->is_toolchains && words_have_prefix_of(toolchain_pragmas, pragma)))
-        object(surveyor, file->path, arena_format(surveyor->arena, "has '#pragma %.60s'", pragma));
+        refuse(surveyor, file->path, arena_format(surveyor->arena, "has '#pragma %.60s'", pragma));
     const char *subject = strchr(pragma, ' ') ?: " ";
     for (size_t i = 0; i < G_N_ELEMENTS(stacked_pragmas); i++) {
         if (!g_str_has_prefix(subject + 1, stacked_pragmas[i]))
@@ -213,7 +213,7 @@ static void read_directive(Surveyor *surveyor)
     else if (words_have_prefix_of(WORDS("#define ", "#undef "), line) && !is_built_in)
         note_macro(surveyor, strchr(line, ' ') + 1);
     else if (!is_built_in)
-        object(surveyor, current_file(surveyor)->path,
+        refuse(surveyor, current_file(surveyor)->path,
                arena_format(surveyor->arena, "has '%.60s'", line));
 }
 
@@ -288,7 +288,7 @@ static void check_user_token(Surveyor *surveyor, Span token)
      * precompiled header. Two lambdas would get one name, and one of them the other's code. */
     if (*token.data == '[' && surveyor->numbers_lambdas && !surveyor->scope_depth &&
         starts_lambda(surveyor))
-        object(surveyor, path, "has a lambda at global scope");
+        refuse(surveyor, path, "has a lambda at global scope");
     if (!is_name(token))
         return;
     name_set_add(surveyor->user_names, token);
@@ -297,12 +297,12 @@ static void check_user_token(Surveyor *surveyor, Span token)
         (is_one_of(token, WORDS("private")) ||
          (is_one_of(token, WORDS("class")) &&
           !is_one_of(surveyor->previous, WORDS("<", ",", "enum", "friend")))))
-        object(surveyor, path, "has private members, and -Wunused-private-field is on");
+        refuse(surveyor, path, "has private members, and -Wunused-private-field is on");
     /* These attributes fill tables that later declarations and calls are checked against. */
     if (surveyor->at[strspn(surveyor->at, " ")] == '(' && strchr("(,:", *surveyor->previous.data) &&
         is_one_of(token, WORDS("section", "__section__", "type_tag_for_datatype",
                                "__type_tag_for_datatype__")))
-        object(
+        refuse(
             surveyor, path,
             arena_format(surveyor->arena, "has the attribute '%.*s'", (int)token.size, token.data));
 }
@@ -311,7 +311,7 @@ static void take_token(Surveyor *surveyor, Span token)
 {
     const OpenFile *file = current_file(surveyor);
     if (*token.data == '"' && g_strstr_len(token.data, (gssize)token.size, LAYER_FILE_MARK))
-        object(surveyor, file->path, "uses __BASE_FILE__");
+        refuse(surveyor, file->path, "uses __BASE_FILE__");
     if (file->is_users)
         check_user_token(surveyor, token);
     else if (is_name(token) && (surveyor->is_device || surveyor->in_device_declaration))
@@ -363,10 +363,10 @@ Survey survey_read(Arena *arena, const FrontEnd *front_end, Span text, const cha
             take_token(&surveyor, read_token(&surveyor));
     }
     if (surveyor.at != text.data + text.size)
-        object(&surveyor, current_file(&surveyor)->path, "has a NUL character");
+        refuse(&surveyor, current_file(&surveyor)->path, "has a NUL character");
     for (size_t i = 0; i < G_N_ELEMENTS(stacked_pragmas); i++)
         if (surveyor.pushes[i])
-            object(&surveyor, surveyor.last_pusher[i],
+            refuse(&surveyor, surveyor.last_pusher[i],
                    arena_format(arena, "leaves a '%s push' open", stacked_pragmas[i]));
     surveyor.result.user_names = name_set_finish(arena, surveyor.user_names);
     surveyor.result.other_side_names = name_set_finish(arena, surveyor.other_side_names);

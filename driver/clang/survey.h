@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     /* Why a precompiled header cannot stand for this text, or NULL. */
-    const char *objection;
+    const char *why_not;
     GPtrArray *paths;  /* of the headers and from #line, as they are spelled */
     GPtrArray *macros; /* Macro */
     bool has_user_headers;

@@ -147,16 +147,16 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
     add_loaded_functions(&finder, outcome->out.data);
     outcome->out = span_of("");
     if (!file_map(task->arena, ir, &file, NULL) || !bitcode_read(task->arena, file, &bitcode))
-        uses.objection = "its IR cannot be read";
+        uses.why_not = "its IR cannot be read";
     else if (spelling_is_stored_form_in(task->arena, layer->spellings, words_of(bitcode.strings)))
-        uses.objection = "a string has a header's path";
+        uses.why_not = "a string has a header's path";
     /* A macro that was ever pushed may be popped, and defined again, without these warnings. */
     else if (span_contains(outcome->err, "no matching push_macro") ||
              span_contains(outcome->err, "' macro redefined"))
-        uses.objection = "a header may have pushed the macro that a warning is about";
+        uses.why_not = "a header may have pushed the macro that a warning is about";
     /* Clang keeps pasted tokens there, and counts its lines from the end of the preamble. */
     else if (span_contains(outcome->err, "<scratch space>:"))
-        uses.objection = "a diagnostic shows a pasted token";
+        uses.why_not = "a diagnostic shows a pasted token";
     else if (front_end_defers_errors(preamble->front_end))
         add_symbols(&finder, &bitcode);
     return uses;
@@ -165,8 +165,8 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
 const char *uses_reason_to_repeat(Arena *arena, const Uses *uses)
 {
     const char *first = *words_of(uses->of_toolchain.new_uses) ?: *words_of(uses->of_user.new_uses);
-    if (uses->objection || !first)
-        return uses->objection;
+    if (uses->why_not || !first)
+        return uses->why_not;
     return arena_format(arena, "it is the first to use %.*s", (int)strcspn(first, "\n"), first);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
     UseList of_toolchain;
     UseList of_user;
     /* Why this compile cannot be trusted even once its uses are confirmed, or NULL. */
-    const char *objection;
+    const char *why_not;
 } Uses;
 
 /* Adds the options with which a compile to IR tells its uses. */

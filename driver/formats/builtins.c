@@ -71,6 +71,34 @@ static bool embed(Arena *arena, Words words, GError **error)
     return file_write(words[3], filled.data ? filled : object, error);
 }
 
+/* OBJECT DIGITS: a CUDA object with relocatable device code has a module ID, which is "__nv_" and
+ * hexadecimal digits. This replaces those digits with the given ones, in the ID's own section and
+ * in the names of symbols. */
+static bool module_id(Arena *arena, Words words, GError **error)
+{
+    static const char prefix[] = "__nv_";
+    Span object;
+    if (!g_file_test(words[0], G_FILE_TEST_IS_REGULAR))
+        return true;
+    if (!file_read(arena, words[0], &object, error))
+        return false;
+    GArray *sections = elf_sections(arena, object);
+    for (guint i = 0; i < sections->len; i++) {
+        const ElfSection *section = &g_array_index(sections, ElfSection, i);
+        if (!g_str_equal(section->name, "__nv_module_id") ||
+            !span_has_prefix(section->contents, prefix))
+            continue;
+        const char *old = arena_copy_length(arena, section->contents.data, section->contents.size);
+        size_t length = strlen(old), digits = MIN(length - strlen(prefix), strlen(words[1]));
+        char *bytes = arena_take(arena, g_memdup2(object.data, object.size)),
+             *end = bytes + object.size;
+        for (char *at = bytes; (at = memmem(at, (size_t)(end - at), old, length + 1)); at += length)
+            memcpy(at + strlen(prefix), words[1], digits);
+        return file_write(words[0], (Span){bytes, object.size}, error);
+    }
+    return true;
+}
+
 static void define_symbols(GString *text, const GPtrArray *undefined, const char *prefix)
 {
     const char *last = "";
@@ -129,7 +157,7 @@ static const struct {
 } builtins[] = {
     {"bundle", bundle, 2, 2},   {"unbundle", unbundle, 1, 3},
     {"embed", embed, 4, 0},     {"fat-binary-symbols", fat_binary_symbols, 2, 0},
-    {"depfile", depfile, 2, 2},
+    {"depfile", depfile, 2, 2}, {"module-id", module_id, 2, 0},
 };
 
 bool builtin_run(Arena *arena, Words words, GError **error)

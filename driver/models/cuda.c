@@ -3,6 +3,9 @@
  * that form are linked by --cuda-device-link=, or by the user's own call of nvlink. */
 #include "models/models.h"
 
+#include "formats/builtins.h"
+#include "support/digest.h"
+
 static bool claims(const Request *request G_GNUC_UNUSED, const Input *input)
 {
     return input->language->model == GANTRY_MODEL_CUDA;
@@ -37,11 +40,15 @@ static Node *fat_binary(const Targets *targets, const GPtrArray *results)
     return node_pack(results, GANTRY_TYPE_FAT_BINARY);
 }
 
+static bool bundles_output(const Targets *targets)
+{
+    return args_flag(targets->context->args, "--gpu-bundle-output", "--no-gpu-bundle-output",
+                     false);
+}
+
 static GPtrArray *device_outputs(const Targets *targets, GPtrArray *results)
 {
-    bool packs =
-        args_flag(targets->context->args, "--gpu-bundle-output", "--no-gpu-bundle-output", false);
-    Node *packed = packs ? fat_binary(targets, results) : NULL;
+    Node *packed = bundles_output(targets) ? fat_binary(targets, results) : NULL;
     if (!packed)
         return results;
     GPtrArray *outputs = arena_list(targets->context->arena);
@@ -82,6 +89,17 @@ static void finish_link(Node *link)
              mode);
 }
 
+/* The objects of a device link must differ in their module IDs. Clang takes the ID from the
+ * source's name alone, and clang 23 gives every object the same one. */
+static void give_module_id(Binder *binder, const File *object)
+{
+    const char *unit = unit_id_of(binder->targets, object->source) ?: object->source->path;
+    binder->job = object->producer;
+    WORDS_ADD(builtin_add_command(binder, "module-id")->argv, object->as.path,
+              digest_text(binder->context->arena, digest_span(span_of(unit))));
+    binder->job = NULL;
+}
+
 static void add_clang_words(const Target *target, GPtrArray *words)
 {
     words_add(words, target_is_device(target) ? "--offload-device-only" : "--offload-host-only");
@@ -93,9 +111,9 @@ static void add_clang_words(const Target *target, GPtrArray *words)
     .name = "cuda", .title = "CUDA", .claims_link = claims_link, .wraps_every_link = true,         \
     .needs_cxx_library = true, .add_clang_words = add_clang_words,                                 \
     .add_step_words = offload_add_embedding
-#define WITH_FAT_BINARY                                                                            \
+#define WITH_FAT_BINARY(host_text_only)                                                            \
     {GANTRY_MODEL_CUDA,                                                                            \
-     .preprocesses_host_only = true,                                                               \
+     .preprocesses_host_only = (host_text_only),                                                   \
      .claims = claims,                                                                             \
      .read_input = offload_refuse_preprocessed,                                                    \
      .device_phases = device_phases,                                                               \
@@ -104,20 +122,25 @@ static void add_clang_words(const Target *target, GPtrArray *words)
      .bundle = node_bundle,                                                                        \
      .finish_link = finish_link}
 
-static const ClangModel unlinked_model = {WITH_FAT_BINARY, CUDA_MODEL,
-                                          .fat_binary_section = "__nv_relfatbin",
-                                          .fat_binary_extension = "fatbin"};
+static const ClangModel unlinked_model = {
+    WITH_FAT_BINARY(true), CUDA_MODEL, .finish_object = give_module_id,
+    .fat_binary_section = "__nv_relfatbin", .fat_binary_extension = "fatbin"};
+
+/* For -E --gpu-bundle-output, which gives every pass's text, so that ccache sees all of it. */
+static const ClangModel preprocessing_model = {WITH_FAT_BINARY(false), CUDA_MODEL};
 
 static const ClangModel packaged_model = {
     {GANTRY_MODEL_CUDA, .claims = claims, PACKAGED_PHASES}, CUDA_MODEL, PACKAGED_MODEL};
 
 static const ClangModel *refine(const Targets *targets)
 {
+    if (targets->request->last_phase == GANTRY_PHASE_PREPROCESS && bundles_output(targets))
+        return &preprocessing_model;
     if (!targets->request->relocatable)
         return &cuda_model;
     return uses_new_driver(targets) ? &packaged_model : &unlinked_model;
 }
 
-const ClangModel cuda_model = {WITH_FAT_BINARY, CUDA_MODEL, .refine = refine,
+const ClangModel cuda_model = {WITH_FAT_BINARY(true), CUDA_MODEL, .refine = refine,
                                .fat_binary_section = ".nv_fatbin",
                                .fat_binary_extension = "fatbin"};

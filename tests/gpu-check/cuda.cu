@@ -4,15 +4,13 @@
 
 enum { THREADS = 64, BLOCKS = 4 };
 
-__constant__ int offset;
-
-__host__ __device__ long long mix(int index)
-{
-    long long sum = (index - 100) % 7 + (long long)(index / 3.f * 4096);
-    for (int value = index + 1; value != 1; value = value % 2 ? 3 * value + 1 : value / 2)
-        sum += value;
-    return sum;
-}
+// With separable compilation, these come from another object.
+#ifdef __CUDACC_RDC__
+extern __constant__ int offset;
+__host__ __device__ long long mix(int index);
+#else
+#include "cuda-mix.cu"
+#endif
 
 // Each block writes its results in reverse, and with neighbours swapped.
 __global__ void reverse(long long *out)

@@ -27,7 +27,14 @@ SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|pthread|stdc\+\+|gcc_s)\.so")
 KEPT_VARIABLES = ["LP_NUM_THREADS", "GALLIVM_PERF"]
 SPECIAL_VARIABLE = re.compile("GANTRY_VULKAN_|VK_INSTANCE_LAYERS")
 CUDA_ARCHS = "--offload-arch=sm_75,sm_80,sm_90,sm_100,sm_120"
-CUDA_BUILDS = {"default": [], "archs": [CUDA_ARCHS], "relocatable": [CUDA_ARCHS, "-fgpu-rdc"]}
+# Each CUDA program's compiler and options.
+CUDA_BUILDS = {
+    "default": ["gantry-clang++"],
+    "archs": ["gantry-clang++", CUDA_ARCHS],
+    "relocatable": ["gantry-clang++", CUDA_ARCHS, "-fgpu-rdc"],
+    "nvcc": ["gantry-nvcc", "-arch=compute_75"],
+    "nvcc-separable": ["gantry-nvcc", "-arch=all-major", "-rdc=true", str(HERE / "cuda-mix.cu")],
+}
 
 
 @dataclass
@@ -119,8 +126,8 @@ def pack_cuda(gantry: Path, folder: Path) -> None:
     if not shutil.which("ptxas", path=os.environ["PATH"] + ":/usr/local/cuda/bin"):
         print("Left out the CUDA programs: the CUDA toolkit is not installed")
         return
-    for name, flags in CUDA_BUILDS.items():
-        subprocess.run([gantry, "-O2", "-w", *flags, HERE / "cuda.cu", "-o",
+    for name, (compiler, *flags) in CUDA_BUILDS.items():
+        subprocess.run([gantry.with_name(compiler), "-O2", "-w", *flags, HERE / "cuda.cu", "-o",
                         folder / "files" / name], check=True)
         write_run(folder, f"cuda/{name}", [f"../files/{name}"], [{"output": b""}])
 

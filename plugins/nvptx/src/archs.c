@@ -14,7 +14,7 @@
 
 typedef struct {
     const char *name;
-    int oldest_ptx; /* 42 for PTX 4.2, below which clang never goes */
+    int oldest_ptx; /* 50 for PTX 5.0; 42 stands for 4.2 or older */
     int oldest_clang;
     int oldest_cuda, removed_in_cuda; /* 128 for CUDA 12.8 */
 } Processor;
@@ -188,12 +188,12 @@ void archs_list_system(const gantry_call *call, gantry_list *archs)
                                 "--offload-arch=sm_90");
 }
 
-const char *archs_macro(const gantry_call *call)
+const char *archs_macro(const gantry_call *call, const char *const *archs)
 {
     const char *text = "";
     for (int last = 0;;) {
         int next = INT_MAX;
-        for (const char *const *arch = call->archs; *arch; arch++) {
+        for (const char *const *arch = archs; *arch; arch++) {
             int number = archs_number(archs_compiled(call, *arch));
             next = number > last && number < next ? number : next;
         }

@@ -60,7 +60,7 @@ const char *archs_toolkit_problem(const gantry_call *call, const char *name);
 const char *const *archs_probe(const gantry_call *call);
 void archs_list_system(const gantry_call *call, gantry_list *archs);
 /* The value of __CUDA_ARCH_LIST__: "800,900" for sm_90a, sm_90 and sm_80. */
-const char *archs_macro(const gantry_call *call);
+const char *archs_macro(const gantry_call *call, const char *const *archs);
 
 /* toolkit.c */
 #define CUDA_VERSION(major, minor) ((major) * 1000 + (minor) * 10)

@@ -4,6 +4,8 @@
 
 #include <limits.h>
 
+/* Archs that need at most PTX 4.2 work with the version that clang writes with no toolkit. */
+#define OLDEST_PTX_OF_CLANG 42
 /* Clang warns about a toolkit that it does not know. Up to this version the warning is needless. */
 #define NEWEST_TESTED CUDA_VERSION(13, 0)
 
@@ -50,10 +52,11 @@ static void add_cuda_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
     core->add_format(args, "--offload-arch=%s", archs_compiled(call, call->arch));
-    /* Each call of clang gets one arch, so its own __CUDA_ARCH_LIST__ would hold only that. */
-    if (call->archs[0] && call->archs[1]) {
+    /* Each call of clang gets one arch, so its own __CUDA_ARCH_LIST__ would hold only that.
+     * Before version 22, clang does not have that macro. */
+    if (call->archs[0] && call->archs[1] && core->compiler_major(call) >= 22) {
         core->add(args, "-U__CUDA_ARCH_LIST__");
-        core->add_format(args, "-D__CUDA_ARCH_LIST__=%s", archs_macro(call));
+        core->add_format(args, "-D__CUDA_ARCH_LIST__=%s", archs_macro(call, call->archs));
     }
     if (!uses_headers(call) || !toolkit_require(call, "its headers", "pass -nogpuinc"))
         return;
@@ -80,7 +83,8 @@ static void add_ptx_version(const gantry_call *call, gantry_list *args)
     const Toolkit *toolkit = toolkit_find(call);
     int needed = archs_oldest_ptx(archs_compiled(call, call->arch));
     Limits limits = limits_of_clang(call);
-    if (toolkit->root ? toolkit->version > limits.cuda && needed > limits.ptx : needed)
+    if (toolkit->root ? toolkit->version > limits.cuda && needed > limits.ptx
+                      : needed > OLDEST_PTX_OF_CLANG)
         call->core->add_format(args, "--cuda-feature=+ptx%d", needed);
 }
 
@@ -124,8 +128,7 @@ static void device_libs(const gantry_call *call, const char *language, gantry_li
 /* Without -fgpu-rdc, CUDA has no device link that could optimise. */
 static gantry_lto lto_mode(const gantry_call *call, const gantry_lto *asked)
 {
-    /* A target with no arch may serve the search for clang, whose version is not known yet. */
-    bool links = call->model != GANTRY_MODEL_CUDA || (*call->arch && leaves_packages(call));
+    bool links = call->model != GANTRY_MODEL_CUDA || leaves_packages(call);
     return asked && links ? *asked : GANTRY_LTO_NONE;
 }
 

@@ -35,6 +35,17 @@ static const char *optimisation(const gantry_call *call)
     return "-O2";
 }
 
+/* ptxas warns if it gets two levels. */
+static bool is_given_level(const gantry_call *call)
+{
+    for (const gantry_arg *const *arg = call->args; *arg; arg++)
+        if (is_named(*arg, "-Xcuda-ptxas") &&
+            (starts_with((*arg)->value, "-O") || starts_with((*arg)->value, "--opt-level") ||
+             starts_with((*arg)->value, "--Ofast-compile")))
+            return true;
+    return false;
+}
+
 bool tools_check_processor(const gantry_call *call, const char *processor)
 {
     const char *problem = call->only_prints ? NULL : archs_toolkit_problem(call, processor);
@@ -46,18 +57,30 @@ bool tools_check_processor(const gantry_call *call, const char *processor)
     return *processor && !problem;
 }
 
+/* Before version 22, LLVM's linker wrapper gives fatbinary an option that CUDA 13 has removed. */
+static void check_wrapper(const gantry_call *call)
+{
+    if (call->model == GANTRY_MODEL_CUDA && leaves_packages(call) && !call->only_prints &&
+        toolkit_find(call)->version >= CUDA_VERSION(13, 0) && call->core->compiler_major(call) < 22)
+        call->core->error(call,
+                          "%s cannot link relocatable device code with CUDA %s; use clang 22 or "
+                          "later, or gantry-nvcc -rdc=true",
+                          call->core->compiler_name(call), toolkit_version_text(call));
+}
+
 static void build_cubin(const gantry_call *call, const gantry_step *step)
 {
     const gantry_services *core = call->core;
     const char *given = core->value(call, "--ptxas-path=");
     if (!given && !tools_check_processor(call, call->processor))
         return;
+    check_wrapper(call);
     gantry_list *command = core->command(call, given ?: toolkit_program(call, "ptxas"));
     core->add(command, "-m64");
     Debug debug = debug_level(call);
     if (debug == DEBUG_FULL)
         core->add_all(command, GANTRY_NAMES("-g", "--dont-merge-basicblocks", "--return-at-end"));
-    else
+    else if (!is_given_level(call))
         core->add(command, optimisation(call));
     if (debug == DEBUG_LINES)
         core->add(command, "-lineinfo");

@@ -143,7 +143,7 @@ static void read_request(Request *request, DeviceOutput output)
     add_gencode(request, gencode);
 }
 
-/* -ptx, -cubin and -E write one file for each source, so they can serve only one arch. */
+/* -ptx and -cubin write one file for each source, so they can serve only one arch. */
 static const char *single_arch(const Request *request, DeviceOutput output)
 {
     const gantry_call *call = request->command->call;
@@ -168,19 +168,26 @@ void gencode_add_words(const Command *command, DeviceOutput output, gantry_list 
     const gantry_services *core = call->core;
     Request request = {command, core->new_list(call), core->new_list(call)};
     read_request(&request, output);
-    if (output != AS_FAT_BINARY) {
-        core->add_format(words, "--offload-arch=%s", single_arch(&request, output));
-        return;
-    }
     const char *const *cubins = core->items(request.cubins);
-    for (const char *const *cubin = cubins; *cubin; cubin++)
-        core->add_format(words, "--offload-arch=%s", *cubin);
+    gantry_list *archs = core->new_list(call);
+    if (output == AS_FAT_BINARY)
+        core->add_all(archs, cubins);
+    else
+        core->add(archs, single_arch(&request, output));
     if (command->is_nvcc)
         core->add(words, "--no-cuda-include-ptx=all");
-    for (const char *const *ptx = core->items(request.ptx); *ptx; ptx++) {
+    for (const char *const *ptx = core->items(request.ptx); *ptx && output == AS_FAT_BINARY;
+         ptx++) {
         if (is_one_of(core->format(call, "sm_%s", *ptx), cubins))
             core->add_format(words, "--cuda-include-ptx=sm_%s", *ptx);
         else
-            core->add_format(words, "--offload-arch=compute_%s", *ptx);
+            core->add(archs, virtual_of(call, *ptx));
     }
+    for (const char *const *arch = core->items(archs); *arch; arch++)
+        core->add_format(words, "--offload-arch=%s", *arch);
+    /* Not every clang defines this macro. */
+    if (command->is_nvcc)
+        core->add_all(words, GANTRY_NAMES("-U__CUDA_ARCH_LIST__",
+                                          core->format(call, "-D__CUDA_ARCH_LIST__=%s",
+                                                       archs_macro(call, core->items(archs)))));
 }

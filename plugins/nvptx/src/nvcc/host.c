@@ -33,6 +33,9 @@ static const char *const shared_prefixes[] = {
     "-fsyntax-only",
     "-X",
     "-save-temps",
+    "--version",
+    "-dump",
+    "-print-",
     /* Those that decide what the source means, on which the two sides must agree. */
     "-std=",
     "-fexceptions",

@@ -79,7 +79,7 @@ const char *command_value(const Command *command, const char *name);
 
 /* gencode.c */
 /* What the command makes of the device code. */
-typedef enum { AS_FAT_BINARY, AS_CUBIN, AS_PTX, AS_PREPROCESSED } DeviceOutput;
+typedef enum { AS_FAT_BINARY, AS_CUBIN, AS_PTX } DeviceOutput;
 void gencode_add_words(const Command *command, DeviceOutput output, gantry_list *words);
 /* The archs that both the toolkit and clang know, without those that end in a letter. */
 const char *const *gencode_supported(const gantry_call *call);

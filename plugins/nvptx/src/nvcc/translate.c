@@ -1,6 +1,9 @@
 /* Writes the driver's command for one of nvcc's. */
 #include "nvcc.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 typedef struct {
     const char *option;
     const char *words; /* for the driver */
@@ -15,7 +18,7 @@ typedef struct {
 static const Phase phases[] = {
     {"--generate-dependencies", "-M", NULL, AS_FAT_BINARY, false, false},
     {"--generate-nonsystem-dependencies", "-MM", NULL, AS_FAT_BINARY, false, false},
-    {"--preprocess", "-E", NULL, AS_PREPROCESSED, true, false},
+    {"--preprocess", "-E", NULL, AS_FAT_BINARY, false, false},
     {"--ptx", "-S", "%.ptx", AS_PTX, true, false},
     {"--cubin", "-c", "%.cubin", AS_CUBIN, true, false},
     {"--fatbin", "-c --gpu-bundle-output", "%.fatbin", AS_FAT_BINARY, true, false},
@@ -105,7 +108,6 @@ static void add_device_optimisation(const Translation *translation)
         add(translation, DEVICE_LINK, "-Xcuda-nvlink -g", "");
     } else if (!equal(fast_compile, "0")) {
         add(translation, DEVICE_CODE, "-O%", equal(fast_compile, "min") ? "2" : "1");
-        add(translation, CUDA_SOURCES, "-Xcuda-ptxas --Ofast-compile=%", fast_compile);
     } else {
         add_if(translation, translation->command.is_nvcc, DEVICE_CODE, "-O3");
     }
@@ -185,6 +187,13 @@ static void refuse_unmatched_values(const Command *command)
                           setting->spelling, setting->value);
 }
 
+static bool is_relocatable(const Command *command)
+{
+    const Setting *last = command_last(
+        command, GANTRY_NAMES("--relocatable-device-code", "--device-c", "--device-w"));
+    return last && (equal(last->value, "true") || equal(last->option->name, "--device-c"));
+}
+
 /* What the options mean under either name, nvcc's or clang's. */
 static void add_options(const Translation *translation)
 {
@@ -197,16 +206,15 @@ static void add_options(const Translation *translation)
     add_device_optimisation(translation);
     add_precision(translation);
     add_messages(translation);
+    /* Clang's driver passes this option to the front end only for HIP. */
     add_if(translation, is_set_to(translation, "--default-stream", "per-thread"), CUDA_SOURCES,
-           "-fgpu-default-stream=per-thread");
+           "-Xclang -fgpu-default-stream=per-thread");
     if (threads && strspn(threads, "0") < strlen(threads))
         add(translation, ALL_CODE, "--offload-jobs=%", threads);
     if (!command->offloads)
         return;
     gencode_add_words(command, translation->phase->device_output, translation->words);
-    const Setting *linkage = command_last(
-        command, GANTRY_NAMES("--relocatable-device-code", "--device-c", "--device-w"));
-    if (linkage && (equal(linkage->value, "true") || equal(linkage->option->name, "--device-c"))) {
+    if (is_relocatable(command)) {
         add(translation, ALL_CODE, "-fgpu-rdc", "");
         add(translation, CUDA_SOURCES, "-D__CUDACC_RDC__", "");
         /* With these, nvlink can also assemble an object's PTX for a later GPU. */
@@ -231,6 +239,19 @@ static const char *language_of(const Command *command, const char *path)
     if (equal(extension, ".i") || equal(extension, ".ii"))
         return extension[2] ? "c++-cpp-output" : "cpp-output";
     return NULL;
+}
+
+/* A unit's ID leaves out the working folder. So a recursive make that compiles a kernel.cu in two
+ * folders would give both the same ID, and they could not be linked together. Clang ignores the
+ * option that is added here, but it changes the ID. */
+static void add_folder_to_unit_id(const Translation *translation)
+{
+    char *folder = getcwd(NULL, 0);
+    unsigned long long hash = 0;
+    for (const char *c = folder ?: ""; *c; c++)
+        hash = hash * 1099511628211ULL + (unsigned char)*c;
+    free(folder);
+    translation->command.call->core->add_format(translation->words, "-frandom-seed=%llu", hash);
 }
 
 static void add_inputs(const Translation *translation)
@@ -344,12 +365,13 @@ static void translate_for_nvcc(Translation *translation)
         if (has(translation, phase->option))
             translation->phase = phase;
     const Phase *phase = translation->phase;
+    bool has_relative_path = false;
     for (const char *const *path = call->core->items(command->others); *path; path++) {
         const char *language = language_of(command, *path) ?: "";
+        has_relative_path |= equal(language, "cuda") && **path != '/';
         translation->has_cuda |= equal(language, "cuda");
         translation->has_cxx |= equal(language, "cuda") || starts_with(language, "c++");
-        if (phase->device_only && !equal(language, "cuda") &&
-            (phase->output || translation->has_cuda))
+        if (phase->device_only && !equal(language, "cuda"))
             call->core->error(call,
                               "'%s' is not CUDA, so '%s' cannot make device code of it; add -x cu, "
                               "or leave it out",
@@ -359,12 +381,16 @@ static void translate_for_nvcc(Translation *translation)
 
     add(translation, ALL_CODE, phase->words, "");
     add_if(translation, phase->device_only, CUDA_SOURCES, "--offload-device-only");
+    /* The text of one pass alone would let ccache miss an edit that only another pass sees. */
+    add_if(translation, equal(phase->option, "--preprocess"), CUDA_SOURCES, "--gpu-bundle-output");
     /* Objects then have the form that nvcc's have, and link with those. */
     add_if(translation, command->offloads, ALL_CODE, "--no-offload-new-driver");
     add_environment(translation);
     if (translation->has_cxx && has(translation, "--std"))
         add(translation, ALL_CODE, "-std=%", command_value(command, "--std"));
     add_options(translation);
+    if (has_relative_path && is_relocatable(command))
+        add_folder_to_unit_id(translation);
     if (toolkit_cccl(call))
         add(translation, ALL_CODE, "-isystem %", toolkit_cccl(call));
     /* Sources hold nvcc's pragmas, and builds pass GCC's warnings. */
@@ -395,8 +421,7 @@ static bool translate_for_clang(Translation *translation)
     if (compiles && !translation->has_cuda)
         return false;
     /* Before clang 20, only this option makes the link join the objects' device code. */
-    add_if(translation, is_set_to(translation, "--relocatable-device-code", "true"), ALL_CODE,
-           "--offload-new-driver");
+    add_if(translation, is_relocatable(command), ALL_CODE, "--offload-new-driver");
     call->core->add_all(translation->words, others);
     command->offloads = true;
     add_options(translation);

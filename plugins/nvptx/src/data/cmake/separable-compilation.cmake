@@ -5,6 +5,6 @@ if(CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")
   set(_CMAKE_CUDA_RDC_FLAG "-fgpu-rdc --no-offload-new-driver")
   # CMake then runs fatbinary itself, with an option that CUDA 13 has removed.
   if(NOT CMAKE_CUDA_FATBINARY MATCHES "fatbinary\\.sh")
-    set(CMAKE_CUDA_FATBINARY "sh \"${CMAKE_CURRENT_LIST_DIR}/fatbinary.sh\" \"${CMAKE_CUDA_FATBINARY}\"")
+    set(CMAKE_CUDA_FATBINARY "sh '${CMAKE_CURRENT_LIST_DIR}/fatbinary.sh' '${CMAKE_CUDA_FATBINARY}'")
   endif()
 endif()

@@ -4,6 +4,8 @@
 #pragma clang system_header
 #ifdef __CUDA__
 
+#include <__gantry_cache_hints.h>
+
 #undef __managed__
 #define __managed__                                                                                \
     _Pragma("GCC error \"clang has no __managed__ variables; use cudaMallocManaged\"")

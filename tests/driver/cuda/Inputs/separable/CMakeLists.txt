@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.20)
+project(separable C CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+# Projects add such options whatever the compiler is.
+string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall")
+add_library(scale STATIC scale.cu)
+add_executable(program main.cu record.c)
+file(STRINGS link.txt link_options)
+target_link_options(program PRIVATE "SHELL:${link_options}")
+target_link_libraries(program scale)

@@ -1,0 +1,11 @@
+__constant__ int factor = 3;
+
+__device__ int scale(int value)
+{
+    return factor * value;
+}
+
+const char *greeting()
+{
+    return "started";
+}

@@ -61,6 +61,7 @@ check_memory(2000, "kernel void kN(global int *p) { p[get_local_id(0)] = N; }\n"
 check_memory(500, "for (int i = 0; i < p[t + N]; i++) sum += p[i];\n", KERNEL)
 check_memory(500, "if (p[t + N]) return; if (p[N]) p[sum++] = N;\n", KERNEL)
 check_early_returns(200)
+check_early_returns(1100)  # With over 2,000 blocks, it takes the other way through LLVM's passes.
 # lavapipe computes nonsense in a nest of over 80.
 check_refused("for (int i = 0; i < p[0]; i++)\n" * 65, "nested more than 64 deep")
 check_refused("while (*p);\n" * 10001, "over 10000 loops")

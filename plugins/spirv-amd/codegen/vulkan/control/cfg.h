@@ -27,7 +27,7 @@ typedef struct {
 } Cfg;
 
 #define FOR_EACH_NODE(node, cfg)                                                                   \
-    for (CfgNode *node = (cfg)->nodes; (node) < (cfg)->nodes + (cfg)->count; (node)++)
+    for (CfgNode * (node) = (cfg)->nodes; (node) < (cfg)->nodes + (cfg)->count; (node)++)
 
 Cfg *cfg_new(LLVMValueRef function);
 void cfg_free(Cfg *cfg);

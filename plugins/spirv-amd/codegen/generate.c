@@ -2,6 +2,7 @@
 #include "generate.h"
 
 #include "ir/reader.h"
+#include "ir/unions.h"
 #include "lower/lower.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ static void lower_module(Lowering *lowering, Reader *reader)
     const char *stage = lowering->options->print_after;
     if (stage && !lowering->flavour->prepare && !g_str_equal(stage, "legalize"))
         diagnose(&lowering->diagnostics, NULL, UNKNOWN_STAGE_FORMAT, stage, "legalize");
+    unions_check_arguments(&lowering->diagnostics, lowering->ir);
     run_hook(lowering, lowering->flavour->prepare);
     run_hook(lowering, lowering->flavour->begin);
     for (LLVMValueRef function = LLVMGetFirstFunction(lowering->ir); function && !failed(lowering);

@@ -6,5 +6,6 @@ codegen_sources += files(
   'map.c',
   'places.c',
   'reader.c',
+  'unions.c',
   'wording.c',
 )

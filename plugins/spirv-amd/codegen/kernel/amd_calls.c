@@ -184,7 +184,7 @@ static bool lower_argument_copy(Lowering *lowering, LLVMValueRef call)
         LLVMValueRef parameter = LLVMGetParam(function, i);
         LLVMTypeRef type =
             parameter == LLVMGetOperand(call, 1) ? kernel_direct_type(lowering, function, i) : NULL;
-        if (!type)
+        if (!type || kernel_is_private_copy(parameter))
             continue;
         SpvId variable = kernel_pointer(lowering, LLVMGetOperand(call, 0), type);
         lower_emit_void(lowering, SpvOpStore,

@@ -60,17 +60,24 @@ static bool is_only_copied(LLVMValueRef parameter, uint64_t size)
     return true;
 }
 
-/* SPIR-V can say `byref` only as ByVal, which AMD's reader kept as `byval` until LLVM 22, and LLVM
- * refuses that on a kernel. Every reader takes a plain value. It is an array with the struct's size
- * and alignment, since a value of the struct's own type would lose padding, which a union uses. */
+bool kernel_is_private_copy(LLVMValueRef parameter)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(parameter)) == 0;
+}
+
+/* SPIR-V can say `byref` and `byval` only as ByVal, which AMD's reader kept as `byval` until LLVM
+ * 22, and LLVM refuses that on a kernel. Every reader takes a plain value. It is an array with the
+ * struct's size and alignment, since a value of the struct's own type would lose padding, which a
+ * union uses. */
 LLVMTypeRef kernel_direct_type(Lowering *lowering, LLVMValueRef function, unsigned index)
 {
     enum { MAX_ALIGNMENT = 128, MAX_LANE = 8 };
-    LLVMAttributeRef byref = ir_attribute(function, index + 1, "byref");
-    if (!byref || !kernel_of(lowering)->is_amd || !is_kernel(function))
+    LLVMTypeRef type = by_value_type(function, index);
+    if (!type || !kernel_of(lowering)->is_amd || !is_kernel(function))
         return NULL;
-    uint64_t size = LLVMABISizeOfType(lowering->data_layout, LLVMGetTypeAttributeValue(byref));
-    if (!size || !is_only_copied(LLVMGetParam(function, index), size))
+    uint64_t size = LLVMABISizeOfType(lowering->data_layout, type);
+    LLVMValueRef parameter = LLVMGetParam(function, index);
+    if (!size || !(kernel_is_private_copy(parameter) || is_only_copied(parameter, size)))
         return NULL;
     uint64_t unit = MIN(by_value_alignment(lowering, function, index), MAX_ALIGNMENT);
     while (size % unit)
@@ -185,14 +192,31 @@ static void note_entry_point(Lowering *lowering, LLVMValueRef function)
     g_array_append_val(kernel_of(lowering)->entry_points, entry);
 }
 
+/* A struct that the kernel may change in place, but that came as a value, gets a variable. */
+static void bind_parameter(Lowering *lowering, LLVMValueRef function, unsigned index, Value value)
+{
+    LLVMValueRef parameter = LLVMGetParam(function, index);
+    LLVMTypeRef direct = kernel_direct_type(lowering, function, index);
+    if (direct && kernel_is_private_copy(parameter)) {
+        SpvId type = type_of_pointer(lowering, direct, SpvStorageClassFunction);
+        SpvId variable = lower_variable(lowering, type);
+        module_decorate(
+            lowering->module, variable,
+            OPERANDS(SpvDecorationAlignment, by_value_alignment(lowering, function, index)));
+        lower_emit_void(lowering, SpvOpStore, OPERANDS(variable, value.id));
+        value = (Value){variable, type};
+    }
+    lower_bind(lowering, parameter, value);
+}
+
 void kernel_begin_function(Lowering *lowering, LLVMValueRef function)
 {
     SpvId type = kernel_function_type(lowering, function);
     g_auto(Words) ids = {0};
     emit_parameters(lowering, &lowering->header, function, type, &ids);
     for (unsigned i = 0; i < ids.length; i++)
-        lower_bind(lowering, LLVMGetParam(function, i),
-                   (Value){ids.data[i], module_type_operand(lowering->module, type, i + 1)});
+        bind_parameter(lowering, function, i,
+                       (Value){ids.data[i], module_type_operand(lowering->module, type, i + 1)});
     if (!is_kernel(function)) {
         kernel_linkage(lowering, function, lower_function_id(lowering, function),
                        ir_name(function));

@@ -85,8 +85,10 @@ Rewrite *kernel_choose_for_atomic(Lowering *lowering, LLVMValueRef instruction);
 /* The bit of MemorySemantics for an ordering; 0 for a relaxed one. */
 uint32_t kernel_memory_order(LLVMAtomicOrdering ordering);
 
-/* The type of the value that stands for a kernel's `byref` parameter; NULL if it stays a pointer.
- */
+/* Whether a struct parameter is in private memory, as the `byval` of clang 19 is. A `byref` one is
+ * in constant memory. */
+bool kernel_is_private_copy(LLVMValueRef parameter);
+/* The type of the value that stands for a kernel's struct parameter; NULL if it stays a pointer. */
 LLVMTypeRef kernel_direct_type(Lowering *lowering, LLVMValueRef function, unsigned index);
 SpvId kernel_function_type(Lowering *lowering, LLVMValueRef function);
 /* Declares an imported function with this OpTypeFunction. */

@@ -38,12 +38,11 @@ static void add_warp_size(const gantry_call *call, gantry_list *args)
 
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
-    spirv_require_clang(call, "--offload-arch=vulkan", FIRST_CLANG_FOR_HIP, INT_MAX);
     gantry_call as_amd = *call;
     as_amd.arch = as_amd.processor = "amdgcnspirv";
     base(call)->translate_args(&as_amd, language, args);
     add_warp_size(call, args);
-    spirv_track_lines(call, args);
+    spirv_add_hip_args(call, args);
     call->core->add(args, KEEP_BLOCK_NAMES);
 }
 

@@ -4,7 +4,6 @@
 
 #include <gantry/plugin.h>
 
-#include <limits.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -16,9 +15,6 @@ extern const gantry_toolchain hip_vulkan_toolchain;
 extern const gantry_toolchain opencl_toolchain;
 extern const gantry_toolchain vulkan_toolchain;
 
-/* The first clang that can compile HIP for the triple spirv64-amd-amdhsa. */
-enum { FIRST_CLANG_FOR_HIP = 19 };
-
 /* The clang of the LLVM that the generator was built with, if it is installed. The newest clang
  * may write IR that the generator cannot read. */
 const char *spirv_find_compiler(const gantry_call *call);
@@ -28,8 +24,8 @@ void spirv_require_clang(const gantry_call *call, const char *purpose, int oldes
 /* Starts gantry-spirv on the step's inputs, which llvm-link joins first if there are several.
  * Gives the command, for a flavour's own arguments. */
 gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step);
-/* Has clang keep line numbers in relocatable code, so that an error at the link can name a line. */
-void spirv_track_lines(const gantry_call *call, gantry_list *args);
+/* Adds the arguments for clang that both of HIP's toolchains need. */
+void spirv_add_hip_args(const gantry_call *call, gantry_list *args);
 /* Gives `generator` for the back end and the link, no tool for assembling, and the base toolchain's
  * tool for every other phase. */
 const gantry_tool *spirv_select_tool(const gantry_call *call, gantry_phase phase,

@@ -2,6 +2,7 @@
 #include "codegen/track_lines.h"
 #include "toolchains.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -61,9 +62,16 @@ static void add_source(const gantry_call *call, const gantry_step *step, gantry_
         core->add_format(command, "--recompile=%s", *word);
 }
 
-void spirv_track_lines(const gantry_call *call, gantry_list *args)
+void spirv_add_hip_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
+    /* Earlier versions do not have the triple spirv64-amd-amdhsa. */
+    spirv_require_clang(call, core->format(call, "--offload-arch=%s", call->arch), 19, INT_MAX);
+    /* Only clang 22 leaves this IR unoptimised by itself. LLVM's optimiser takes a warp's lanes for
+     * independent threads, so it must not run before the generator has ordered their accesses. */
+    if (core->compiler_major(call) != 22)
+        core->add_all(args, GANTRY_NAMES("-Xclang", "-disable-llvm-passes"));
+    /* An error at the link of relocatable code can then name its line. */
     if (call->relocatable && !core->value(call, "-emit-llvm") &&
         core->flag(call, "-use-spirv-backend", "-no-use-spirv-backend", true))
         core->add(args, TRACK_LINES);

@@ -1,4 +1,5 @@
 ; The names that C++ front ends use: ocml's, LLVM's with two results, and AMD's.
+; REQUIRES: since-llvm-21
 ; RUN: %vulkan-spirv %s -o %t.spv --reflect=%t.json
 ; RUN: %each-lavapipe %launch %t.spv %t.json f32:12.5 f32:0*12 --print=1:f32 | FileCheck %s
 ; CHECK: 1 = 0.78125 4 0.5 12 156.25 13 0.5 1 12 0.5 {{0.14688405[0-9]*}} 8{{$}}

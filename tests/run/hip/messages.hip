@@ -105,7 +105,8 @@ __global__ void __launch_bounds__(64) use_shared(int *out)
     *out = values[0];
 }
 
-// RUN: %lavapipe %t bounds 2>&1 | FileCheck %s --check-prefix=BOUNDS
+// Clang 19 leaves launch bounds out of the IR.
+// RUN: %if since-clang-20 %{ %lavapipe %t bounds 2>&1 | FileCheck %s --check-prefix=BOUNDS %}
 // BOUNDS: cannot run in blocks of 65 x 1 x 1 threads; {{.*}} 64 in all
 // BOUNDS-NEXT: result: hipErrorInvalidConfiguration
 

@@ -1,6 +1,7 @@
 // Each row of the contract with the ROCm runtime's reader, as docs/spirv.md lists it. The bundle
 // and the unoptimised input are the toolchain's part: see toolchain.hip.
-// REQUIRES: new-spirv-val
+// Earlier clangs pass structs and mark constants in other ways.
+// REQUIRES: new-spirv-val, since-clang-22
 // RUN: %hip-ir -O3 -ffast-math %s -o %t.bc
 // RUN: gantry-spirv %t.bc -o %t.spv
 // RUN: %newest-spirv-val %t.spv

@@ -1,5 +1,5 @@
 ; What OpenCL C does not reach, or SPIR-V has no direct form for, run. `expect` compares bits.
-; REQUIRES: new-spirv-val, pocl
+; REQUIRES: since-llvm-21, new-spirv-val, pocl
 ; RUN: for version in 1.0 1.4; do \
 ; RUN:   gantry-spirv --spirv-version=$version %s -o %t.spv && %newest-spirv-val %t.spv && \
 ; RUN:   %opencl-run %t.spv | FileCheck %s || exit 1; \

@@ -7,7 +7,7 @@
 // The back end makes the image: no assembler or linker phase, just as with clang's own back end.
 // DEFINE: %{phases} = %{device} --offload-new-driver -save-temps -use-spirv-backend -ccc-print-phases %s
 // RUN: gantry %{phases} > ours.txt 2>&1
-// RUN: clang -nogpulib %{phases} 2>&1 | diff - ours.txt
+// RUN: %if clang-22 %{ clang -nogpulib %{phases} 2>&1 | diff - ours.txt %}
 // RUN: not grep -e assembler -e 'linker.*amdgcnspirv' ours.txt
 // RUN: gantry %{device} --offload-new-driver -save-temps %s
 // RUN: spirv-val toolchain-hip-spirv64-amd-amdhsa*.out

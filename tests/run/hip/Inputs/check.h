@@ -5,6 +5,12 @@
 #include <cstdlib>
 #include <hip/hip_runtime.h>
 
+// Before clang 21, the plain names serve for floats.
+#if !__has_builtin(__builtin_elementwise_minnum)
+#define __builtin_elementwise_minnum __builtin_elementwise_min
+#define __builtin_elementwise_maxnum __builtin_elementwise_max
+#endif
+
 #define EXPECT(condition)                                                                          \
     do {                                                                                           \
         if (!(condition)) {                                                                        \

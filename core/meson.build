@@ -33,7 +33,6 @@ core_library = static_library(
     'run/execute.c',
     'run/runner.c',
     'support/arena.c',
-    'support/difference.c',
     'support/error.c',
     'support/files.c',
     'support/words.c',

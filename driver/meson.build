@@ -17,6 +17,7 @@ driver_library = static_library(
     'clang/compile.c',
     'clang/depfiles.c',
     'clang/devices.c',
+    'clang/difference.c',
     'clang/embedding.c',
     'clang/front_end.c',
     'clang/includes.c',

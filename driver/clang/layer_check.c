@@ -4,7 +4,7 @@
  * start from those. */
 #include "clang/layer.h"
 
-#include "support/difference.h"
+#include "clang/difference.h"
 #include "clang/loaded.h"
 #include "clang/name_set.h"
 #include "clang/spelling.h"

@@ -2,8 +2,8 @@
 
 #include "formats/depfile.h"
 #include "formats/elf.h"
-#include "support/difference.h"
 #include "support/error.h"
+#include "clang/difference.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "support/difference.h"
+#include "clang/difference.h"
 
 static const char *line_at(Arena *arena, Span text, size_t start)
 {

@@ -1,6 +1,6 @@
 /* Where two texts first differ. */
-#ifndef GANTRY_SUPPORT_DIFFERENCE_H
-#define GANTRY_SUPPORT_DIFFERENCE_H
+#ifndef GANTRY_CLANG_DIFFERENCE_H
+#define GANTRY_CLANG_DIFFERENCE_H
 
 #include "support/files.h"
 

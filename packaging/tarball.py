@@ -54,8 +54,8 @@ def write_native_file(environment: Path, work: Path) -> Path:
 def build(environment: Path, work: Path, options: list[str]) -> Path:
     run("meson", "setup", work / "build", SOURCE, "--prefix=/gantry", "--libdir=lib", "--strip",
         f"--native-file={write_native_file(environment, work)}", "-Dwerror=true",
-        "-Dauto_features=enabled", "-Dtests=disabled", f"-Dllvm-config={environment}/bin/llvm-config",
-        *options,
+        "-Dauto_features=enabled", "-Dtests=disabled",
+        f"-Dllvm-config={environment}/bin/llvm-config", *options,
         PKG_CONFIG_LIBDIR=f"{environment}/lib/pkgconfig:{work}/debian", PKG_CONFIG_PATH="")
     run("meson", "install", "-C", work / "build", "--destdir", work)
     version = json.loads(run("meson", "introspect", "--projectinfo", work / "build"))["version"]
@@ -83,7 +83,8 @@ def bundle_libraries(environment: Path, tree: Path) -> set[str]:
         path = pending.pop()
         needed = {name for name in run(patchelf, "--print-needed", path).split()
                   if (environment / "lib" / name).exists()} - NOT_BUNDLED
-        pending += [Path(shutil.copy(environment / "lib" / name, folder)) for name in needed - names]
+        for name in needed - names:
+            pending.append(Path(shutil.copy(environment / "lib" / name, folder)))
         names |= needed
         run(patchelf, "--remove-rpath", path)
         if needed:
@@ -98,8 +99,8 @@ def bundle_libraries(environment: Path, tree: Path) -> set[str]:
 def copy_licences(environment: Path, package: dict[str, Any], folder: Path) -> None:
     """The recipe names the package's source and holds its patches, as the GNU licences ask."""
     info = Path(package["extracted_package_dir"]) / "info"
-    texts = [*info.glob("licenses/*"),
-             *(environment / name for name in package["files"] if name.startswith("share/licenses"))]
+    texts = list(info.glob("licenses/*"))
+    texts += [environment / name for name in package["files"] if name.startswith("share/licenses")]
     if not texts:
         sys.exit(f"tarball.py: found no licence of {package['name']} in {info}")
     if re.match("GPL-3", package["license"]):

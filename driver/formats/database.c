@@ -123,6 +123,8 @@ bool gantry_database_rewrite(const char *path, EntryRewriter rewrite, void *data
     const char *json = arena_own(arena, json_dumps(entries, JSON_INDENT(2)), free);
     if (!json)
         return fail(error, "out of memory for '%s'", path);
-    return file_replace(real, span_of(arena_take(arena, g_strconcat(json, "\n", NULL))),
-                        (int)(status.st_mode & 0777), error);
+    if (!file_replace(real, span_of(arena_format(arena, "%s\n", json)), 0600, error))
+        return false;
+    chmod(real, status.st_mode & 0777);
+    return true;
 }

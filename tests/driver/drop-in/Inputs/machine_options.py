@@ -28,7 +28,8 @@ def by_side(found):
     for words in found:
         if "-cc1" in words:
             on_device = "-fcuda-is-device" in words or "-fopenmp-is-target-device" in words
-            sides["device" if on_device else "host"] |= {w for w in words if "/" not in w and "cuid" not in w}
+            sides["device" if on_device else "host"] |= {
+                word for word in words if "/" not in word and "cuid" not in word}
     return sides
 
 
@@ -38,7 +39,8 @@ def with_gantry(words):
     for command in planned:
         if command[0].endswith("/clang"):
             # Clang wants its input to exist, and the host's IR does not.
-            more, its_errors = commands([re.sub(r"^/.*/gantry-\w+/.*\.bc$", "a.bc", w) for w in command])
+            more, its_errors = commands([re.sub(r"^/.*/gantry-\w+/.*\.bc$", "a.bc", word)
+                                         for word in command])
             found += more
             errors += its_errors
     assert not errors, errors

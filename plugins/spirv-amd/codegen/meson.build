@@ -7,7 +7,7 @@ llvm_libraries = run_command(
 llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm = declare_dependency(
   compile_args: ['-isystem', llvm_includedir],
-  link_args: ['-L' + llvm_libdir, llvm_libraries.stdout().split()],
+  link_args: ['-L' + llvm_libdir] + llvm_libraries.stdout().split(),
 )
 # The dynamic loader finds a distribution's LLVM by itself.
 llvm_rpath = llvm_libdir.startswith('/usr/lib') or get_option('static-llvm') ? '' : llvm_libdir

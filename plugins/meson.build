@@ -1,9 +1,10 @@
 # Decides which parts are built. A part left on `auto` is built if what it needs is installed.
 
+rocm_path = run_command('sh', '-c', 'echo "${ROCM_PATH:-/opt/rocm}"', check: true).stdout().strip()
+
 # The generator embeds ROCm's math library. Bitcode from a later LLVM than its own is passed over.
 ocml_candidates = [get_option('ocml')]
 if ocml_candidates == ['']
-  rocm_path = run_command('sh', '-c', 'echo "${ROCM_PATH:-/opt/rocm}"', check: true).stdout().strip()
   ocml_candidates = run_command(
     find_program('spirv-amd/codegen/languages/opencl/list-ocml.sh'),
     [rocm_path, '/opt/rocm', '/usr', fs.parent(llvm_bindir)],
@@ -39,12 +40,22 @@ hlsl = spirv_amd.disabled() ? spirv_amd : get_option('hlsl').require(
   error_message: 'it needs LLVM 22 and its libclang (Debian: llvm-22-dev, libclang-22-dev)',
 )
 
+# The runtime serves programs built with any version of HIP, so any version's headers can build it.
+hip_header_args = []
+has_hip_headers = cc.has_header('hip/hip_runtime_api.h')
+foreach root : [rocm_path, '/opt/rocm']
+  if not has_hip_headers and fs.is_file(root / 'include/hip/hip_runtime_api.h')
+    hip_header_args = ['-idirafter', root / 'include']
+    has_hip_headers = true
+  endif
+endforeach
+
 vulkan_loader = dependency('vulkan', required: false)
 vulkan_runtime = get_option('vulkan-runtime').require(
   spirv_amd.allowed(),
   error_message: 'it is a part of spirv-amd',
 ).require(
-  vulkan_loader.found() and cc.has_header('hip/hip_runtime_api.h'),
+  vulkan_loader.found() and has_hip_headers,
   error_message: 'it needs the headers of Vulkan and HIP (Debian: libvulkan-dev, libamdhip64-dev)',
 )
 

@@ -55,7 +55,7 @@ runtime_sources = files(
 
 # The library takes its types from the installed HIP headers, and serves programs built with others.
 runtime_dependency = declare_dependency(
-  compile_args: ['-D__HIP_PLATFORM_AMD__'],
+  compile_args: ['-D__HIP_PLATFORM_AMD__', '-Wno-deprecated-declarations'] + hip_header_args,
   include_directories: 'hip',
   dependencies: [vulkan_device, dl, dependency('threads')],
 )

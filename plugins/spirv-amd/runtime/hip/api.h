@@ -15,12 +15,14 @@
 /* From HIP 6 on, these names are macros for the names that end in R0600. */
 #undef hipGetDeviceProperties
 #undef hipChooseDevice
+/* NOLINTBEGIN(readability-redundant-declaration): each is new to some version's headers. */
 RUNTIME_EXPORT hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId);
 RUNTIME_EXPORT hipError_t hipGetDevicePropertiesR0600(hipDeviceProp_t *prop, int deviceId);
 RUNTIME_EXPORT hipError_t hipChooseDevice(int *device, const hipDeviceProp_t *prop);
 
 /* What HIP 5.2 lacks. */
 RUNTIME_EXPORT hipError_t hipDeviceSetLimit(enum hipLimit_t limit, size_t value);
+/* NOLINTEND(readability-redundant-declaration) */
 #define STREAM_LEGACY ((hipStream_t)1)
 #define COPY_DEVICE_TO_DEVICE_NO_CU 1024
 #define LIMIT_STACK_SIZE 0

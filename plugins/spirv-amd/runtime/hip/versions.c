@@ -47,22 +47,18 @@ static hipError_t describe_pointer(hipPointerAttribute_t *attributes, const void
     RUNTIME_ENTER(runtime);
     const Allocation *allocation = heap_find(&runtime->heap, pointer);
     REQUIRE_VALUE(attributes && pointer && (allocation || types.unregistered != NO_TYPE));
-    /* The first member, the memory's type, has different names in different versions. */
-    if (!allocation) {
-        *attributes = (hipPointerAttribute_t){types.unregistered, .device = INVALID_DEVICE};
-        return hipSuccess;
+    int type = types.unregistered;
+    *attributes = (hipPointerAttribute_t){.device = allocation ? 0 : INVALID_DEVICE};
+    if (allocation) {
+        bool on_device = allocation->kind == MEMORY_DEVICE;
+        attributes->devicePointer = (void *)pointer;
+        attributes->hostPointer = on_device ? NULL : (void *)pointer;
+        attributes->isManaged = allocation->kind == MEMORY_MANAGED;
+        attributes->allocationFlags = allocation->flags;
+        type = on_device ? types.device : attributes->isManaged ? types.managed : types.host;
     }
-    bool on_device = allocation->kind == MEMORY_DEVICE,
-         managed = allocation->kind == MEMORY_MANAGED;
-    *attributes = (hipPointerAttribute_t){
-        on_device ? types.device
-        : managed ? types.managed
-                  : types.host,
-        .devicePointer = (void *)pointer,
-        .hostPointer = on_device ? NULL : (void *)pointer,
-        .isManaged = managed,
-        .allocationFlags = allocation->flags,
-    };
+    /* The type is the first member, which has different names in different versions. */
+    memcpy(attributes, &type, sizeof type);
     return hipSuccess;
 }
 
@@ -82,6 +78,7 @@ hipError_t __gantry_pointer_attributes_6_0(hipPointerAttribute_t *attributes, co
 }
 
 /* The link of a shared library for HIP 6 or later redirects its calls to this name. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 RUNTIME_ALIAS(__wrap_hipPointerGetAttributes, __gantry_pointer_attributes_6_0);
 
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t *attributes, const void *ptr)

@@ -10,10 +10,18 @@
 #define hipStreamLegacy ((hipStream_t)1)
 
 enum hipError_t { hipSuccess, hipErrorInvalidValue };
-enum hipMemoryType { hipMemoryTypeUnregistered, hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeManaged };
+enum hipMemoryType {
+    hipMemoryTypeUnregistered,
+    hipMemoryTypeHost,
+    hipMemoryTypeDevice,
+    hipMemoryTypeManaged
+};
 enum hipMemcpyKind { hipMemcpyDeviceToDeviceNoCU = 1024 };
 enum hipLimit_t { hipLimitMallocHeapSize = 2 };
-enum hipDeviceAttribute_t { hipDeviceAttributeVirtualMemoryManagementSupported = 89, hipDeviceAttributeWallClockRate = 10017 };
+enum hipDeviceAttribute_t {
+    hipDeviceAttributeVirtualMemoryManagementSupported = 89,
+    hipDeviceAttributeWallClockRate = 10017
+};
 typedef struct ihipStream_t *hipStream_t;
 
 struct hipDeviceProp_t {

@@ -48,6 +48,9 @@ bool is_one_of(const char *text, const char *const *texts);
 void add_parts(const gantry_call *call, const char *text, const char *separator, gantry_list *list);
 
 /* compiler.c */
+/* No supported clang has an earlier version of code objects as its default. */
+#define LOWEST_DEFAULT_CODE_OBJECT 5
+
 /* The clang that the user's hipcc would run, or NULL. */
 const char *compiler_find(const gantry_call *call);
 /* The remaining functions ask the clang that was chosen. */
@@ -92,6 +95,7 @@ typedef struct {
 const Rocm *rocm_find(const gantry_call *call);
 /* The root that --rocm-path= or ROCM_PATH names, or NULL. */
 const char *rocm_given_root(const gantry_call *call);
+bool is_real_hipcc(const char *path);
 void rocm_add_usual_roots(const gantry_call *call, gantry_list *roots);
 /* Adds what makes clang compile the headers of the HIP that was found, and of no other. */
 void rocm_add_include_args(const gantry_call *call, gantry_list *args);
@@ -105,6 +109,8 @@ void mismatches_add_args(const gantry_call *call, int wavefront_size, gantry_lis
 bool mismatches_need(const gantry_call *call, const char *name);
 void mismatches_describe(const gantry_call *call, gantry_list *lines);
 int code_object_version(const gantry_call *call);
+/* Whether clang has to be told that version. */
+bool code_object_needs_option(const gantry_call *call);
 
 /* device_libs.c */
 bool sanitizes_addresses(const gantry_call *call);

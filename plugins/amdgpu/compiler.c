@@ -2,7 +2,6 @@
  * upstream's of the same version, so clang is asked, and the driver keeps the answers on disk. */
 #include "amdgpu.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #define DIRECT_COMPILE "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib"
@@ -13,13 +12,6 @@
 
 /* From this version on, HIP has the new offload driver and full LTO by default. */
 #define NEW_DRIVER_SINCE 23
-
-/* A link called hipcc may lead to Gantry, or to ccache. */
-static bool is_real_hipcc(const char *path)
-{
-    char real[PATH_MAX];
-    return path && realpath(path, real) && starts_with(strrchr(real, '/'), "/hipcc");
-}
 
 static const char *compiler_in_root(const gantry_call *call, const char *root)
 {
@@ -37,18 +29,6 @@ static const char *compiler_in_root(const gantry_call *call, const char *root)
                    version ? call->core->format(call, "bin/clang-%d", version) : "bin/clang");
 }
 
-static const char *root_of_hipcc_on_path(const gantry_call *call)
-{
-    gantry_list *folders = call->core->new_list(call);
-    add_parts(call, getenv("PATH") ?: "", ":", folders);
-    for (const char *const *folder = call->core->items(folders); *folder; folder++) {
-        const char *hipcc = file_in(call, *folder, "hipcc");
-        if (is_real_hipcc(hipcc))
-            return program_prefix(call, hipcc);
-    }
-    return NULL;
-}
-
 const char *compiler_find(const gantry_call *call)
 {
     const char *folder = getenv("HIP_CLANG_PATH");
@@ -59,11 +39,10 @@ const char *compiler_find(const gantry_call *call)
             call->core->error(call, "there is no clang in '%s'; correct HIP_CLANG_PATH", folder);
         return clang;
     }
-    const char *found = compiler_in_root(call, rocm_given_root(call))
-                            ?: compiler_in_root(call, root_of_hipcc_on_path(call));
     gantry_list *roots = call->core->new_list(call);
-    if (!found)
-        rocm_add_usual_roots(call, roots);
+    call->core->add_all(roots, GANTRY_NAMES(rocm_given_root(call)));
+    rocm_add_usual_roots(call, roots);
+    const char *found = NULL;
     for (const char *const *root = call->core->items(roots); *root && !found; root++)
         found = compiler_in_root(call, *root);
     return found;
@@ -74,20 +53,14 @@ static const char *ask(const gantry_call *call, const char *const *args)
     return call->core->ask_compiler(call, args) ?: "";
 }
 
-const char *compiler_resource_folder(const gantry_call *call)
-{
-    const char *line = ask(call, GANTRY_NAMES("-print-resource-dir"));
-    return call->core->format(call, "%.*s", (int)strcspn(line, "\n"), line);
-}
-
 int compiler_code_object_version(const gantry_call *call)
 {
     const char *flag = "_code_object_version\", i32 ";
     const char *found = strstr(ask(call, GANTRY_NAMES(DIRECT_COMPILE, "-S", "-emit-llvm", "-o", "-",
                                                       "-x", "c", "/dev/null")),
                                flag);
-    /* A clang with no AMDGPU back end still compiles for SPIR-V, and each one knows version 5. */
-    return found ? (int)strtol(found + strlen(flag), NULL, 10) / 100 : 5;
+    /* A clang with no AMDGPU back end still compiles for SPIR-V. */
+    return found ? (int)strtol(found + strlen(flag), NULL, 10) / 100 : LOWEST_DEFAULT_CODE_OBJECT;
 }
 
 bool compiler_defines(const gantry_call *call, const char *macro)
@@ -102,20 +75,32 @@ bool compiler_accepts(const gantry_call *call, const char *option)
         call, GANTRY_NAMES("-###", DIRECT_COMPILE, option, "-c", "-x", "c", "/dev/null"));
 }
 
-/* The words of the lld command that clang prints for an empty HIP file. A clang that prints none
- * is taken to pass only what all known ones pass. */
-static const char *const *lld_words(const gantry_call *call, gantry_lto lto)
+/* The commands that clang prints to compile and link an empty HIP file, from `start` to the end of
+ * its line. If `start` is not there, the words are those of `otherwise`. */
+static const char *const *printed_words(const gantry_call *call, gantry_lto lto, const char *start,
+                                        const char *otherwise)
 {
     const gantry_services *core = call->core;
     const char *mode = lto == GANTRY_LTO_THIN ? "-foffload-lto=thin" : "-fno-offload-lto";
     const char *commands = ask(
         call, GANTRY_NAMES("-###", HIP_LINK, mode, "-mllvm", MLLVM_MARK, "-x", "hip", "/dev/null"));
-    const char *line =
-        strstr(commands, "\"elf64_amdgpu\"") ?: INTERNALIZE " -plugin-opt=" MLLVM_MARK;
+    const char *line = strstr(commands, start) ?: otherwise;
     gantry_list *words = core->new_list(call);
-    core->split(call, "clang's lld command",
+    core->split(call, "clang's commands",
                 core->format(call, "%.*s", (int)strcspn(line, "\n"), line), words);
     return core->items(words);
+}
+
+const char *compiler_resource_folder(const gantry_call *call)
+{
+    const char *const *words = printed_words(call, GANTRY_LTO_NONE, "\"-resource-dir\" ", "");
+    return *words ? words[1] : NULL;
+}
+
+/* A clang that prints no lld command is taken to pass what all known ones from 19 on pass. */
+static const char *const *lld_words(const gantry_call *call, gantry_lto lto)
+{
+    return printed_words(call, lto, "\"elf64_amdgpu\"", INTERNALIZE " -plugin-opt=" MLLVM_MARK);
 }
 
 const char *compiler_lld_option(const gantry_call *call, const char *prefix)

@@ -28,10 +28,11 @@ struct Mismatch {
     bool (*unless)(const gantry_call *call, const Mismatch *row);
 };
 
-/* No clang predefines AMD's macros when it compiles for SPIR-V. */
+/* Clang 22 removed the macro, and no clang predefines it when it compiles for SPIR-V. */
 static bool clang_defines_it(const gantry_call *call, const Mismatch *row)
 {
-    return (!*call->processor || starts_with(call->processor, "gfx")) &&
+    return call->core->compiler_major(call) < 22 &&
+           (!*call->processor || starts_with(call->processor, "gfx")) &&
            compiler_defines(call, row->mention);
 }
 
@@ -132,6 +133,12 @@ static bool rocm_takes(const gantry_call *call, int version)
            !newest_match(call, rocm->bitcode_folder, "oclc_abi_version_*");
 }
 
+/* With an older ROCm clang's default does not matter, which saves the time of asking for it. */
+static bool clang_may_choose(const gantry_call *call)
+{
+    return rocm_takes(call, LOWEST_DEFAULT_CODE_OBJECT + 1);
+}
+
 int code_object_version(const gantry_call *call)
 {
     const char *given = call->core->value(call, "-mcode-object-version=");
@@ -144,10 +151,18 @@ int code_object_version(const gantry_call *call)
             given, OLDEST_CODE_OBJECT, call->core->compiler_name(call));
     if (given)
         return (int)strtol(given, NULL, 10);
-    int version = compiler_code_object_version(call);
     if (strstr(call->processor, "generic"))
-        return version > GENERIC_CODE_OBJECT ? version : GENERIC_CODE_OBJECT;
+        return GENERIC_CODE_OBJECT;
+    int version =
+        clang_may_choose(call) ? compiler_code_object_version(call) : LOWEST_DEFAULT_CODE_OBJECT;
     while (version > OLDEST_CODE_OBJECT && !rocm_takes(call, version))
         version--;
     return version;
+}
+
+bool code_object_needs_option(const gantry_call *call)
+{
+    return !has_arg(call, "-mcode-object-version=") &&
+           (!clang_may_choose(call) ||
+            code_object_version(call) != compiler_code_object_version(call));
 }

@@ -52,8 +52,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
         core->add_format(args, "--offload-arch=%s", call->arch);
         drop_unwanted_sanitizers(call);
     }
-    if (!has_arg(call, "-mcode-object-version=") &&
-        code_object_version(call) != compiler_code_object_version(call))
+    if (code_object_needs_option(call))
         core->add_format(args, "-mcode-object-version=%d", code_object_version(call));
     if (call->model == GANTRY_MODEL_HIP)
         add_hip_args(call, target_has_wave64(call) ? 64 : 32, args);

@@ -3,6 +3,7 @@
  */
 #include "amdgpu.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -20,8 +21,28 @@ const char *rocm_given_root(const gantry_call *call)
     return setting(call, "--rocm-path=", "ROCM_PATH");
 }
 
+/* A link called hipcc may lead to Gantry, or to ccache. */
+bool is_real_hipcc(const char *path)
+{
+    char real[PATH_MAX];
+    return path && realpath(path, real) && starts_with(strrchr(real, '/'), "/hipcc");
+}
+
+static const char *root_of_hipcc_on_path(const gantry_call *call)
+{
+    gantry_list *folders = call->core->new_list(call);
+    add_parts(call, getenv("PATH") ?: "", ":", folders);
+    for (const char *const *folder = call->core->items(folders); *folder; folder++) {
+        const char *hipcc = file_in(call, *folder, "hipcc");
+        if (is_real_hipcc(hipcc))
+            return program_prefix(call, hipcc);
+    }
+    return NULL;
+}
+
 void rocm_add_usual_roots(const gantry_call *call, gantry_list *roots)
 {
+    call->core->add_all(roots, GANTRY_NAMES(root_of_hipcc_on_path(call)));
     call->core->add_all(roots,
                         GANTRY_NAMES("/opt/rocm", newest_match(call, "/opt", "rocm-[0-9]*")));
     call->core->add_all(roots, GANTRY_NAMES("/usr/local", "/usr"));
@@ -121,9 +142,10 @@ static void add_usual_bitcode_folders(const gantry_call *call, const char *const
     const gantry_services *core = call->core;
     const char *resources =
         core->value(call, "-resource-dir=") ?: core->value(call, "-resource-dir");
-    if (resources || !rocm_given_root(call))
-        core->add_format(folders, "%s/lib/amdgcn/bitcode",
-                         resources ?: compiler_resource_folder(call));
+    if (!resources && !rocm_given_root(call))
+        resources = compiler_resource_folder(call);
+    if (resources)
+        core->add_format(folders, "%s/lib/amdgcn/bitcode", resources);
     for (; *roots; roots++) {
         core->add_format(folders, "%s/amdgcn/bitcode", *roots);
         add_library_folders(call, *roots, "/amdgcn/bitcode", folders);

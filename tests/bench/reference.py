@@ -2,7 +2,8 @@
 """Stock clang with the workarounds that the installed ROCm needs, and nothing of Gantry's driver.
 
 It is the oracle for device code and the baseline for speed. As a program, it takes clang's
-arguments. GANTRY_LLVM_PATH chooses the clang, and --rocm-path= and --rocm-device-lib-path= the ROCm.
+arguments. GANTRY_LLVM_PATH chooses the clang, and --rocm-path= and --rocm-device-lib-path=
+choose the ROCm.
 """
 import os
 import re

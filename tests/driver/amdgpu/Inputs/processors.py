@@ -11,7 +11,8 @@ for name in ["hip", "ocml", "ockl", "opencl",
              *(f"oclc_abi_version_{version}00" for version in "456"),
              *(f"oclc_isa_version_{processor[3:]}" for processor in PROCESSORS),
              *(f"oclc_{name}_{state}" for state in ("on", "off") for name in
-               ("daz_opt", "unsafe_math", "finite_only", "correctly_rounded_sqrt", "wavefrontsize64"))]:
+               ("daz_opt", "unsafe_math", "finite_only", "correctly_rounded_sqrt",
+                "wavefrontsize64"))]:
     Path(f"libraries/{name}.bc").touch()
 
 

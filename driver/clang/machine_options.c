@@ -12,6 +12,16 @@ bool is_machine_option(const Arg *arg)
            !(arg->flags & (OPTION_OURS | OPTION_HOST_ONLY));
 }
 
+/* Clang 18 to 23 reject these behind -Xarch_, so they go bare to the side that they are for. */
+static bool can_keep_side(const Arg *arg)
+{
+    return !words_contain(WORDS("-m16", "-m32", "-m64", "-mx32", "-maix32", "-maix64", "-miamcu",
+                                "-mno-iamcu", "-mbig-endian", "-mlittle-endian", "-mlvi-cfi",
+                                "-mseses", "-mqdsp6-compat",
+                                "-msmall-data-limit=", "-msmall-data-threshold="),
+                          arg->as.name);
+}
+
 static GHashTable *set_of(Arena *arena, const ArgList *args)
 {
     GHashTable *set = arena_set(arena);
@@ -37,7 +47,8 @@ const ArgList *machine_options_by_side(const Target *device)
     GPtrArray *args = arena_list(arena);
     FOR_EACH (const Arg, given, device->context->args) {
         const Arg *arg = given->inner ?: given;
-        bool is_machine = is_machine_option(arg), keeps_side = is_machine && given->inner;
+        bool is_machine = is_machine_option(arg),
+             keeps_side = is_machine && given->inner && can_keep_side(arg);
         bool is_own = g_hash_table_contains(own, arg) || (is_machine && !given->inner);
         if (keeps_side && g_hash_table_contains(hosts, arg))
             g_ptr_array_add(args, for_side(arena, "-Xarch_host", given));

@@ -131,6 +131,14 @@ static void add_side_words(const Target *target, GPtrArray *words)
         WORDS_ADD(words, "--offload-device-only", "--no-gpu-bundle-output");
     else
         words_add(words, "--offload-host-only");
+    /* An x86 host has no use for -mcpu=. Clang accepts it with HIP since a device's job reads it.
+     */
+    FOR_EACH (const Arg, arg, target->args)
+        if (!target_is_device(target) && arg_is(arg, "-mcpu=")) {
+            WORDS_ADD(words, "--start-no-unused-arguments", arg->as.words[0],
+                      "--end-no-unused-arguments");
+            g_hash_table_add(target->dropped, (void *)arg);
+        }
 }
 
 static void add_clang_words(const Target *target, GPtrArray *words)

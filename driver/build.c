@@ -89,7 +89,7 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
                   verify_is_on() ? verify_hit : NULL},
         .verbose = ARGS_HAVE(args, "-v"),
         .colour = driver->colour,
-        .tracer = arena_format(driver->arena, "%s/tracer.so", driver->own_folder),
+        .tracer = driver->tracer,
         .report = explain_report,
         .report_data = args,
     };
@@ -112,6 +112,7 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
         FOR_EACH (const char, warning, targets->context->warnings)
             message_print(driver->colour, "warning", warning);
     }
+    queries_finish(targets->context);
     if (!targets->request->only_prints)
         return runner_run(plan, &options, &driver->signal, error);
     print_plan(&graph, plan);

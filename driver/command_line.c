@@ -133,6 +133,8 @@ bool command_line_read(Driver *driver, Words argv, GError **error)
         if (!g_file_test(strchr(word, '=') + 1, G_FILE_TEST_IS_DIR))
             return fail(error, "'%s' names no folder", word);
     }
+    driver->tracer = arena_format(arena, "%s/tracer.so", driver->own_folder);
+    driver->queries = queries_new(arena, driver->tracer);
     driver->registry =
         registry_discover(arena, models_vocabulary(arena), words_of(folders), driver->own_folder);
     driver->options = option_table_for_clang(arena);

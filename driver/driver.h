@@ -3,11 +3,14 @@
 #define GANTRY_DRIVER_DRIVER_H
 
 #include "models/models.h"
+#include "clang/query.h"
 
 typedef struct {
     Arena *arena;
     const char *self;
     const char *own_folder; /* of the plugins that came with the driver */
+    const char *tracer;
+    Queries *queries;
     Registry *registry;
     OptionTable *options;
     ArgList *args;

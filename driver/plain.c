@@ -23,6 +23,7 @@ bool plain_execute(const Targets *targets, GError **error)
     if (!argv)
         return false;
     const char *clang = argv->pdata[0];
+    queries_finish(targets->context);
     execv(clang, (char **)argv->pdata);
 
     /* What came in response files may be too long for a command. A file in memory leaves nothing

@@ -3,7 +3,6 @@
 
 #include "plan/services.h"
 #include "clang/profile.h"
-#include "clang/query.h"
 #include "clang/request.h"
 
 static const char *find_program(const gantry_call *call, const char *name)
@@ -71,7 +70,7 @@ Targets *planning_start(const Driver *driver, const ArgList *args)
 {
     PlanContext *context = context_new(&hooks, driver->registry, args, driver->self);
     context->colour = driver->colour;
-    query_set_tracer(context, arena_format(driver->arena, "%s/tracer.so", driver->own_folder));
+    queries_attach(driver->queries, context);
     Request *request = ARENA_NEW(driver->arena, Request);
     Targets *targets = ARENA_NEW(driver->arena, Targets);
     *request = request_read(context);

@@ -282,20 +282,26 @@ static bool report(Runner *runner, GError **error)
     return !options->report || options->report(options->report_data, tasks, runner->start, error);
 }
 
+BuildContext runner_new_context(Arena *arena, const char *scratch, const RunOptions *options,
+                                GError **error)
+{
+    return (BuildContext){.scratch = scratch,
+                          .folder = arena_take(arena, g_get_current_dir()),
+                          .slots = slots_new(arena, options->jobs),
+                          .tracer = preloadable(arena, options->tracer),
+                          .cache = cache_open(arena, options->hooks.uncacheable_text, error),
+                          .colour = options->colour,
+                          .verbose = options->verbose,
+                          .hooks = options->hooks};
+}
+
 bool runner_run(const Plan *plan, const RunOptions *options, int *ending_signal, GError **error)
 {
     g_autoptr(Arena) arena = arena_new();
     Runner runner = {
         .arena = arena,
         .options = options,
-        .context = {.scratch = plan->scratch,
-                    .folder = arena_take(arena, g_get_current_dir()),
-                    .slots = slots_new(arena, options->jobs),
-                    .tracer = preloadable(arena, options->tracer),
-                    .cache = cache_open(arena, options->hooks.uncacheable_text, error),
-                    .colour = options->colour,
-                    .verbose = options->verbose,
-                    .hooks = options->hooks},
+        .context = runner_new_context(arena, plan->scratch, options, error),
         .count = plan->jobs->len,
         .stop_at = plan->jobs->len,
         .start = g_get_monotonic_time(),

@@ -15,6 +15,11 @@ typedef struct RunOptions {
     const void *report_data;
 } RunOptions;
 
+/* What the tasks of a run share, with no janitor started yet. Its `cache` is NULL after an error.
+ */
+BuildContext runner_new_context(Arena *arena, const char *scratch, const RunOptions *options,
+                                GError **error);
+
 /* Gives whether all jobs succeeded. If a signal stopped them, it is in `signal`, and the caller
  * should end with it. */
 bool runner_run(const Plan *plan, const RunOptions *options, int *signal, GError **error);

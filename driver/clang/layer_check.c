@@ -35,9 +35,9 @@ static const char probe_code[] =
     "#pragma omp end declare target\n"
     "int __gantry_values[] = {sizeof(struct __gantry_layout), __COUNTER__, __FLT_EVAL_METHOD__,\n";
 
-/* The array records whether each macro is defined. Testing for one gives a warning if it is
- * deprecated, defining it again if it is final or has another body, and popping it unless it was
- * pushed. */
+/* The array's elements record whether each macro is defined. The rest of a macro's state shows as
+ * warnings. Clang warns at the #ifdef if the macro is deprecated, at the repeated #define if it is
+ * final or has another body, and at the pop_macro if it was never pushed. */
 static void append_macro_probe(GString *text, const Macro *macro, const char *definition)
 {
     /* The test would count as a use, and hide the warning of -Wunused-macros. */
@@ -158,8 +158,7 @@ static bool find_deferred_errors(const Check *check, const GPtrArray *functions,
     }
     g_string_append(text, "}\n");
     const char *file = task_temporary(task, "gantry-probe");
-    GPtrArray *argv = arena_list(task->arena);
-    words_add_all(argv, check->recipe->options);
+    GPtrArray *argv = layer_start_command(task, check->recipe);
     WORDS_ADD(argv, "-fsyntax-only", "-fno-access-control", "-fno-spell-checking", "-ferror-limit",
               "0", "-Wno-fatal-errors", "-w");
     if (check->recipe->below)

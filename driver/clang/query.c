@@ -9,80 +9,102 @@
 
 enum { FIELD_DEPENDENCIES, FIELD_ANSWER, FIELD_COUNT };
 
-typedef struct {
-    Digest key;
-    char *answer;
-} Query;
+struct Queries {
+    Arena *arena;
+    const char *tracer;
+    Cache *cache;        /* NULL until the first question */
+    GHashTable *answers; /* by their keys; NULL where the program failed */
+    /* This is started at the first miss, and kept for later ones, so that LLVM is loaded once. */
+    BuildContext build;
+    bool is_running;
+    struct sigaction on_pipe;
+};
 
-static const char **tracer_of(PlanContext *context)
+static void stop(void *data)
 {
-    return (const char **)context_memory(context, "driver: tracer", sizeof(char *));
+    Queries *queries = data;
+    if (!queries->is_running)
+        return;
+    queries->is_running = false;
+    forks_finish(&queries->build.forks);
+    janitor_finish(&queries->build.janitor, false);
+    cache_finish(queries->build.cache, 0, 0);
+    sigaction(SIGPIPE, &queries->on_pipe, NULL);
 }
 
-void query_set_tracer(PlanContext *context, const char *tracer)
+static bool start(Queries *queries, PlanContext *context)
 {
-    *tracer_of(context) = tracer;
+    const char *scratch = arena_format(queries->arena, "%s-queries", context->scratch);
+    RunOptions options = {.jobs = 1, .tracer = queries->tracer};
+    queries->build = runner_new_context(queries->arena, scratch, &options, &context->error);
+    signal(SIGCHLD, SIG_DFL);
+    if (!queries->build.cache || !janitor_start(&queries->build.janitor, scratch, &context->error))
+        return false;
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &queries->on_pipe);
+    arena_own(queries->arena, queries, stop);
+    return queries->is_running = true;
 }
 
-static bool ask_and_store(Task *task, const Command *command, Outcome *outcome)
+/* The program is traced, so the answer holds also where it is a script that chooses a compiler. */
+static const char *ask(Queries *queries, Words argv, Digest key)
 {
-    Query *query = command->details;
-    Dependencies *dependencies = memo_new_dependencies(task);
-    Invocation invocation = {.activity = "query", .argv = words_of(command->argv)};
-    if (memo_spawn(task, invocation, dependencies, outcome))
-        query->answer = g_strconcat(outcome->out.data, outcome->err.data, NULL);
-    if (query->answer && !dependencies->uncacheable)
-        cache_store(task->context->cache, task->arena, query->key,
-                    (Span[]){dependencies_serialize(dependencies), span_of(query->answer)},
-                    FIELD_COUNT);
-    *outcome = OUTCOME_QUIET;
-    return true;
+    Task task = task_start(&queries->build, job_new(queries->arena, *argv));
+    task.arena = queries->arena;
+    Dependencies *dependencies = memo_new_dependencies(&task);
+    Invocation invocation = {
+        .activity = "query", .argv = argv, .forkable = !program_is_script(*argv)};
+    Outcome outcome;
+    const char *answer = memo_spawn(&task, invocation, dependencies, &outcome)
+                             ? arena_format(task.arena, "%s%s", outcome.out.data, outcome.err.data)
+                             : NULL;
+    if (answer && !dependencies->uncacheable)
+        cache_store(queries->build.cache, task.arena, key,
+                    (Span[]){dependencies_serialize(dependencies), span_of(answer)}, FIELD_COUNT);
+    task_clear(&task);
+    return answer;
 }
 
-/* As a job, the program is traced, so the answer holds also where it is a script that chooses
- * between compilers. */
-static const char *run_as_job(PlanContext *context, Words argv, Digest key)
+static Queries **queries_of(PlanContext *context)
 {
-    Arena *arena = context->arena;
-    Query query = {key, NULL};
-    Job *job = job_new(arena, *argv);
-    Command *command = job_add_command(arena, job, *argv);
-    words_add_all(command->argv, argv + 1);
-    command->run = ask_and_store;
-    command->details = &query;
-    Plan plan = {arena_list(arena),
-                 arena_format(arena, "%s-%u", context->scratch, context->temporaries++)};
-    g_ptr_array_add(plan.jobs, job);
-    RunOptions options = {.jobs = 1, .tracer = *tracer_of(context)};
-    int ending_signal = 0;
-    /* The runner ignores these signals, and a clang that later takes our place must not. */
-    struct sigaction on_pipe, on_size;
-    sigaction(SIGPIPE, NULL, &on_pipe);
-    sigaction(SIGXFSZ, NULL, &on_size);
-    runner_run(&plan, &options, &ending_signal, &context->error);
-    sigaction(SIGPIPE, &on_pipe, NULL);
-    sigaction(SIGXFSZ, &on_size, NULL);
-    if (ending_signal)
-        raise(ending_signal);
-    return arena_take(arena, query.answer);
+    return (Queries **)context_memory(context, "driver: queries", sizeof(void *));
+}
+
+Queries *queries_new(Arena *arena, const char *tracer)
+{
+    Queries *queries = ARENA_NEW(arena, Queries);
+    *queries = (Queries){.arena = arena, .tracer = tracer, .answers = arena_table(arena)};
+    return queries;
+}
+
+void queries_attach(Queries *queries, PlanContext *context)
+{
+    *queries_of(context) = queries;
+}
+
+void queries_finish(PlanContext *context)
+{
+    stop(*queries_of(context));
 }
 
 const char *query_program(PlanContext *context, Words argv)
 {
-    Arena *arena = context->arena;
+    Queries *queries = *queries_of(context);
+    Arena *arena = queries->arena;
     Digest key = digest_add_all(digest_span(span_of("query " GANTRY_VERSION)), argv);
-    const char **answer =
-        (const char **)context_memory(context, digest_text(arena, key), sizeof(char *));
-    if (*answer || context->error)
-        return *answer;
-    Cache *cache = cache_open(arena, NULL, &context->error);
+    const char *name = digest_text(arena, key), *answer = NULL, *change;
+    if (g_hash_table_lookup_extended(queries->answers, name, NULL, (void **)&answer) ||
+        context->error)
+        return answer;
+    queries->cache = queries->cache ?: cache_open(arena, NULL, &context->error);
     Span fields[FIELD_COUNT];
-    const char *change;
-    if (cache)
-        *answer = cache_find(cache, arena, key, fields, FIELD_COUNT, &change)
-                      ? fields[FIELD_ANSWER].data
-                      : run_as_job(context, argv, key);
-    return *answer;
+    if (!queries->cache)
+        return NULL;
+    if (cache_find(queries->cache, arena, key, fields, FIELD_COUNT, &change))
+        answer = fields[FIELD_ANSWER].data;
+    else if (queries->is_running || start(queries, context))
+        answer = ask(queries, argv, key);
+    g_hash_table_insert(queries->answers, (void *)name, (void *)answer);
+    return answer;
 }
 
 bool program_is_script(const char *path)

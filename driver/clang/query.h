@@ -5,8 +5,14 @@
 
 #include "plan/context.h"
 
-/* Says where the preloaded tracer is. Call it before the first query. */
-void query_set_tracer(PlanContext *context, const char *tracer);
+typedef struct Queries Queries;
+
+Queries *queries_new(Arena *arena, const char *tracer);
+/* Lets a planning context ask questions. */
+void queries_attach(Queries *queries, PlanContext *context);
+/* Ends the processes that answered, if any did. Call it before the build or an exec. */
+void queries_finish(PlanContext *context);
+
 /* What the program prints, on both streams. NULL if it fails. */
 const char *query_program(PlanContext *context, Words argv);
 bool program_is_script(const char *path);

@@ -11,8 +11,8 @@
 #define OPAQUE_CONDITION "vulkan.pure.0.0.v.condition"
 
 enum { MANY_BLOCKS = 2000 };
-/* Some work stays quadratic: the validator compares each loop with every construct, and SimplifyCFG
- * each jump to a block with every other. These limits keep it to some seconds. */
+/* Some work stays quadratic: the validator compares each block with the earlier ones and each loop
+ * with every construct, and SimplifyCFG each jump to a block with every other. */
 enum { MAX_BLOCKS = 250 * 1000, MAX_LOOPS = 10 * 1000, MAX_JUMPS_TO_BLOCK = 20 * 1000 };
 
 bool vulkan_has_many_blocks(LLVMValueRef function)

@@ -16,7 +16,7 @@ static void add_nvlink_inputs(const gantry_call *call, const gantry_step *step,
     for (const gantry_file *const *input = step->inputs; *input; input++) {
         const char *path = (*input)->path, *library = (*input)->arg->value;
         /* Device code cannot be linked against a shared library. */
-        if (path && !equal(strrchr(path, '.') ?: "", ".so") && !strstr(path, ".so."))
+        if (path && !equal(extension_of(path), ".so"))
             core->add(command, path);
         else if (!path && is_named((*input)->arg, "-l") && !starts_with(library, "cudart"))
             core->add_format(command, "-l%s", library);

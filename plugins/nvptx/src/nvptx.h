@@ -29,6 +29,8 @@ static inline bool is_named(const gantry_arg *arg, const char *name)
 /* support.c */
 bool is_one_of(const char *text, const char *const *texts);
 const char *join(const gantry_call *call, const char *separator, const char *const *texts);
+/* With its dot, or "" if there is none. */
+const char *extension_of(const char *path);
 const char *parent_of(const gantry_call *call, const char *path);
 /* Adds the text unless the list has it already. */
 void add_once(const gantry_call *call, gantry_list *list, const char *text);

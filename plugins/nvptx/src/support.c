@@ -1,6 +1,9 @@
 /* Small functions on texts and arguments that the plugin's files share. */
 #include "nvptx.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 bool is_one_of(const char *text, const char *const *texts)
 {
     for (; *texts; texts++)
@@ -11,10 +14,23 @@ bool is_one_of(const char *text, const char *const *texts)
 
 const char *join(const gantry_call *call, const char *separator, const char *const *texts)
 {
-    const char *text = *texts ?: "";
-    while (*texts && *++texts)
-        text = call->core->format(call, "%s%s%s", text, separator, *texts);
-    return text;
+    char *buffer = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&buffer, &size);
+    for (const char *const *text = texts; stream && *text; text++)
+        fprintf(stream, "%s%s", text == texts ? "" : separator, *text);
+    if (!stream || fclose(stream) != 0)
+        call->core->error(call, "out of memory");
+    const char *joined = call->core->format(call, "%s", buffer ?: "");
+    free(buffer);
+    return joined;
+}
+
+const char *extension_of(const char *path)
+{
+    const char *name = strrchr(path, '/') ?: path;
+    /* A shared library's name may go on with a version, as in libm.so.6. */
+    return strstr(name, ".so.") ? ".so" : strrchr(name, '.') ?: "";
 }
 
 const char *parent_of(const gantry_call *call, const char *path)

@@ -133,14 +133,14 @@ static void read_request(Request *request, DeviceOutput output)
         command->call->core->error(command->call,
                                    "-code needs -arch, as in -arch=compute_80 -code=sm_80");
     else if (has_code)
-        FOR_EACH_SETTING(code, command, "--gpu-code")
-    add_code(request, arch, code->value);
+        FOR_EACH_SETTING (code, command, "--gpu-code")
+            add_code(request, arch, code->value);
     if (!arch && !command_value(command, "--generate-code") && command->is_nvcc)
         arch = DEFAULT_ARCH;
     if (arch && !has_code)
         add_shorthand(request, arch, output);
-    FOR_EACH_SETTING(gencode, command, "--generate-code")
-    add_gencode(request, gencode);
+    FOR_EACH_SETTING (gencode, command, "--generate-code")
+        add_gencode(request, gencode);
 }
 
 /* -ptx and -cubin write one file for each source, so they can serve only one arch. */

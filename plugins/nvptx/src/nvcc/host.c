@@ -81,8 +81,8 @@ void host_add_compiler_options(const Command *command, gantry_list *words)
 {
     const gantry_services *core = command->call->core;
     gantry_list *list = core->new_list(command->call);
-    FOR_EACH_SETTING(setting, command, "--compiler-options")
-    core->add(list, setting->value);
+    FOR_EACH_SETTING (setting, command, "--compiler-options")
+        core->add(list, setting->value);
     for (const char *const *word = core->items(list); *word; word++) {
         /* -Xarch_host takes one word, so an option whose value is the next word goes to both. */
         bool has_value = word[1] && (*word[1] != '-' || starts_with(*word, "-X"));

@@ -178,6 +178,11 @@ static bool is_taken(const Parser *parser, const char *const *words)
     /* Clang has a -G of its own, for small data, which a number follows. */
     if (equal(words[0], "-G") && words[1] && is_allowed(words[1], "#"))
         return false;
+    /* Its -arch names a processor of Apple's, such as arm64. */
+    if (equal(words[0], "-arch") && words[1] && !starts_with(words[1], "sm_") &&
+        !archs_is_virtual(words[1]) &&
+        !is_one_of(words[1], GANTRY_NAMES("all", "all-major", "native")))
+        return false;
     for (const char *const *name = parser->only; *name; name++)
         if (strlen(*name) == length && strncmp(*name, words[0], length) == 0)
             return true;

@@ -80,8 +80,8 @@ static void add_if(const Translation *translation, bool wanted, Use use, const c
 /* Adds `text` once for each value of the option. */
 static void add_each(const Translation *translation, const char *name, const char *text)
 {
-    FOR_EACH_SETTING(setting, &translation->command, name)
-    add(translation, ALL_CODE, text, setting->value);
+    FOR_EACH_SETTING (setting, &translation->command, name)
+        add(translation, ALL_CODE, text, setting->value);
 }
 
 /* The options that the table translates by itself. */
@@ -148,8 +148,7 @@ static void add_precision(const Translation *translation)
 static void add_messages(const Translation *translation)
 {
     const Command *command = &translation->command;
-    FOR_EACH_SETTING(kind, command, "--Werror")
-    {
+    FOR_EACH_SETTING (kind, command, "--Werror") {
         if (equal(kind->value, "all-warnings")) {
             add(translation, ALL_CODE, "-Werror", "");
             add(translation, CUDA_SOURCES, "-Xcuda-ptxas --warning-as-error", "");
@@ -177,14 +176,15 @@ static void refuse_unmatched_values(const Command *command)
                               "nvcc's option '%s=true' is not supported: clang gives kernels the "
                               "linkage and visibility of other functions; leave it out",
                               *name);
-    FOR_EACH_SETTING(setting, command, "--cudafe-options")
-    if (*setting->value == '-' && !starts_with(setting->value, "--diag_") &&
-        !is_one_of(setting->value,
-                   GANTRY_NAMES("--display_error_number", "--promote_warnings", "-w")))
-        call->core->error(call,
-                          "nvcc's option '%s %s' is not supported: clang takes the place of that "
-                          "front end; leave it out",
-                          setting->spelling, setting->value);
+    FOR_EACH_SETTING (setting, command, "--cudafe-options")
+        if (*setting->value == '-' && !starts_with(setting->value, "--diag_") &&
+            !is_one_of(setting->value,
+                       GANTRY_NAMES("--display_error_number", "--promote_warnings", "-w")))
+            call->core->error(
+                call,
+                "nvcc's option '%s %s' is not supported: clang takes the place of that "
+                "front end; leave it out",
+                setting->spelling, setting->value);
 }
 
 static bool is_relocatable(const Command *command)
@@ -226,9 +226,8 @@ static void add_options(const Translation *translation)
 /* The language of an input as -x spells it, or "none" for what goes to the linker. */
 static const char *language_of(const Command *command, const char *path)
 {
-    const char *extension = strrchr(path, '.') ?: "", *given = command_value(command, "--x");
-    if (is_one_of(extension, GANTRY_NAMES(".o", ".obj", ".a", ".lib", ".so", ".res")) ||
-        strstr(path, ".so."))
+    const char *extension = extension_of(path), *given = command_value(command, "--x");
+    if (is_one_of(extension, GANTRY_NAMES(".o", ".obj", ".a", ".lib", ".so", ".res")))
         return "none";
     if (given)
         return equal(given, "cu") ? "cuda" : given;
@@ -265,8 +264,7 @@ static void add_inputs(const Translation *translation)
         const char *language = language_of(command, *path);
         if (language)
             call->core->add_all(translation->words, GANTRY_NAMES("-x", language, *path));
-        else if (is_one_of(strrchr(*path, '.') ?: "",
-                           GANTRY_NAMES(".ptx", ".cubin", ".fatbin", ".gpu")))
+        else if (is_one_of(extension_of(*path), GANTRY_NAMES(".ptx", ".cubin", ".fatbin", ".gpu")))
             call->core->error(call,
                               "'%s' is not supported as an input: give it to ptxas, nvlink or "
                               "fatbinary, or compile its source",
@@ -412,11 +410,16 @@ static bool translate_for_clang(Translation *translation)
         const char *language = equal(*word, "-x")         ? word[1] ?: ""
                                : starts_with(*word, "-x") ? *word + 2
                                                           : "";
-        translation->has_cuda |= equal(language, "cuda") || equal(language, "cu") ||
-                                 (**word != '-' && equal(strrchr(*word, '.') ?: "", ".cu"));
+        const char *extension = **word == '-' ? "" : extension_of(*word);
         if (equal(language, "hip") || equal(*word, "--hip-link"))
             return false;
-        compiles |= is_one_of(*word, GANTRY_NAMES("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"));
+        translation->has_cuda |=
+            equal(language, "cuda") || equal(language, "cu") || equal(extension, ".cu");
+        compiles |=
+            (*language && !equal(language, "none")) ||
+            is_one_of(*word, GANTRY_NAMES("-c", "-S", "-E", "-M", "-MM", "-fsyntax-only")) ||
+            is_one_of(extension,
+                      GANTRY_NAMES(".c", ".cc", ".cpp", ".cxx", ".C", ".hip", ".cl", ".hlsl"));
     }
     if (compiles && !translation->has_cuda)
         return false;

@@ -1,5 +1,5 @@
-"""Holds gantry-nvcc against `nvcc --help`: each option there is refused by name, is listed as having
-no effect and has none, or changes the plan. All its spellings mean the same."""
+"""Holds gantry-nvcc against `nvcc --help`: each option there is refused by name, is listed as
+having no effect and has none, or changes the plan. All its spellings mean the same."""
 import re
 import subprocess
 import sys
@@ -49,7 +49,8 @@ def nvcc_options():
         yield name, short or name, values
 
 
-ours = dict(re.findall(r"^  (--[\w-]+) \(\S+\) +(\w+)", output_of("gantry-nvcc", "--help")[1], re.M))
+our_help = output_of("gantry-nvcc", "--help")[1]
+ours = dict(re.findall(r"^  (--[\w-]+) \(\S+\) +(\w+)", our_help, re.MULTILINE))
 problems = []
 options = list(nvcc_options())
 assert len(options) > 120, len(options)

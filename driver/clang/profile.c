@@ -76,6 +76,7 @@ const ClangProfile *clang_profile(const Targets *targets)
         .new_driver_models = (unsigned)(major >= 20) << GANTRY_MODEL_CUDA | (unsigned)(major >= 23)
                                                                                 << GANTRY_MODEL_HIP,
         .host_loses_unit_id = major < 20,
+        .unit_id_has_folder = major < 21,
         .always_bundles_with_host = major < 22,
         .wrapper_knows_devices = major >= 21,
         .has_common_device_runtime = major < 21,

@@ -20,6 +20,9 @@ typedef struct {
     unsigned new_driver_models;
     /* Its driver does not pass -cuid= on to a compile that is only for the host. */
     bool host_loses_unit_id;
+    /* Its unit IDs hash the source's real path. So two folders can each compile a kernel.hip with
+     * one command, and link the objects together. */
+    bool unit_id_has_folder;
     /* --no-gpu-bundle-output counts only in a compile for the devices alone. */
     bool always_bundles_with_host;
     /* Its linker wrapper is told each device's options and archs. An older one is told only the

@@ -2,12 +2,13 @@
  *
  * It hashes the source's name, the output's name and the options that can change code, so that two
  * objects from one source differ. It leaves out the working folder, so that a build is the same
- * anywhere, and the archs, so that adding one leaves the others cached. */
+ * anywhere, and the archs, so that adding one leaves the others cached. With a clang whose own IDs
+ * depend on the folder, ours do too, since projects rely on that. */
 #include "clang/tool.h"
 
 #include "support/digest.h"
 
-/* Pairs of a prefix and what stands for it. */
+/* Pairs of a prefix and what stands for it. The first prefix is the working folder. */
 static GPtrArray *prefix_maps(const Targets *targets)
 {
     Arena *arena = targets->context->arena;
@@ -35,6 +36,8 @@ static Digest add_word(Digest digest, const GPtrArray *maps, const char *word)
 static Digest options_digest(const Targets *targets, const GPtrArray *maps)
 {
     Digest digest = add_word((Digest){0}, maps, targets->request->output ?: "");
+    if (clang_profile(targets)->unit_id_has_folder)
+        digest = digest_add(digest, maps->pdata[0]);
     FOR_EACH (const Arg, arg, targets->context->args) {
         bool for_one_arch =
             arg->inner && registry_for_arch(targets->context->registry, ~0U, arg->as.value);

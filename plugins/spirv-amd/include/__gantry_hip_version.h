@@ -16,11 +16,12 @@ __attribute__((constructor(101))) static void __gantry_hip_tell_version()
         __gantry_hip_note_version(HIP_VERSION);
 }
 
+/* #pragma redefine_extname would keep all later headers from being precompiled. */
 #if HIP_VERSION_MAJOR >= 6
-#pragma redefine_extname hipPointerGetAttributes __gantry_pointer_attributes_6_0
+#define hipPointerGetAttributes __gantry_pointer_attributes_6_0
 #elif HIP_VERSION_MINOR >= 3
-#pragma redefine_extname hipPointerGetAttributes __gantry_pointer_attributes_5_3
+#define hipPointerGetAttributes __gantry_pointer_attributes_5_3
 #else
-#pragma redefine_extname hipPointerGetAttributes __gantry_pointer_attributes_5_2
+#define hipPointerGetAttributes __gantry_pointer_attributes_5_2
 #endif
 #endif

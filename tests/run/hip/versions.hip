@@ -19,6 +19,12 @@
 // RUN: %lavapipe env LD_PRELOAD=./part.so ./installed | diff installed.txt -
 // RUN: touch empty.hip && %hip --rocm-path=6 -c empty.hip
 // RUN: %hip plain.o empty.o -lamdhip64 -o beside && %lavapipe ./beside | diff installed.txt -
+//
+// Recording the version does not stop the host's headers from being precompiled.
+// RUN: echo '#include <hip/hip_runtime_api.h>' > edited.hip
+// RUN: for name in a b c; do echo "int $name;" >> edited.hip && env GANTRY_CACHE_DIR=%t/cache \
+// RUN:   %hip --rocm-path=6 -c edited.hip --explain 2> log || exit 1; done
+// RUN: grep 'host.*reused a preamble' log
 #include <hip/hip_runtime_api.h>
 
 #include <assert.h>

@@ -18,7 +18,7 @@ build() {
         -I"$source"/{core,driver,api,compat} -include glib-compat.h "$source/tests/fuzz/targets.c" \
         "$source"/core/{support,args}/*.c "$source"/core/{cache/{entry,dependencies},plugins/manifest}.c \
         "$source"/driver/formats/{archive,bitcode,bundle,depfile,elf}.c \
-        "$source"/driver/clang/{includes,option_table,repeats}.c "$source/plugins/amdgpu/target_id.c" \
+        "$source"/driver/clang/{includes,option_table,repeats}.c "$source"/plugins/amdgpu/{helpers,target_id}.c \
         "${libraries[@]}" -o fuzzer
 }
 

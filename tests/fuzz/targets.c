@@ -52,9 +52,23 @@ G_GNUC_PRINTF(2, 3) static void format_error(const gantry_call *call, const char
     arena_take(call->handle, FORMAT_VARIADIC(format));
 }
 
+static Words some_processors(const gantry_call *call G_GNUC_UNUSED,
+                             const char *triple G_GNUC_UNUSED)
+{
+    static const char *const names[] = {"gfx803", "gfx90a", "gfx11-generic", NULL};
+    return names;
+}
+
+/* This stands in for the plugin's question to clang. Only gfx90a has features here. */
+bool compiler_accepts(const gantry_call *call G_GNUC_UNUSED, const char *option)
+{
+    return strstr(option, "gfx90a");
+}
+
 static void fuzz_target_id(Arena *arena, Span input)
 {
-    const gantry_services services = {.error = format_error, .format = format_text};
+    const gantry_services services = {
+        .error = format_error, .format = format_text, .processors = some_processors};
     const gantry_call call = {.core = &services, .handle = arena};
     GPtrArray *ids = arena_list(arena);
     FOR_EACH (const char, text, words_split(arena, as_text(arena, input), ",")) {

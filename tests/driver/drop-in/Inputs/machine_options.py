@@ -12,8 +12,10 @@ MODELS = ["--offload-arch=gfx90a a.hip", "--offload-arch=sm_80 -x cuda a.hip",
           "-fopenmp --offload-arch=gfx90a a.c"]
 WITH_VALUES = ["-march=native", "-mtune=skylake", "-mfpmath=sse", "-mcmodel=medium", "-masm=intel",
                "-malign-branch=jmp", "-mprefer-vector-width=256", "-mcode-object-version=5"]
-# These change the host's triple or the compiler's action.
-OTHER_KIND = re.compile(r"-m(16|32|64|x32|iamcu|aix..|odule-.*|cpu=help|tune=help|v\d+t?)$")
+# These change the host's triple or the compiler's action. The last two are for the assembler, which
+# clang 23 runs for a device only when it links.
+OTHER_KIND = re.compile(r"-m(16|32|64|x32|iamcu|aix..|odule-.*|.*=help|v\d+t?"
+                        r"|.*linker-compatible|.*relax-all)$")
 
 
 def commands(words):

@@ -9,8 +9,8 @@ static const gantry_tool *select_tool(const gantry_call *call, gantry_phase phas
 
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
+    spirv_add_hip_args(call, amd_toolchain.name, args);
     call->core->base(call, amd_toolchain.name)->translate_args(call, language, args);
-    spirv_add_hip_args(call, args);
 }
 
 static void known_archs(const gantry_call *call, gantry_list *archs)

@@ -38,11 +38,11 @@ static void add_warp_size(const gantry_call *call, gantry_list *args)
 
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
+    spirv_add_hip_args(call, hip_vulkan_toolchain.name, args);
     gantry_call as_amd = *call;
     as_amd.arch = as_amd.processor = "amdgcnspirv";
     base(call)->translate_args(&as_amd, language, args);
     add_warp_size(call, args);
-    spirv_add_hip_args(call, args);
     call->core->add(args, KEEP_BLOCK_NAMES);
 }
 

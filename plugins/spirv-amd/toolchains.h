@@ -24,8 +24,9 @@ void spirv_require_clang(const gantry_call *call, const char *purpose, int oldes
 /* Starts gantry-spirv on the step's inputs, which llvm-link joins first if there are several.
  * Gives the command, for a flavour's own arguments. */
 gantry_list *spirv_generate(const gantry_call *call, const gantry_step *step);
-/* Adds the arguments for clang that both of HIP's toolchains need. */
-void spirv_add_hip_args(const gantry_call *call, gantry_list *args);
+/* Adds the arguments for clang that both of HIP's toolchains need. Call it before the base
+ * toolchain's slot, so that the header which it includes comes first. */
+void spirv_add_hip_args(const gantry_call *call, const char *toolchain, gantry_list *args);
 /* Gives `generator` for the back end and the link, no tool for assembling, and the base toolchain's
  * tool for every other phase. */
 const gantry_tool *spirv_select_tool(const gantry_call *call, gantry_phase phase,

@@ -62,7 +62,7 @@ static void add_source(const gantry_call *call, const gantry_step *step, gantry_
         core->add_format(command, "--recompile=%s", *word);
 }
 
-void spirv_add_hip_args(const gantry_call *call, gantry_list *args)
+void spirv_add_hip_args(const gantry_call *call, const char *toolchain, gantry_list *args)
 {
     const gantry_services *core = call->core;
     /* Earlier versions do not have the triple spirv64-amd-amdhsa. */
@@ -71,6 +71,10 @@ void spirv_add_hip_args(const gantry_call *call, gantry_list *args)
      * independent threads, so it must not run before the generator has ordered their accesses. */
     if (core->compiler_major(call) != 22)
         core->add_all(args, GANTRY_NAMES("-Xclang", "-disable-llvm-passes"));
+    if (core->compiler_major(call) >= 23)
+        core->add_all(
+            args, GANTRY_NAMES("-include",
+                               core->plugin_file(call, toolchain, "include/__gantry_unguarded.h")));
     /* An error at the link of relocatable code can then name its line. */
     if (call->relocatable && !core->value(call, "-emit-llvm") &&
         core->flag(call, "-use-spirv-backend", "-no-use-spirv-backend", true))

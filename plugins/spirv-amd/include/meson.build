@@ -1,6 +1,3 @@
-configure_file(
-  input: '__gantry_hip_version.h',
-  output: '__gantry_hip_version.h',
-  copy: true,
-  install_dir: spirv_amd_dir / 'include',
-)
+foreach header : ['__gantry_hip_version.h', '__gantry_unguarded.h']
+  configure_file(input: header, output: header, copy: true, install_dir: spirv_amd_dir / 'include')
+endforeach

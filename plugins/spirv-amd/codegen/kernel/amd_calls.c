@@ -157,13 +157,15 @@ static void lower_unnamed_call(Lowering *lowering, LLVMValueRef call)
                  operands.data, operands.length);
 }
 
-/* Lowers llvm.stacksave and llvm.stackrestore, and refuses llvm.va_start and its kin. Returns false
- * for any other intrinsic. */
-static bool lower_stack_intrinsic(Lowering *lowering, LLVMValueRef call, const char *name)
+/* Lowers llvm.stacksave and llvm.stackrestore. Refuses llvm.va_start and its kin, and the
+ * intrinsics that only LLVM's own SPIR-V back end knows. Returns false for any other. */
+static bool lower_special_intrinsic(Lowering *lowering, LLVMValueRef call, const char *name)
 {
     bool saves = g_str_has_prefix(name, "llvm.stacksave");
     if (g_str_has_prefix(name, "llvm.va_"))
         return !diagnose(&lowering->diagnostics, call, "SPIR-V has no variadic functions");
+    if (g_str_has_prefix(name, "llvm.spv."))
+        return !diagnose(&lowering->diagnostics, call, "AMD's runtime has no built-in '%s'", name);
     if (!saves && !g_str_has_prefix(name, "llvm.stackrestore"))
         return false;
     kernel_extension(lowering, SpvCapabilityVariableLengthArrayINTEL);
@@ -206,7 +208,7 @@ bool amd_lower_call(Lowering *lowering, LLVMValueRef call)
         return false;
     else if (!lower_argument_copy(lowering, call) &&
              !kernel_lower_memory_intrinsic(lowering, call) &&
-             !lower_stack_intrinsic(lowering, call, ir_name(callee)))
+             !lower_special_intrinsic(lowering, call, ir_name(callee)))
         lower_intrinsic_call(lowering, call, callee);
     return true;
 }

@@ -5,7 +5,10 @@
 #include "ir/unions.h"
 #include "lower/lower.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static const Flavour *const flavours[] = {
     &vulkan_flavour,
@@ -184,8 +187,8 @@ static GBytes *translate(Lowering *lowering, Reader *reader)
     return result;
 }
 
-/* Runs the generator once. `diagnostics` has the settings for errors, and learns whether the input
- * had source lines that were dropped. */
+/* Runs the generator once. `diagnostics` has the settings for errors, and gets back what the run
+ * found out about the input. */
 static Generated generate_from(const Options *options, LLVMMemoryBufferRef file,
                                Diagnostics *diagnostics)
 {
@@ -214,24 +217,37 @@ static Generated generate_from(const Options *options, LLVMMemoryBufferRef file,
     reader_clear(&reader);
     LLVMContextDispose(lowering.context);
     diagnostics->dropped_lines = lowering.diagnostics.dropped_lines;
+    diagnostics->is_unreadable = lowering.diagnostics.is_unreadable;
     return generated;
 }
 
-/* Has clang compile the source again, with debug information. Returns NULL if clang fails. */
-static LLVMMemoryBufferRef recompile(char **command)
+/* Has clang compile the source again, with debug information. Returns NULL if clang fails. Only
+ * bitcode is sure to be readable if clang is older than our LLVM, but IR that cannot be read at all
+ * shows its lines only as text. */
+static LLVMMemoryBufferRef recompile(char **command, bool as_text)
 {
-    static char *const more[] = {"-g", "-w", "-S", "-o", "-", NULL};
-    guint count = g_strv_length(command);
-    g_autofree char **words = g_new(char *, count + G_N_ELEMENTS(more));
-    memcpy(mempcpy((void *)words, (void *)command, count * sizeof *words), (const void *)more,
-           sizeof more);
-    g_autofree char *text = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, words, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text, NULL,
-                      &status, NULL) ||
-        status)
+    if (!command)
         return NULL;
-    return LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
+    const char *const options[] = {"-g", "-w", as_text ? "-S" : "-c", "-o", "-", NULL};
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (; *command; command++)
+        g_ptr_array_add(words, *command);
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        g_ptr_array_add(words, (char *)options[i]);
+    GPid clang;
+    int output, status;
+    if (!g_spawn_async_with_pipes(NULL, (char **)words->pdata, NULL,
+                                  G_SPAWN_STDERR_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+                                  NULL, &clang, NULL, &output, NULL, NULL))
+        return NULL;
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    uint8_t block[BUFSIZ];
+    for (ssize_t size; (size = read(output, block, sizeof block)) > 0;)
+        g_byte_array_append(bytes, block, size);
+    close(output);
+    if (waitpid(clang, &status, 0) != clang || status != 0)
+        return NULL;
+    return LLVMCreateMemoryBufferWithMemoryRangeCopy((const char *)bytes->data, bytes->len, "");
 }
 
 /* Source lines would slow every compile and could change its output. So they are used only after a
@@ -254,7 +270,7 @@ static void locate_error(const Options *options, LLVMMemoryBufferRef file, GErro
 GError *generate_explain(const Options *options)
 {
     GError *error = NULL;
-    LLVMMemoryBufferRef file = options->recompile ? recompile(options->recompile) : NULL;
+    LLVMMemoryBufferRef file = recompile(options->recompile, true);
     if (file)
         locate_error(options, file, &error);
     g_clear_pointer(&file, LLVMDisposeMemoryBuffer);
@@ -275,7 +291,7 @@ Generated generate(const Options *options)
     Diagnostics diagnostics = {0};
     Generated generated = generate_from(options, file, &diagnostics);
     if (g_error_matches(generated.error, CODEGEN_ERROR, CODEGEN_ERROR_PLAIN)) {
-        LLVMMemoryBufferRef detailed = options->recompile ? recompile(options->recompile) : NULL;
+        LLVMMemoryBufferRef detailed = recompile(options->recompile, diagnostics.is_unreadable);
         if (detailed || diagnostics.dropped_lines)
             locate_error(options, detailed ?: file, &generated.error);
         g_clear_pointer(&detailed, LLVMDisposeMemoryBuffer);

@@ -18,7 +18,8 @@ typedef struct {
     LLVMValueRef current; /* What is being worked on, for code that cannot tell; may be NULL. */
     bool source_is_ir;    /* The user wrote IR as text, so an error may quote it. */
     bool keeps_lines;     /* This run is made only to find the line of an earlier run's error. */
-    bool dropped_lines;
+    bool dropped_lines;   /* The input had source lines, which were stripped. */
+    bool is_unreadable;   /* LLVM could not parse the input. */
 } Diagnostics;
 
 /* Reports "FILE:LINE:COLUMN: error: in function 'NAME': MESSAGE". `where` is an instruction,

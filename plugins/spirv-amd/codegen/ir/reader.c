@@ -71,6 +71,7 @@ static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
 /* The message's second line quotes the IR. */
 static void report_unreadable(Reader *reader, char *message)
 {
+    reader->diagnostics->is_unreadable = true;
     const char *line = strchr(message, '\n');
     if (line && !reader->diagnostics->source_is_ir && !reader_is_bitcode(reader))
         diagnose_unreadable(reader->diagnostics, LLVMGetBufferStart(reader->file), line + 1);

@@ -1,6 +1,5 @@
 llvm_libraries = run_command(
   llvm_config,
-  get_option('static-llvm') ? ['--link-static'] : [],
   ['--libs', '--system-libs', 'core', 'irreader', 'bitreader', 'linker', 'passes'],
   check: true,
 )
@@ -10,7 +9,7 @@ llvm = declare_dependency(
   link_args: ['-L' + llvm_libdir] + llvm_libraries.stdout().split(),
 )
 # The dynamic loader finds a distribution's LLVM by itself.
-llvm_rpath = llvm_libdir.startswith('/usr/lib') or get_option('static-llvm') ? '' : llvm_libdir
+llvm_rpath = llvm_libdir.startswith('/usr/lib') ? '' : llvm_libdir
 
 spirv_tools = declare_dependency(
   dependencies: [

@@ -26,7 +26,7 @@ set -euo pipefail
         s/^(@__oclc_[a-z0-9_]+ =).*/\1 internal constant i8 0/
 
         # A step of a polynomial adds a constant and need not be fused. Newton steps add 1 or 1/2.
-        /call.*@llvm\.fma\..*, (float|double) -?[0-9][^,]*\)/ {
+        /call.*@llvm\.fma\..*, (float|double) (-?[0-9]|f0x)[^,]*\)/ {
             / -?(1\.000000e\+00|5\.000000e-01)\)/! s/@llvm\.fma\./@llvm.fmuladd./
         }
         # fma(a, b, a), and the last step of ncdf, correct a result that may be close to underflow.

@@ -18,6 +18,7 @@ driver_library = static_library(
     'clang/depfiles.c',
     'clang/devices.c',
     'clang/difference.c',
+    'clang/early_instances.c',
     'clang/embedding.c',
     'clang/front_end.c',
     'clang/includes.c',

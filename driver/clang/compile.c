@@ -79,14 +79,16 @@ static bool parse_to_ir(Compile *compile, const char *ir, Outcome *outcome)
         return true;
 
     Digest with_preamble = digest_parse(ir, outcome);
-    bool is_new_to_toolchain = parsed && uses.of_toolchain.new_uses->len;
-    compile->preamble = is_new_to_toolchain ? NULL : preamble_shorten(task, preamble);
+    bool doubts_toolchain = parsed && (uses.of_toolchain.new_uses->len || uses.early_instance);
+    compile->preamble = doubts_toolchain ? NULL : preamble_shorten(task, preamble);
     task_note(task, "parsed again with %s, since %s",
               compile->preamble ? "only the toolchain's headers precompiled" : "no preamble",
               reason);
     if (!parse_to_ir(compile, ir, outcome))
         return false;
-    if (parsed && !uses.why_not && digest_equal(with_preamble, digest_parse(ir, outcome))) {
+    if (uses.early_instance) {
+        preamble_avoid_instances(task, preamble);
+    } else if (parsed && !uses.why_not && digest_equal(with_preamble, digest_parse(ir, outcome))) {
         uses_confirm(task, &uses);
         compile->preamble = preamble;
     } else {

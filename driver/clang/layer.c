@@ -4,6 +4,7 @@
 #include "clang/layer.h"
 
 #include "formats/depfile.h"
+#include "clang/early_instances.h"
 #include "clang/loaded.h"
 #include "clang/spelling.h"
 
@@ -19,6 +20,7 @@ enum {
     FIELD_USER_NAMES,
     FIELD_OTHER_SIDE_NAMES,
     FIELD_USER_FUNCTIONS,
+    FIELD_EARLY_INSTANCES,
     FIELD_COUNT
 };
 
@@ -39,6 +41,7 @@ const Layer *layer_find(Task *task, Digest key, bool *stale)
                      fields[FIELD_USER_NAMES],
                      fields[FIELD_OTHER_SIDE_NAMES],
                      fields[FIELD_USER_FUNCTIONS],
+                     fields[FIELD_EARLY_INSTANCES],
                      .shared = true};
     Span rest = layer->dependencies;
     for (const Record *record; (record = record_next(&rest));)
@@ -178,10 +181,12 @@ static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *surv
     GPtrArray *argv = layer_start_command(task, recipe);
     WORDS_ADD(argv, "-emit-pch", "-fno-pch-timestamp", "-dependency-file", depfile, "-MT", "pass",
               "-o", layer->path);
-    /* Instantiating saves most of what is left of parsing. But a template of the user's must wait
-     * for the end of the source, which may declare further overloads for it. */
-    if (!survey->has_user_headers)
-        words_add(argv, "-fpch-instantiate-templates");
+    /* A template of the user's must wait for the end of the source, which may declare further
+     * overloads for it. */
+    const char *trace =
+        recipe->instantiates && !survey->has_user_headers ? task_temporary(task, "json") : NULL;
+    if (trace)
+        early_instances_add_options(task->arena, trace, argv);
     /* The file is not really beside the source, so the layer has to contain it. */
     if (!recipe->fits_any_folder)
         words_add(argv, "-fmodules-embed-all-files");
@@ -198,6 +203,9 @@ static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *surv
         LAYER_RUN_INTERRUPTED)
         return false;
     refuse_if_not_silent(&outcome, layer);
+    if (trace && !layer->why_not &&
+        !early_instances_read(task->arena, trace, &layer->early_instances))
+        layer->why_not = "clang does not say which templates it instantiates there";
     layer->depfile = layer_complete_depfile(task, recipe->below, NULL, depfile);
     return true;
 }
@@ -213,10 +221,10 @@ static void publish(Task *task, const LayerRecipe *recipe, Dependencies *depende
     layer->shared &= !dependencies->files_in_flux &&
                      (!layer->path || share(task, recipe, dependencies, &layer->path));
     layer->dependencies = dependencies_serialize(dependencies);
-    Span fields[FIELD_COUNT] = {layer->dependencies,           span_of(layer->path ?: ""),
-                                span_of(layer->why_not ?: ""), span_of(layer->depfile),
-                                span_of(layer->spellings),     layer->user_names,
-                                layer->other_side_names,       layer->user_functions};
+    Span fields[FIELD_COUNT] = {
+        layer->dependencies,     span_of(layer->path ?: ""), span_of(layer->why_not ?: ""),
+        span_of(layer->depfile), span_of(layer->spellings),  layer->user_names,
+        layer->other_side_names, layer->user_functions,      layer->early_instances};
     if (layer->shared)
         cache_store(task->context->cache, task->arena, recipe->key, fields, FIELD_COUNT);
 }
@@ -225,9 +233,11 @@ const Layer *layer_build(Task *task, const LayerRecipe *recipe)
 {
     Dependencies *dependencies = memo_new_dependencies(task);
     Layer *layer = ARENA_NEW(task->arena, Layer);
-    *layer = (Layer){.depfile = "",
-                     .user_functions = span_of(""),
-                     .shared = !recipe->below || recipe->below->shared};
+    *layer =
+        (Layer){.depfile = "",
+                .user_functions = span_of(""),
+                .early_instances = recipe->below ? recipe->below->early_instances : span_of(""),
+                .shared = !recipe->below || recipe->below->shared};
     Survey survey;
     if (!take_survey(task, recipe, dependencies, layer, &survey) ||
         (!layer->why_not && !precompile(task, recipe, &survey, dependencies, layer)) ||

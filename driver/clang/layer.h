@@ -18,7 +18,8 @@ typedef struct {
     /* A name set of the user's functions that this side could emit: each one's qualified name, and
      * its last identifier before any template arguments. */
     Span user_functions;
-    bool shared; /* it is in the cache, not just in the scratch folder */
+    Span early_instances; /* a name set; see early_instances.h */
+    bool shared;          /* it is in the cache, not just in the scratch folder */
 } Layer;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     const char *whole_text; /* with those of the layers below */
     /* No directive depends on the folder that the source is in. */
     bool fits_any_folder;
+    bool instantiates; /* templates, if it has only the toolchain's headers */
     Digest key;
 } LayerRecipe;
 

@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *options;
     GPtrArray *directives;
     GArray *cuts;
+    bool instantiates; /* see early_instances.h */
     /* The last cut before a directive that names no header of the toolchain's. */
     int last_toolchain_cut;
     /* The chain so far. */
@@ -41,6 +42,18 @@ typedef struct {
 static const Cut *cut_at(const Chain *chain, int index)
 {
     return &g_array_index(chain->cuts, Cut, index);
+}
+
+static Digest layer_key(const Chain *chain, int index)
+{
+    return digest_add(cut_at(chain, index)->key, chain->instantiates ? "instantiated" : "");
+}
+
+/* Marks a source that uses an early instance. */
+static Digest uses_instance_key(const Chain *chain)
+{
+    return digest_add_all(cut_at(chain, 0)->key,
+                          WORDS("uses an early instance", chain->front_end->source));
 }
 
 static const Directive *directive_at(const Chain *chain, unsigned index)
@@ -139,7 +152,8 @@ static const Layer *build(Chain *chain, int index)
                           text_of(chain, first, cut->directives),
                           text_of(chain, 0, cut->directives),
                           cut->fits_any_folder,
-                          cut->key};
+                          chain->instantiates,
+                          layer_key(chain, index)};
     chain->built = true;
     return layer_build(chain->task, &recipe);
 }
@@ -148,7 +162,7 @@ static const Layer *build(Chain *chain, int index)
 static bool try_cut(Chain *chain, int index)
 {
     Task *task = chain->task;
-    Digest key = cut_at(chain, index)->key;
+    Digest key = layer_key(chain, index);
     bool stale;
     const Layer *layer = layer_find(task, key, &stale);
     if (!layer) {
@@ -198,7 +212,7 @@ static int start_from_cache(Chain *chain, bool source_changed)
     for (int index = (int)chain->cuts->len - 1; index >= 0 && !chain->layer; index--) {
         const Cut *cut = cut_at(chain, index);
         bool stale;
-        const Layer *layer = layer_find(task, cut->key, &stale);
+        const Layer *layer = layer_find(task, layer_key(chain, index), &stale);
         if (layer && !adopt(chain, index, layer))
             seen = seen_often = -1;
         /* A header that is being edited would spoil its layer again at once. */
@@ -230,6 +244,9 @@ static bool start_chain(Chain *chain, Span *source)
     chain->cuts = arena_own(task->arena, g_array_new(FALSE, FALSE, sizeof(Cut)),
                             (GDestroyNotify)g_array_unref);
     find_cuts(chain);
+    chain->instantiates =
+        front_end_is_for_device(front_end) &&
+        !cache_is_marked(task->context->cache, task->arena, uses_instance_key(chain));
     chain->cut = -1;
     chain->refused_cut = (int)chain->cuts->len;
     return true;
@@ -247,9 +264,10 @@ static const Preamble *finish_chain(const Chain *chain, Span source)
     unsigned count = cut_at(chain, chain->cut)->directives;
     Preamble *preamble = ARENA_NEW(chain->task->arena, Preamble);
     *preamble = (Preamble){
-        chain->front_end,      chain->layer,
-        chain->directives,     {source.data, count ? directive_at(chain, count - 1)->end : 0},
-        cut_at(chain, 0)->key, source_key(chain)};
+        chain->front_end,        chain->layer,
+        chain->directives,       {source.data, count ? directive_at(chain, count - 1)->end : 0},
+        cut_at(chain, 0)->key,   source_key(chain),
+        uses_instance_key(chain)};
     return preamble;
 }
 
@@ -257,7 +275,7 @@ static void find_toolchain_layer(Chain *chain)
 {
     for (int index = chain->last_toolchain_cut; index >= 0 && !chain->layer; index--) {
         bool stale;
-        const Layer *layer = layer_find(chain->task, cut_at(chain, index)->key, &stale);
+        const Layer *layer = layer_find(chain->task, layer_key(chain, index), &stale);
         if (layer && !layer->user_names.size)
             adopt(chain, index, layer);
     }
@@ -310,6 +328,11 @@ void preamble_avoid(Task *task, const Preamble *preamble)
 {
     if (preamble->layer->user_names.size)
         cache_mark(task->context->cache, task->arena, preamble->source_key);
+}
+
+void preamble_avoid_instances(Task *task, const Preamble *preamble)
+{
+    cache_mark(task->context->cache, task->arena, preamble->uses_instance_key);
 }
 
 void preamble_add_words(Task *task, const Preamble *preamble, GPtrArray *argv)

@@ -11,6 +11,7 @@ typedef struct {
     Span skipped; /* the start of the source that it stands for */
     Digest options_key;
     Digest source_key;
+    Digest uses_instance_key;
 } Preamble;
 
 /* Finds the best one, or builds one if that is likely to pay. May give NULL. `source_changed` says
@@ -20,6 +21,8 @@ const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool sour
 const Preamble *preamble_shorten(Task *task, const Preamble *preamble);
 /* The source gave another result with less of it, so its later compiles start with less. */
 void preamble_avoid(Task *task, const Preamble *preamble);
+/* The source uses an early instance, so its later compiles get layers that have none. */
+void preamble_avoid_instances(Task *task, const Preamble *preamble);
 void preamble_add_words(Task *task, const Preamble *preamble, GPtrArray *argv);
 /* Makes a compile's messages and depfile what they would be without the preamble, and adds its
  * dependencies. Gives false if that cannot be done. */

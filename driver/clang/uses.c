@@ -11,6 +11,7 @@
 #include "clang/uses.h"
 
 #include "formats/bitcode.h"
+#include "clang/early_instances.h"
 #include "clang/loaded.h"
 #include "clang/name_set.h"
 #include "clang/spelling.h"
@@ -92,15 +93,19 @@ static void add_defined(Finder *finder, const BitcodeSymbol *symbol, LeadingName
                         GHashTable *strings)
 {
     const GPtrArray *identifiers = name.identifiers;
+    const char *last = identifiers->len ? identifiers->pdata[identifiers->len - 1] : "";
+    if (symbol->is_function &&
+        early_instances_may_have(finder->arena, finder->layer->early_instances, name.is_standard,
+                                 last))
+        finder->uses->early_instance = symbol->name;
     if (!finder->layer->user_names.size ||
         name_set_count(finder->layer->user_names, identifiers) < identifiers->len)
         return;
     bool counts;
     /* Nothing is lost about an instance of a template that this compile instantiates itself. */
     if (symbol->is_function)
-        counts = !name.is_template ||
-                 name_set_contains(finder->layer->user_functions,
-                                   span_of(identifiers->pdata[identifiers->len - 1]));
+        counts =
+            !name.is_template || name_set_contains(finder->layer->user_functions, span_of(last));
     else /* The host registers a variable under its name, so that is among the strings then. */
         counts =
             !finder->is_device && identifiers->len && !g_hash_table_contains(strings, symbol->name);
@@ -140,7 +145,8 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
 {
     const Layer *layer = preamble->layer;
     Uses uses = {load_list(task, digest_add(preamble->options_key, "uses")),
-                 load_list(task, digest_add(digest_span(span_of(layer->path)), "uses")), NULL};
+                 load_list(task, digest_add(digest_span(span_of(layer->path)), "uses")), NULL,
+                 NULL};
     Finder finder = {task->arena, layer, front_end_is_for_device(preamble->front_end), &uses};
     Span file;
     Bitcode bitcode;
@@ -165,6 +171,9 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
 const char *uses_reason_to_repeat(Arena *arena, const Uses *uses)
 {
     const char *first = *words_of(uses->of_toolchain.new_uses) ?: *words_of(uses->of_user.new_uses);
+    if (uses->early_instance)
+        return arena_format(arena, "the preamble may have instantiated %s early",
+                            uses->early_instance);
     if (uses->why_not || !first)
         return uses->why_not;
     return arena_format(arena, "it is the first to use %.*s", (int)strcspn(first, "\n"), first);

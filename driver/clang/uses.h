@@ -21,6 +21,7 @@ typedef struct {
     UseList of_user;
     /* Why this compile cannot be trusted even once its uses are confirmed, or NULL. */
     const char *why_not;
+    const char *early_instance; /* one that it may use, or NULL; see early_instances.h */
 } Uses;
 
 /* Adds the options with which a compile to IR tells its uses. */

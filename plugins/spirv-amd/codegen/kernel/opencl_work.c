@@ -193,7 +193,7 @@ static SpvId fence_flags(const Call *call)
     .emit = group_operation, SpvOpGroupNonUniform##op, SpvOpGroupNonUniform##unsigned_op,          \
     SpvOpGroupNonUniform##float_op, SpvCapabilityGroupNonUniformArithmetic
 #define NON_UNIFORM(function, op, family)                                                          \
-    .emit = function, SpvOpGroupNonUniform##op, .capability = SpvCapabilityGroupNonUniform##family
+    .emit = (function), SpvOpGroupNonUniform##op, .capability = SpvCapabilityGroupNonUniform##family
 
 const Rule opencl_work_builtins[] = {
     {"get_global_id", .emit = input_in_dimension, SpvBuiltInGlobalInvocationId},

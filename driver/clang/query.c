@@ -17,7 +17,9 @@ struct Queries {
     /* This is started at the first miss, and kept for later ones, so that LLVM is loaded once. */
     BuildContext build;
     bool is_running;
-    struct sigaction on_pipe;
+    /* These signals are ignored meanwhile. A clang that later takes our place must not inherit
+     * that. */
+    struct sigaction on_pipe, on_file_size;
 };
 
 static void stop(void *data)
@@ -30,6 +32,7 @@ static void stop(void *data)
     janitor_finish(&queries->build.janitor, false);
     cache_finish(queries->build.cache, 0, 0);
     sigaction(SIGPIPE, &queries->on_pipe, NULL);
+    sigaction(SIGXFSZ, &queries->on_file_size, NULL);
 }
 
 static bool start(Queries *queries, PlanContext *context)
@@ -40,7 +43,9 @@ static bool start(Queries *queries, PlanContext *context)
     signal(SIGCHLD, SIG_DFL);
     if (!queries->build.cache || !janitor_start(&queries->build.janitor, scratch, &context->error))
         return false;
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &queries->on_pipe);
+    const struct sigaction ignore = {.sa_handler = SIG_IGN};
+    sigaction(SIGPIPE, &ignore, &queries->on_pipe);
+    sigaction(SIGXFSZ, &ignore, &queries->on_file_size);
     arena_own(queries->arena, queries, stop);
     return queries->is_running = true;
 }

@@ -8,6 +8,7 @@
 #include "clang/loaded.h"
 #include "clang/spelling.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,6 +87,13 @@ const char *layer_file_name(Task *task, const LayerRecipe *recipe, const char *f
                         digest_text(task->arena, recipe->key), path_extension(file));
 }
 
+static const char clang_crashes[] = "clang crashes there";
+
+static bool has_crashed(const Outcome *outcome)
+{
+    return WIFSIGNALED(outcome->status) && WTERMSIG(outcome->status) == SIGSEGV;
+}
+
 LayerRun layer_run(Task *task, const LayerRecipe *recipe, const char *activity, GPtrArray *argv,
                    const char *file, Dependencies *dependencies, Outcome *outcome)
 {
@@ -94,8 +102,13 @@ LayerRun layer_run(Task *task, const LayerRecipe *recipe, const char *activity, 
         WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, file));
     WORDS_ADD(argv, "-x", recipe->front_end->language, name);
     Invocation invocation = {.activity = activity, .forkable = true, .argv = words_of(argv)};
-    if (memo_spawn(task, invocation, dependencies, outcome))
+    if (memo_spawn(task, invocation, dependencies, outcome) ||
+        (has_crashed(outcome) && memo_spawn(task, invocation, dependencies, outcome)))
         return LAYER_RUN_PASSED;
+    /* A crash that repeats is clang's own and would come back at every edit, so it refuses the
+     * layer. Clang 18 has one when it lists what it loads. */
+    if (has_crashed(outcome))
+        dependencies->uncacheable = clang_crashes;
     bool rejected =
         WIFEXITED(outcome->status) && span_contains(outcome->err, "error: ") &&
         !span_contains(outcome->err, "output file") && !span_contains(outcome->err, "IO failure") &&
@@ -235,13 +248,17 @@ const Layer *layer_build(Task *task, const LayerRecipe *recipe)
     Layer *layer = ARENA_NEW(task->arena, Layer);
     *layer =
         (Layer){.depfile = "",
+                .spellings = "",
+                .user_names = span_of(""),
+                .other_side_names = span_of(""),
                 .user_functions = span_of(""),
                 .early_instances = recipe->below ? recipe->below->early_instances : span_of(""),
                 .shared = !recipe->below || recipe->below->shared};
     Survey survey;
-    if (!take_survey(task, recipe, dependencies, layer, &survey) ||
-        (!layer->why_not && !precompile(task, recipe, &survey, dependencies, layer)) ||
-        (!layer->why_not && !layer_check(task, recipe, &survey, dependencies, layer)))
+    bool judged = take_survey(task, recipe, dependencies, layer, &survey) &&
+                  (layer->why_not || precompile(task, recipe, &survey, dependencies, layer)) &&
+                  (layer->why_not || layer_check(task, recipe, &survey, dependencies, layer));
+    if (!judged && dependencies->uncacheable != clang_crashes)
         return NULL;
     publish(task, recipe, dependencies, layer);
     return layer;

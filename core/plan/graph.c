@@ -70,7 +70,7 @@ static Node *add_backend(Node *node, bool as_ir)
     if (as_ir || request->emit_ir || target->call.lto != GANTRY_LTO_NONE) {
         node = node_phase(node, GANTRY_PHASE_BACKEND,
                           text ? GANTRY_TYPE_IR_TEXT : GANTRY_TYPE_BITCODE);
-        node->for_lto = !as_ir && !request->emit_ir;
+        node->for_lto = target->call.lto != GANTRY_LTO_NONE && !request->emit_ir;
         /* A toolchain's own back end makes images; IR always comes from the compiler. */
         node->tool = target->context->hooks->compiler;
         return node;

@@ -75,7 +75,8 @@ static bool add_mode_words(const Target *target, const gantry_step *step, GPtrAr
     WORDS_ADD(words, "-fsyntax-only", "-Xclang", actions[step->output->type], "-Xclang",
               "-fopenmp-host-ir-file-path", "-Xclang", step->inputs[1]->path, "-Xclang", "-o",
               "-Xclang", step->output->path);
-    if (step->output->type == GANTRY_TYPE_BITCODE)
+    /* Clang's driver records the order of each value's uses, except in bitcode for LTO. */
+    if (step->output->type == GANTRY_TYPE_BITCODE && target->call.lto == GANTRY_LTO_NONE)
         WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
     return true;
 }

@@ -77,7 +77,8 @@ void memo_record(Task *task, const Memo *memo, Dependencies *dependencies, const
     Cache *cache = task->context->cache;
     if (cache->folder)
         dependencies_add_sameness(dependencies);
-    if (dependencies->uncacheable || !cache->folder)
+    /* A cancelled job may have left out a step. */
+    if (dependencies->uncacheable || !cache->folder || task_is_cancelled(task))
         return;
     size_t count;
     Span *fields = new_fields(task, memo, &count);

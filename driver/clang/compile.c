@@ -71,8 +71,13 @@ static bool parse_to_ir(Compile *compile, const char *ir, Outcome *outcome)
     Task *task = compile->task;
     const Preamble *preamble = compile->preamble;
     bool parsed = parse_once(compile, ir, outcome);
-    if (!preamble || task_is_cancelled(task))
+    if (!preamble)
         return parsed;
+    /* A parse whose uses are not checked must not count, or its result could be stored. */
+    if (task_is_cancelled(task)) {
+        outcome->out = span_of("");
+        return false;
+    }
     Uses uses = parsed ? uses_find(task, preamble, ir, outcome) : (Uses){0};
     const char *reason = parsed ? uses_reason_to_repeat(task->arena, &uses) : "it failed";
     if (!reason)

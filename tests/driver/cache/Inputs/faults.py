@@ -67,7 +67,8 @@ def fill_the_disk():
 
 def check(expected):
     assert not Path("main.o").exists() or Path("main.o").read_bytes() == expected
-    assert subprocess.check_output(COMMAND, stderr=subprocess.STDOUT) == b""
+    message = subprocess.check_output(COMMAND, stderr=subprocess.STDOUT)
+    assert not message, message
     assert Path("main.o").read_bytes() == expected
     deadline = time.monotonic() + 30
     while os.listdir("tmp") and time.monotonic() < deadline:

@@ -100,7 +100,13 @@ const char *compiler_resource_folder(const gantry_call *call)
 /* A clang that prints no lld command is taken to pass what all known ones from 19 on pass. */
 static const char *const *lld_words(const gantry_call *call, gantry_lto lto)
 {
-    return printed_words(call, lto, "\"elf64_amdgpu\"", INTERNALIZE " -plugin-opt=" MLLVM_MARK);
+    /* Every link asks for these, so they are split once for the build. */
+    const char *const **words = (const char *const **)call->core->memory(
+        call, lto == GANTRY_LTO_THIN ? "amdgpu: lld, thin" : "amdgpu: lld", sizeof *words);
+    if (!*words)
+        *words =
+            printed_words(call, lto, "\"elf64_amdgpu\"", INTERNALIZE " -plugin-opt=" MLLVM_MARK);
+    return *words;
 }
 
 const char *compiler_lld_option(const gantry_call *call, const char *prefix)

@@ -281,7 +281,7 @@ static Span collect_trace(Task *task, int trace)
     return records;
 }
 
-bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
+static bool spawn_once(Task *task, const Invocation *invocation, Outcome *outcome)
 {
     *outcome = OUTCOME_QUIET;
     outcome->status = W_EXITCODE(1, 0);
@@ -310,4 +310,16 @@ bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
         outcome->err = span_take(task->arena, text);
     }
     return outcome->status == 0;
+}
+
+bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
+{
+    bool succeeded = spawn_once(task, invocation, outcome);
+    /* A script turns its child's signal into a status above 128. */
+    bool killed = WIFSIGNALED(outcome->status) || WEXITSTATUS(outcome->status) > 128;
+    bool stopped_by_us = invocation->must_be_silent && outcome->err.size;
+    if (invocation->has_fallback &&
+        ((killed && !stopped_by_us) || task_has_crash_report(task, outcome)))
+        return spawn_once(task, invocation, outcome);
+    return succeeded;
 }

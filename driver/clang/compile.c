@@ -192,7 +192,8 @@ static bool resume(Compile *compile, Words argv, const char *ir, const Memo *mem
                              .forkable = true,
                              .argv = argv,
                              .stdin_path = ir,
-                             .must_be_silent = true};
+                             .must_be_silent = true,
+                             .has_fallback = true};
     if (!memo_spawn(compile->task, invocation, dependencies, rest) || !is_silent(rest))
         return false;
     memo_record(compile->task, memo, dependencies, rest);

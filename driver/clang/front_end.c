@@ -163,8 +163,10 @@ static bool ask_driver(Task *task, Words argv, FrontEnd *front_end, Outcome *out
         return true;
     front_end->change = memo.change;
     Dependencies *dependencies = memo_new_dependencies(task);
-    Invocation invocation = {
-        .activity = "ask clang's driver", .forkable = !front_end->through_script, .argv = argv};
+    Invocation invocation = {.activity = "ask clang's driver",
+                             .forkable = !front_end->through_script,
+                             .argv = argv,
+                             .has_fallback = true};
     if (!memo_spawn(task, invocation, dependencies, outcome))
         return false;
     memo_record(task, &memo, dependencies, outcome);

@@ -101,9 +101,9 @@ LayerRun layer_run(Task *task, const LayerRecipe *recipe, const char *activity, 
     if (name != file)
         WORDS_ADD(argv, "-remap-file", arena_format(task->arena, "%s;%s", name, file));
     WORDS_ADD(argv, "-x", recipe->front_end->language, name);
-    Invocation invocation = {.activity = activity, .forkable = true, .argv = words_of(argv)};
-    if (memo_spawn(task, invocation, dependencies, outcome) ||
-        (has_crashed(outcome) && memo_spawn(task, invocation, dependencies, outcome)))
+    Invocation invocation = {
+        .activity = activity, .forkable = true, .argv = words_of(argv), .has_fallback = true};
+    if (memo_spawn(task, invocation, dependencies, outcome))
         return LAYER_RUN_PASSED;
     /* A crash that repeats is clang's own and would come back at every edit, so it refuses the
      * layer. Clang 18 has one when it lists what it loads. */

@@ -56,8 +56,10 @@ static const char *ask(Queries *queries, Words argv, Digest key)
     Task task = task_start(&queries->build, job_new(queries->arena, *argv));
     task.arena = queries->arena;
     Dependencies *dependencies = memo_new_dependencies(&task);
-    Invocation invocation = {
-        .activity = "query", .argv = argv, .forkable = !program_is_script(*argv)};
+    Invocation invocation = {.activity = "query",
+                             .argv = argv,
+                             .forkable = !program_is_script(*argv),
+                             .has_fallback = true};
     Outcome outcome;
     const char *answer = memo_spawn(&task, invocation, dependencies, &outcome)
                              ? arena_format(task.arena, "%s%s", outcome.out.data, outcome.err.data)

@@ -69,7 +69,7 @@ static void print_plan(const Graph *graph, const Plan *plan)
         phases_format(graph, text);
     } else if (bindings_of(context)) {
         FOR_EACH (const char, line, bindings_of(context))
-            g_string_append_printf(text, "%s\n", line);
+            g_string_append_c(g_string_append(text, line), '\n');
     } else {
         FOR_EACH (const Job, job, plan->jobs) {
             FOR_EACH (const Command, command, job->commands)
@@ -98,7 +98,7 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
     if (options.verbose)
         report_verbose(targets);
     if (models_is_plain(targets))
-        return plain_execute(targets, error);
+        return plain_execute(driver, targets, error);
     Graph graph;
     if (!graph_build(targets, &graph))
         return false;
@@ -112,7 +112,7 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
         FOR_EACH (const char, warning, targets->context->warnings)
             message_print(driver->colour, "warning", warning);
     }
-    queries_finish(targets->context);
+    queries_finish(driver->queries);
     if (!targets->request->only_prints)
         return runner_run(plan, &options, &driver->signal, error);
     print_plan(&graph, plan);

@@ -110,7 +110,8 @@ static const ToolchainEntry *borrower_of(const Registry *registry, const GPtrArr
     FOR_EACH (const ToolchainEntry, entry, registry->toolchains)
         FOR_EACH (const char, option, entry->borrowed_options)
             FOR_EACH (const char, word, words)
-                if (g_str_has_prefix(word, option) && strcspn(word, "=") == strlen(option))
+                if (*word && word[1] == option[1] && g_str_has_prefix(word, option) &&
+                    strcspn(word, "=") == strlen(option))
                     return entry;
     return NULL;
 }

@@ -41,7 +41,7 @@ bool compile_commands_rewrite(Driver *driver, Targets *targets);
 /* Clang with these arguments, less Gantry's own. Reports a missing clang, and returns NULL then. */
 GPtrArray *plain_command(const Targets *targets, const ArgList *args);
 /* Becomes clang, with the user's arguments. Returns only on failure. */
-bool plain_execute(const Targets *targets, GError **error);
+bool plain_execute(const Driver *driver, const Targets *targets, GError **error);
 
 /* print.c */
 void phases_format(const Graph *graph, GString *text);

@@ -32,10 +32,12 @@ static bool run(Driver *driver, Words argv, GError **error)
 int main(int argc, char **argv)
 {
     open_standard_streams();
-    g_autoptr(Arena) arena = arena_new();
     g_autoptr(GError) error = NULL;
-    Driver driver = {.arena = arena};
+    /* The arena lasts until the exit, since freeing a large plan would only cost time. */
+    static Driver driver;
+    driver.arena = arena_new();
     bool succeeded = argc > 0 && run(&driver, (Words)argv, &error);
+    queries_finish(driver.queries);
     if (error)
         message_print(driver.colour, "error", error->message);
     /* The caller should see the signal that it sent. */

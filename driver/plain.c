@@ -17,13 +17,13 @@ GPtrArray *plain_command(const Targets *targets, const ArgList *args)
     return argv;
 }
 
-bool plain_execute(const Targets *targets, GError **error)
+bool plain_execute(const Driver *driver, const Targets *targets, GError **error)
 {
     GPtrArray *argv = plain_command(targets, targets->context->args);
     if (!argv)
         return false;
     const char *clang = argv->pdata[0];
-    queries_finish(targets->context);
+    queries_finish(driver->queries);
     execv(clang, (char **)argv->pdata);
 
     /* What came in response files may be too long for a command. A file in memory leaves nothing

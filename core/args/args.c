@@ -74,8 +74,10 @@ ArgList *args_index(Arena *arena, const GPtrArray *items)
 {
     ArgList *args = ARENA_NEW(arena, ArgList);
     *args = (ArgList){(const Arg *const *)items->pdata, arena_table(arena)};
+    /* In a run of one option, such as -D, only the last needs a place. */
     for (const Arg *const *place = args->pdata; *place; place++)
-        g_hash_table_insert(args->last, (void *)(*place)->as.name, (void *)place);
+        if (!place[1] || place[1]->as.name != place[0]->as.name)
+            g_hash_table_insert(args->last, (void *)(*place)->as.name, (void *)place);
     return args;
 }
 

@@ -35,7 +35,7 @@ static void declare(const Plan *plan, GHashTable *writers, Command *command, Wor
 
 void plan_declare_files(const Plan *plan)
 {
-    g_autoptr(GHashTable) writers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) writers = g_hash_table_new(text_hash, g_str_equal);
     FOR_EACH (const Job, job, plan->jobs)
         FOR_EACH (Command, command, job->commands) {
             declare(plan, writers, command, words_of(command->environment));

@@ -1,5 +1,7 @@
 #include "support/arena.h"
 
+#include <xxhash.h>
+
 typedef struct {
     void *data;
     GDestroyNotify release;
@@ -64,9 +66,14 @@ GPtrArray *arena_list(Arena *arena)
     return arena_own(arena, list, (GDestroyNotify)g_ptr_array_unref);
 }
 
+guint text_hash(const void *text)
+{
+    return (guint)XXH3_64bits(text, strlen(text));
+}
+
 GHashTable *arena_table(Arena *arena)
 {
-    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *table = g_hash_table_new(text_hash, g_str_equal);
     return arena_own(arena, table, (GDestroyNotify)g_hash_table_unref);
 }
 

@@ -39,6 +39,8 @@ GPtrArray *arena_list(Arena *arena);
 #define FOR_EACH(Type, item, list)                                                                 \
     for (Type **item##_at = (Type **)(list)->pdata, *item; (item = *item##_at); item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+/* As g_str_hash, but several times faster on paths and long options. */
+guint text_hash(const void *text);
 /* A table with string keys that it does not own. */
 GHashTable *arena_table(Arena *arena);
 /* A table or set whose keys are pointers. */

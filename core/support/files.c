@@ -3,6 +3,7 @@
 #include "support/error.h"
 #include "support/words.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -165,12 +166,15 @@ void file_remove_tree(const char *path)
 
 GPtrArray *file_list(Arena *arena, const char *folder)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    /* GDir would load the character sets to word an error that nobody reads. */
+    DIR *listing = opendir(folder);
     if (!listing)
         return NULL;
     GPtrArray *names = arena_list(arena);
-    for (const char *name; (name = g_dir_read_name(listing));)
-        words_add(names, arena_copy(arena, name));
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (!words_contain(WORDS(".", ".."), entry->d_name))
+            words_add(names, arena_copy(arena, entry->d_name));
+    closedir(listing);
     words_sort(names);
     return names;
 }

@@ -8,7 +8,7 @@
 
 bool is_machine_option(const Arg *arg)
 {
-    return g_str_has_prefix(arg->as.name, "-m") && !g_str_has_prefix(arg->as.name, "-mllvm") &&
+    return strncmp(arg->as.name, "-m", 2) == 0 && !g_str_has_prefix(arg->as.name, "-mllvm") &&
            !(arg->flags & (OPTION_OURS | OPTION_HOST_ONLY));
 }
 
@@ -20,14 +20,6 @@ static bool can_keep_side(const Arg *arg)
                                 "-mseses", "-mqdsp6-compat",
                                 "-msmall-data-limit=", "-msmall-data-threshold="),
                           arg->as.name);
-}
-
-static GHashTable *set_of(Arena *arena, const ArgList *args)
-{
-    GHashTable *set = arena_set(arena);
-    FOR_EACH (const Arg, arg, args)
-        g_hash_table_add(set, (void *)arg);
-    return set;
 }
 
 static Arg *for_side(Arena *arena, const char *selector, const Arg *selecting)
@@ -42,16 +34,18 @@ static Arg *for_side(Arena *arena, const char *selector, const Arg *selecting)
 const ArgList *machine_options_by_side(const Target *device)
 {
     Arena *arena = device->context->arena;
-    GHashTable *own = set_of(arena, device->args),
-               *hosts = set_of(arena, device->targets->host->args);
+    /* A target's arguments are in the command's order, so all three lists are walked together. */
+    const Arg *const *own = device->args->pdata, *const *hosts = device->targets->host->args->pdata;
     GPtrArray *args = arena_list(arena);
     FOR_EACH (const Arg, given, device->context->args) {
         const Arg *arg = given->inner ?: given;
         bool is_machine = is_machine_option(arg),
              keeps_side = is_machine && given->inner && can_keep_side(arg);
-        bool is_own = g_hash_table_contains(own, arg) || (is_machine && !given->inner);
-        if (keeps_side && g_hash_table_contains(hosts, arg))
+        bool is_own = *own == arg || (is_machine && !given->inner);
+        if (keeps_side && *hosts == arg)
             g_ptr_array_add(args, for_side(arena, "-Xarch_host", given));
+        own += *own == arg;
+        hosts += *hosts == arg;
         if (is_own && !g_hash_table_contains(device->dropped, arg))
             g_ptr_array_add(args,
                             keeps_side ? for_side(arena, "-Xarch_device", given) : (void *)arg);

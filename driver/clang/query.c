@@ -22,10 +22,9 @@ struct Queries {
     struct sigaction on_pipe, on_file_size;
 };
 
-static void stop(void *data)
+void queries_finish(Queries *queries)
 {
-    Queries *queries = data;
-    if (!queries->is_running)
+    if (!queries || !queries->is_running)
         return;
     queries->is_running = false;
     forks_finish(&queries->build.forks);
@@ -46,7 +45,6 @@ static bool start(Queries *queries, PlanContext *context)
     const struct sigaction ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGPIPE, &ignore, &queries->on_pipe);
     sigaction(SIGXFSZ, &ignore, &queries->on_file_size);
-    arena_own(queries->arena, queries, stop);
     return queries->is_running = true;
 }
 
@@ -86,11 +84,6 @@ Queries *queries_new(Arena *arena, const char *tracer)
 void queries_attach(Queries *queries, PlanContext *context)
 {
     *queries_of(context) = queries;
-}
-
-void queries_finish(PlanContext *context)
-{
-    stop(*queries_of(context));
 }
 
 const char *query_program(PlanContext *context, Words argv)

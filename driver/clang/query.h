@@ -10,8 +10,8 @@ typedef struct Queries Queries;
 Queries *queries_new(Arena *arena, const char *tracer);
 /* Lets a planning context ask questions. */
 void queries_attach(Queries *queries, PlanContext *context);
-/* Ends the processes that answered, if any did. Call it before the build or an exec. */
-void queries_finish(PlanContext *context);
+/* Ends the processes that answered, if any did. Call it before the build, an exec or the exit. */
+void queries_finish(Queries *queries);
 
 /* What the program prints, on both streams. NULL if it fails. */
 const char *query_program(PlanContext *context, Words argv);

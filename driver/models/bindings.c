@@ -13,19 +13,18 @@ void bindings_add(const Target *target, const char *tool, const GPtrArray *input
                   const char *outputs)
 {
     PlanContext *context = target->context;
-    if (!bindings_of(context))
+    GPtrArray *lines = bindings_of(context);
+    if (!lines)
         return;
     g_autoptr(GString) names = g_string_new(NULL);
     FOR_EACH (const File, input, inputs) {
         g_string_append(names, names->len ? ", " : "");
+        g_string_append(names, input->shown ? "\"" : "(input arg)");
         if (input->shown)
-            g_string_append_printf(names, "\"%s\"", input->shown);
-        else
-            g_string_append(names, "(input arg)");
+            g_string_append_c(g_string_append(names, input->shown), '"');
     }
-    words_add(bindings_of(context),
-              arena_format(context->arena, "# \"%s\" - \"%s\", inputs: [%s], %s",
-                           target->call.triple, tool, names->str, outputs));
+    words_add(lines, arena_format(context->arena, "# \"%s\" - \"%s\", inputs: [%s], %s",
+                                  target->call.triple, tool, names->str, outputs));
 }
 
 static const char *describe_output(PlanContext *context, const char *name)

@@ -11,6 +11,11 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_ARG(arg, call)                                                                    \
     for (const gantry_arg *const *arg##_at = (call)->args, *arg; (arg = *arg##_at); arg##_at++)
+/* The same for those with one of these names. Most commands have none, and are then not walked. */
+#define FOR_EACH_NAMED(arg, call, ...)                                                             \
+    if ((call)->core->last_arg((call), GANTRY_NAMES(__VA_ARGS__)))                                 \
+        FOR_EACH_ARG (arg, call)                                                                   \
+            if (is_one_of(arg->name, GANTRY_NAMES(__VA_ARGS__)))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool equal(const char *left, const char *right)
@@ -37,7 +42,8 @@ const char *first_with(const gantry_call *call, const char *const *folders, cons
 const char *find_in(const gantry_call *call, const char *const *folders, const char *name);
 /* The path in a folder that matches a pattern and is last in the order of versions, or NULL. */
 const char *newest_match(const gantry_call *call, const char *folder, const char *pattern);
-bool file_mentions(const gantry_call *call, const char *path, const char *text);
+/* False also if there is no such file or the folder is NULL. */
+bool file_mentions(const gantry_call *call, const char *folder, const char *name, const char *text);
 /* The number that follows the text where the file first has it, or 0. */
 int number_in_file(const char *path, const char *text);
 /* The folder above the one that holds a program, once links are followed, or NULL. */
@@ -68,6 +74,8 @@ bool compiler_gives_lld_mllvm(const gantry_call *call);
 gantry_lto compiler_lto_mode(const gantry_call *call, const gantry_lto *asked);
 
 /* target_id.c */
+/* A toolchain that extends this one may call its slots with a processor of another kind. */
+bool is_gpu_name(const char *processor);
 bool target_has_wave64(const gantry_call *call);
 /* Whether single-precision denormals are slow there, so that they are flushed by default. */
 bool target_has_slow_denormals(const gantry_call *call);

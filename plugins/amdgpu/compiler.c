@@ -5,8 +5,11 @@
 #include <stdlib.h>
 
 #define DIRECT_COMPILE "--target=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-nogpulib"
+/* A link for the device alone is asked about, since clang looks for many more files for a host's,
+ * and each use of the stored answer checks them all again. */
 #define HIP_LINK                                                                                   \
-    "--offload-arch=gfx900", "-fgpu-rdc", "-nogpuinc", "-nogpulib", "--no-offload-new-driver"
+    "--offload-arch=gfx900", "--offload-device-only", "--no-gpu-bundle-output", "-nogpuinc",       \
+        "-nogpulib", "--no-offload-new-driver"
 #define INTERNALIZE "-plugin-opt=-amdgpu-internalize-symbols"
 #define MLLVM_MARK "-mark"
 
@@ -59,7 +62,7 @@ int compiler_code_object_version(const gantry_call *call)
     const char *found = strstr(ask(call, GANTRY_NAMES(DIRECT_COMPILE, "-S", "-emit-llvm", "-o", "-",
                                                       "-x", "c", "/dev/null")),
                                flag);
-    /* A clang with no AMDGPU back end still compiles for SPIR-V. */
+    /* This is no error, since a toolchain that extends this one may need no AMDGPU back end. */
     return found ? (int)strtol(found + strlen(flag), NULL, 10) / 100 : LOWEST_DEFAULT_CODE_OBJECT;
 }
 
@@ -82,13 +85,18 @@ static const char *const *printed_words(const gantry_call *call, gantry_lto lto,
 {
     const gantry_services *core = call->core;
     const char *mode = lto == GANTRY_LTO_THIN ? "-foffload-lto=thin" : "-fno-offload-lto";
+    /* Every compile and link asks for these, so they are split once for the build. */
+    const char *const **kept = (const char *const **)core->memory(
+        call, core->format(call, "amdgpu: %s %s", mode, start), sizeof *kept);
+    if (*kept)
+        return *kept;
     const char *commands = ask(
         call, GANTRY_NAMES("-###", HIP_LINK, mode, "-mllvm", MLLVM_MARK, "-x", "hip", "/dev/null"));
     const char *line = strstr(commands, start) ?: otherwise;
     gantry_list *words = core->new_list(call);
     core->split(call, "clang's commands",
                 core->format(call, "%.*s", (int)strcspn(line, "\n"), line), words);
-    return core->items(words);
+    return *kept = core->items(words);
 }
 
 const char *compiler_resource_folder(const gantry_call *call)
@@ -100,13 +108,7 @@ const char *compiler_resource_folder(const gantry_call *call)
 /* A clang that prints no lld command is taken to pass what all known ones from 19 on pass. */
 static const char *const *lld_words(const gantry_call *call, gantry_lto lto)
 {
-    /* Every link asks for these, so they are split once for the build. */
-    const char *const **words = (const char *const **)call->core->memory(
-        call, lto == GANTRY_LTO_THIN ? "amdgpu: lld, thin" : "amdgpu: lld", sizeof *words);
-    if (!*words)
-        *words =
-            printed_words(call, lto, "\"elf64_amdgpu\"", INTERNALIZE " -plugin-opt=" MLLVM_MARK);
-    return *words;
+    return printed_words(call, lto, "\"elf64_amdgpu\"", INTERNALIZE " -plugin-opt=" MLLVM_MARK);
 }
 
 const char *compiler_lld_option(const gantry_call *call, const char *prefix)

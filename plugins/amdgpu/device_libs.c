@@ -84,10 +84,10 @@ static void add_controls(const gantry_call *call, gantry_list *list)
 bool sanitizes_addresses(const gantry_call *call)
 {
     bool wanted = false;
-    FOR_EACH_ARG (arg, call) {
-        bool on = equal(arg->name, "-fsanitize="), off = equal(arg->name, "-fno-sanitize=");
-        const char *names = on || off ? call->core->format(call, ",%s,", arg->value) : "";
-        if (strstr(names, ",address,") || (off && strstr(names, ",all,")))
+    FOR_EACH_NAMED (arg, call, "-fsanitize=", "-fno-sanitize=") {
+        bool on = equal(arg->name, "-fsanitize=");
+        const char *names = call->core->format(call, ",%s,", arg->value);
+        if (strstr(names, ",address,") || (!on && strstr(names, ",all,")))
             wanted = on;
     }
     return wanted && call->core->flag(call, "--offloadlib", "-nogpulib", true) &&
@@ -108,9 +108,8 @@ void device_libs_list(const gantry_call *call, const char *language, gantry_list
         return;
     }
     if (has_arg(call, "--hip-device-lib=")) {
-        FOR_EACH_ARG (arg, call)
-            if (equal(arg->name, "--hip-device-lib="))
-                add(call, internal, arg->value, "give its folder with --rocm-device-lib-path=");
+        FOR_EACH_NAMED (arg, call, "--hip-device-lib=")
+            add(call, internal, arg->value, "give its folder with --rocm-device-lib-path=");
         return;
     }
     bool sanitized = sanitizes_addresses(call);

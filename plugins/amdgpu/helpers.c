@@ -71,13 +71,16 @@ int number_in_file(const char *path, const char *text)
 }
 
 /* Every target asks the same questions, so each answer is kept. */
-bool file_mentions(const gantry_call *call, const char *path, const char *text)
+bool file_mentions(const gantry_call *call, const char *folder, const char *name, const char *text)
 {
     enum { UNKNOWN, NO, YES };
-    const char *key = call->core->format(call, "amdgpu: %s in %s", text, path);
+    const char *key = call->core->format(call, "amdgpu: %s in %s/%s", text, folder ?: "", name);
     int *answer = call->core->memory(call, key, sizeof *answer);
-    if (*answer == UNKNOWN)
-        *answer = search_file(path, text, (char[AFTER_BYTES]){0}) ? YES : NO;
+    if (*answer == UNKNOWN && folder)
+        *answer = search_file(call->core->format(call, "%s/%s", folder, name), text,
+                              (char[AFTER_BYTES]){0})
+                      ? YES
+                      : NO;
     return *answer == YES;
 }
 

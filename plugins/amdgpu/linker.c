@@ -45,9 +45,8 @@ static void add_back_end_options(const gantry_call *call, gantry_list *command)
 {
     for (size_t i = 0; i < COUNT(back_end_options); i++) {
         const BackEndOption *row = &back_end_options[i];
-        const gantry_arg *arg =
-            call->core->last_arg(call, GANTRY_NAMES(row->option, row->opposite));
-        if (arg && equal(arg->name, row->option))
+        const gantry_arg *arg = call->core->last_arg(call, GANTRY_NAMES(row->option));
+        if (arg && arg == call->core->last_arg(call, GANTRY_NAMES(row->option, row->opposite)))
             call->core->add_format(command, "%s%s", row->for_linker, arg->value);
     }
 }
@@ -78,13 +77,12 @@ static void add_features(const gantry_call *call, gantry_list *command)
         core->add(features, "+wavefrontsize64");
     if (core->flag(call, "-mamdgpu-precise-memory-op", "-mno-amdgpu-precise-memory-op", false))
         core->add(features, "+precise-memory");
-    for (const char *const *name = GANTRY_NAMES("cumode", "tgsplit"); *name; name++) {
-        const char *on = core->format(call, "-m%s", *name);
-        const gantry_arg *arg =
-            core->last_arg(call, GANTRY_NAMES(on, core->format(call, "-mno-%s", *name)));
-        if (arg)
-            core->add_format(features, "%c%s", equal(arg->name, on) ? '+' : '-', *name);
-    }
+    for (const char *const *on =
+             GANTRY_NAMES("-mcumode", "-mno-cumode", "-mtgsplit", "-mno-tgsplit");
+         *on; on += 2)
+        if (core->last_arg(call, GANTRY_NAMES(on[0], on[1])))
+            core->add_format(features, "%c%s", core->flag(call, on[0], on[1], false) ? '+' : '-',
+                             *on + strlen("-m"));
     if (*core->items(features))
         core->add_format(command, "-plugin-opt=-mattr=%s", join(call, ",", core->items(features)));
 }
@@ -99,26 +97,25 @@ static void add_code_generation(const gantry_call *call, gantry_list *command)
     add_optimisation(call, command);
     add_back_end_options(call, command);
     add_features(call, command);
-    FOR_EACH_ARG (arg, call)
-        if ((equal(arg->name, "-mllvm") || equal(arg->name, "-mllvm=")) &&
-            (call->model == GANTRY_MODEL_DIRECT || compiler_gives_lld_mllvm(call)))
+    FOR_EACH_NAMED (arg, call, "-mllvm", "-mllvm=")
+        if (call->model == GANTRY_MODEL_DIRECT || compiler_gives_lld_mllvm(call))
             core->add_format(command, "-plugin-opt=%s", arg->value);
     if (core->last_arg(call, GANTRY_NAMES("-save-temps", "-save-temps=")))
         core->add(command, "-save-temps");
 }
 
-static void add_linker_arg(const gantry_call *call, const gantry_arg *arg, gantry_list *command)
+static void add_linker_args(const gantry_call *call, gantry_list *command)
 {
     const gantry_services *core = call->core;
-    if (equal(arg->name, "-Xoffload-linker") || equal(arg->name, "-Xlinker")) {
-        const char *word = arg->words[1];
-        bool for_llvm = starts_with(word, "-mllvm=");
-        core->add(command,
-                  for_llvm ? core->format(call, "-plugin-opt=%s", strchr(word, '=') + 1) : word);
-    } else if (equal(arg->name, "-l") || equal(arg->name, "-L")) {
-        core->add_format(command, "%s%s", arg->name, arg->value);
-    } else if (equal(arg->name, "-Wl,")) {
-        add_parts(call, arg->value, ",", command);
+    FOR_EACH_NAMED (arg, call, "-l", "-L", "-Wl,", "-Xlinker", "-Xoffload-linker") {
+        if (equal(arg->name, "-l") || equal(arg->name, "-L"))
+            core->add_format(command, "%s%s", arg->name, arg->value);
+        else if (equal(arg->name, "-Wl,"))
+            add_parts(call, arg->value, ",", command);
+        else if (starts_with(arg->words[1], "-mllvm="))
+            core->add_format(command, "-plugin-opt=%s", strchr(arg->words[1], '=') + 1);
+        else
+            core->add(command, arg->words[1]);
     }
 }
 
@@ -144,8 +141,7 @@ static void build_link(const gantry_call *call, const gantry_step *step)
     add_code_generation(call, command);
     /* A kernel in a static library may be used only by host code, which this link does not see. */
     core->add(command, "--whole-archive");
-    FOR_EACH_ARG (arg, call)
-        add_linker_arg(call, arg, command);
+    add_linker_args(call, command);
     add_files(call, step, command);
     core->add(command, "--no-whole-archive");
 }
@@ -160,8 +156,7 @@ static void build_direct_link(const gantry_call *call, const gantry_step *step)
         compiler_add_thin_lto_options(call, command);
     add_code_generation(call, command);
     add_files(call, step, command);
-    FOR_EACH_ARG (arg, call)
-        add_linker_arg(call, arg, command);
+    add_linker_args(call, command);
     if (has_arg(call, "-stdlib"))
         core->add_all(command, GANTRY_NAMES("-lc", "-lm"));
 }

@@ -28,24 +28,23 @@ struct Mismatch {
     bool (*unless)(const gantry_call *call, const Mismatch *row);
 };
 
-/* Clang 22 removed the macro, and no clang predefines it when it compiles for SPIR-V. */
+/* Clang 22 removed the macro, and earlier ones predefine it only for a GPU. */
 static bool clang_defines_it(const gantry_call *call, const Mismatch *row)
 {
     return call->core->compiler_major(call) < 22 &&
-           (!*call->processor || starts_with(call->processor, "gfx")) &&
+           (!*call->processor || is_gpu_name(call->processor)) &&
            compiler_defines(call, row->mention);
 }
 
 static bool clang_declares_it(const gantry_call *call, const Mismatch *row)
 {
-    const char *header =
-        file_in(call, compiler_resource_folder(call), "include/__clang_hip_libdevice_declares.h");
-    return header && file_mentions(call, header, row->mention);
+    return file_mentions(call, compiler_resource_folder(call),
+                         "include/__clang_hip_libdevice_declares.h", row->mention);
 }
 
 static bool has_maybe_undef(const gantry_call *call, const Mismatch *row)
 {
-    return file_mentions(call, file_in(call, rocm_find(call)->hip_root, row->file), "maybe_undef");
+    return file_mentions(call, rocm_find(call)->hip_root, row->file, "maybe_undef");
 }
 
 #define DETAIL "include/hip/amd_detail/"
@@ -74,10 +73,9 @@ static bool applies(const gantry_call *call, const Mismatch *mismatch)
     const char *folder = is_bitcode ? rocm->bitcode_folder : rocm->hip_root;
     if (!folder || (!is_bitcode && call->model != GANTRY_MODEL_HIP))
         return false;
-    const char *path = file_in(call, folder, mismatch->file);
     if (!mismatch->mention)
-        return !path;
-    return path && file_mentions(call, path, mismatch->mention) &&
+        return !file_in(call, folder, mismatch->file);
+    return file_mentions(call, folder, mismatch->file, mismatch->mention) &&
            !(mismatch->unless && mismatch->unless(call, mismatch));
 }
 

@@ -35,9 +35,8 @@ static void drop_unwanted_sanitizers(const gantry_call *call)
 {
     if (call->core->flag(call, "-fgpu-sanitize", "-fno-gpu-sanitize", true))
         return;
-    FOR_EACH_ARG (arg, call)
-        if (equal(arg->name, "-fsanitize=") || equal(arg->name, "-fno-gpu-sanitize"))
-            call->core->drop_arg(call, arg);
+    FOR_EACH_NAMED (arg, call, "-fsanitize=", "-fno-gpu-sanitize")
+        call->core->drop_arg(call, arg);
 }
 
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
@@ -71,9 +70,8 @@ static bool user_gives_runtime(const gantry_call *call)
 {
     gantry_list *folders = call->core->new_list(call);
     add_parts(call, getenv("LIBRARY_PATH") ?: "", ":", folders);
-    FOR_EACH_ARG (arg, call)
-        if (equal(arg->name, "-L"))
-            call->core->add(folders, arg->value);
+    FOR_EACH_NAMED (arg, call, "-L")
+        call->core->add(folders, arg->value);
     return find_in(call, call->core->items(folders), "libamdhip64.so");
 }
 

@@ -130,9 +130,8 @@ static void find_hip(const gantry_call *call, const char *const *roots, Rocm *ro
 
 static void add_given_bitcode_folders(const gantry_call *call, gantry_list *folders)
 {
-    FOR_EACH_ARG (arg, call)
-        if (equal(arg->name, "--rocm-device-lib-path="))
-            call->core->add(folders, arg->value);
+    FOR_EACH_NAMED (arg, call, "--rocm-device-lib-path=")
+        call->core->add(folders, arg->value);
     add_parts(call, getenv("HIP_DEVICE_LIB_PATH") ?: "", ":", folders);
 }
 
@@ -161,18 +160,18 @@ static void add_usual_bitcode_folders(const gantry_call *call, const char *const
 const Rocm *rocm_find(const gantry_call *call)
 {
     const gantry_services *core = call->core;
-    gantry_list *folders = core->new_list(call);
-    add_given_bitcode_folders(call, folders);
     /* The result is kept under the options that decide it, since -Xarch_ can give each target
      * different ones. */
-    const char *key =
-        core->format(call, "amdgpu: %s|%s|%s", core->value(call, "--rocm-path=") ?: "",
-                     core->value(call, "--hip-path=") ?: "", join(call, "|", core->items(folders)));
+    const char *key = "amdgpu: ROCm";
+    FOR_EACH_NAMED (arg, call, "--rocm-path=", "--hip-path=", "--rocm-device-lib-path=")
+        key = core->format(call, "%s %s%s", key, arg->name, arg->value);
     Rocm *rocm = core->memory(call, key, sizeof *rocm);
     if (rocm->hip_places)
         return rocm;
     const char *const *roots = list_roots(call);
     find_hip(call, roots, rocm);
+    gantry_list *folders = core->new_list(call);
+    add_given_bitcode_folders(call, folders);
     if (!*core->items(folders))
         add_usual_bitcode_folders(call, roots, folders);
     rocm->bitcode_places = core->items(folders);

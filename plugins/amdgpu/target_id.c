@@ -21,11 +21,15 @@ static const char *const nicknames[][2] = {
 /* In canonical order. */
 static const char *const features[] = {"sramecc", "xnack"};
 
-/* 9 for gfx90a and gfx9-4-generic, 10 for gfx1030, and 0 for what is no GPU, such as amdgcnspirv.
- */
+bool is_gpu_name(const char *processor)
+{
+    return starts_with(processor, "gfx");
+}
+
+/* 9 for gfx90a and gfx9-4-generic, 10 for gfx1030, and 0 for a name that is no GPU's. */
 static int generation(const char *processor)
 {
-    if (!starts_with(processor, "gfx"))
+    if (!is_gpu_name(processor))
         return 0;
     const char *digits = processor + strlen("gfx");
     if (strchr(digits, '-'))
@@ -79,8 +83,7 @@ const char *target_id_parse(const gantry_call *call, const char *text)
     for (size_t i = 0; i < COUNT(nicknames); i++)
         if (equal(nicknames[i][0], processor))
             processor = nicknames[i][1];
-    if (!starts_with(processor, "gfx") ||
-        !is_one_of(processor, call->core->processors(call, TRIPLE)))
+    if (!is_gpu_name(processor) || !is_one_of(processor, call->core->processors(call, TRIPLE)))
         return NULL;
     char signs[COUNT(features)] = {0};
     for (const char *colon = strchr(text, ':'); colon; colon = strchr(colon + 1, ':'))
@@ -96,7 +99,7 @@ const char *target_id_parse(const gantry_call *call, const char *text)
 void target_id_list(const gantry_call *call, gantry_list *archs)
 {
     for (const char *const *name = call->core->processors(call, TRIPLE); *name; name++)
-        if (starts_with(*name, "gfx"))
+        if (is_gpu_name(*name))
             call->core->add(archs, *name);
 }
 

@@ -85,16 +85,19 @@ static void add_user_words(const gantry_call *call, bool with_archs, gantry_list
     }
 }
 
-static void add_archs(const gantry_call *call, gantry_list *words)
+/* The variable also counts for a link of objects, since it decides whose runtime they get. */
+static void add_archs(const gantry_call *call, Inputs inputs, gantry_list *words)
 {
     const gantry_services *core = call->core;
     const char *listed = getenv("HCC_AMDGPU_TARGET");
-    if (has_arg(call, "--offload-arch="))
+    if (has_arg(call, "--offload-arch=") || !(inputs.any_hip || inputs.links))
         return;
     if (listed && *listed) {
         core->add_format(words, "--offload-arch=%s", listed);
         return;
     }
+    if (!inputs.any_hip)
+        return;
     /* If there is no GPU, nothing is added and the toolchain's default arch is used. */
     for (const char *const *arch = target_id_probe(call); *arch; arch++)
         core->add_format(words, "--offload-arch=%s", *arch);
@@ -137,8 +140,7 @@ void hipcc_rewrite(const gantry_call *call, gantry_list *words, gantry_list *ban
     if (inputs.any_plain)
         add_plain_words(call, words);
     add_user_words(call, !inputs.any_plain || inputs.any_hip || inputs.links, words);
-    if (inputs.any_hip)
-        add_archs(call, words);
+    add_archs(call, inputs, words);
     if (inputs.links)
         core->add(words, "--hip-link");
     if (inputs.any_hip || inputs.any_plain)

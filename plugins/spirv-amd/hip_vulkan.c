@@ -36,6 +36,19 @@ static void add_warp_size(const gantry_call *call, gantry_list *args)
                         GANTRY_NAMES("-U__AMDGCN_WAVEFRONT_SIZE", "-D__AMDGCN_WAVEFRONT_SIZE=32"));
 }
 
+/* Nothing would bring a kernel's counters to the host, so only the host's code is measured. */
+static void drop_coverage(const gantry_call *call)
+{
+    static const char *const names[] = {
+        "--coverage",         "-fprofile-arcs",     "-ftest-coverage", "-fprofile-instr-generate",
+        "-fprofile-generate", "-fcoverage-mapping", "-fcoverage-mcdc",
+    };
+    for (const gantry_arg *const *at = call->args; *at; at++)
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+            if (strncmp((*at)->name, names[i], strlen(names[i])) == 0)
+                call->core->drop_arg(call, *at);
+}
+
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
     spirv_add_hip_args(call, hip_vulkan_toolchain.name, args);
@@ -44,6 +57,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     base(call)->translate_args(&as_amd, language, args);
     add_warp_size(call, args);
     call->core->add(args, KEEP_BLOCK_NAMES);
+    drop_coverage(call);
 }
 
 static void host_args(const gantry_call *call, gantry_list *args)
@@ -84,15 +98,21 @@ static void add_hip_version(const gantry_call *call, gantry_list *args)
         call->core->add(args, "-Wl,--wrap=hipPointerGetAttributes");
 }
 
+static bool is_amd_runtime(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strncmp(slash ? slash + 1 : path, AMD_RUNTIME, strlen(AMD_RUNTIME)) == 0;
+}
+
 /* Build systems name AMD's runtime themselves, as CMake's hip::host does. It would come before ours
  * and take every call. */
 static void drop_amd_runtime(const gantry_call *call)
 {
     for (const gantry_arg *const *at = call->args; *at; at++) {
-        const char *value = (*at)->value, *slash = strrchr(value, '/');
-        if (*(*at)->name
-                ? strcmp((*at)->name, "-l") == 0 && strcmp(value, "amdhip64") == 0
-                : strncmp(slash ? slash + 1 : value, AMD_RUNTIME, strlen(AMD_RUNTIME)) == 0)
+        const char *name = (*at)->name, *value = (*at)->value;
+        if (strcmp(name, "-l") == 0
+                ? strcmp(value, "amdhip64") == 0 || (*value == ':' && is_amd_runtime(value + 1))
+                : !*name && is_amd_runtime(value))
             call->core->drop_arg(call, *at);
     }
 }
@@ -117,6 +137,19 @@ static const char *find_compiler(const gantry_call *call)
 static void known_archs(const gantry_call *call, gantry_list *archs)
 {
     call->core->add(archs, "vulkan");
+}
+
+/* Some builds name an AMD arch whatever their user asks for, and do so after the user's flags. So
+ * --force-vulkan becomes the last word on archs. A build gives it to its plain C++ sources too. */
+static void rewrite_words(const gantry_call *call, const char *const *given,
+                          const char *const *only, gantry_list *words, gantry_list *lines)
+{
+    (void)lines;
+    for (; *given; given++)
+        if (strcmp(*given, only[0]) != 0)
+            call->core->add(words, *given);
+    call->core->add_all(words, GANTRY_NAMES("--start-no-unused-arguments", "--no-offload-arch=all",
+                                            "--offload-arch=vulkan", "--end-no-unused-arguments"));
 }
 
 static void describe(const gantry_call *call, gantry_report report, gantry_list *lines)
@@ -146,4 +179,5 @@ const gantry_toolchain hip_vulkan_toolchain = {
     .link_args = link_args,
     .find_compiler = find_compiler,
     .describe = describe,
+    .rewrite_words = rewrite_words,
 };

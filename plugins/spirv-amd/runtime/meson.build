@@ -25,6 +25,7 @@ if not parts['vulkan-runtime']
 endif
 
 runtime_sources = files(
+  'hip/advice.c',
   'hip/backlog.c',
   'hip/capture.c',
   'hip/channel.c',
@@ -40,8 +41,11 @@ runtime_sources = files(
   'hip/loader_lock.c',
   'hip/memory.c',
   'hip/module.c',
+  'hip/nodes.c',
   'hip/operation.c',
+  'hip/per_thread.c',
   'hip/pipeline.c',
+  'hip/pools.c',
   'hip/process.c',
   'hip/properties.c',
   'hip/queue.c',
@@ -69,4 +73,13 @@ runtime_library = shared_library(
   dependencies: runtime_dependency,
   install: true,
   install_dir: spirv_amd_dir / 'runtime',
+)
+
+# For a link that Gantry does not run.
+import('pkgconfig').generate(
+  name: 'gantry-hip',
+  description: 'HIP on Vulkan: the runtime for programs built with --offload-arch=vulkan',
+  variables: {'runtimedir': '${prefix}' / spirv_amd_dir / 'runtime'},
+  extra_cflags: '-D__HIP_PLATFORM_AMD__',
+  libraries: ['-L${runtimedir}', '-Wl,-rpath,${runtimedir}', '-lgantry-hip'],
 )

@@ -21,9 +21,9 @@
 // RUN: not %hip -I %S/Inputs -c main.hip 2>&1 | FileCheck %s --check-prefix=UNDEFINED
 // UNDEFINED: error: {{.*}}scale
 
-// RUN: not %hip graph.hip 2>&1 | FileCheck %s --check-prefix=MISSING
-// MISSING: undefined {{.*}}hipGraphCreate
-// RUN: not %hip --offload-arch=gfx90a graph.hip 2>&1 | FileCheck %s --check-prefix=MIXED
+// RUN: not %hip missing.hip 2>&1 | FileCheck %s --check-prefix=MISSING
+// MISSING: undefined {{.*}}hipIpcCloseMemHandle
+// RUN: not %hip --offload-arch=gfx90a missing.hip 2>&1 | FileCheck %s --check-prefix=MIXED
 // MIXED: error: {{.*}}runtime
 
 //--- library.hip
@@ -97,10 +97,9 @@ int main(int, char **argv)
     }
 }
 
-//--- graph.hip
+//--- missing.hip
 #include <hip/hip_runtime.h>
 int main()
 {
-    hipGraph_t graph;
-    return hipGraphCreate(&graph, 0);
+    return hipIpcCloseMemHandle(nullptr);
 }

@@ -22,6 +22,9 @@ RUNTIME_EXPORT hipError_t hipChooseDevice(int *device, const hipDeviceProp_t *pr
 
 /* What HIP 5.2 lacks. */
 RUNTIME_EXPORT hipError_t hipDeviceSetLimit(enum hipLimit_t limit, size_t value);
+RUNTIME_EXPORT hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t *device);
+RUNTIME_EXPORT hipError_t hipGraphDebugDotPrint(hipGraph_t graph, const char *path,
+                                                unsigned int flags);
 /* NOLINTEND(readability-redundant-declaration) */
 #define STREAM_LEGACY ((hipStream_t)1)
 #define COPY_DEVICE_TO_DEVICE_NO_CU 1024

@@ -1,13 +1,12 @@
-/* Stream capture. The order in which work was captured respects every dependency between the
- * streams, so a capture is a list. Dependencies are followed only to find a fork that was never
- * joined. What a capture forbids, and the codes for it, are those of ROCm's runtime. */
+/* Stream capture, which adds a node to a graph for each piece of work. What a capture forbids, and
+ * the codes for it, are those of ROCm's runtime. */
 #include "runtime.h"
 
 /* It is reference-counted. After the capture has ended, a stream or an event that was in it drops
  * its reference at the next capture_of. */
 struct Capture {
-    GArray *operations; /* NULL once it has ended */
-    GByteArray *has_successor;
+    Graph *graph;           /* NULL once it has ended */
+    GHashTable *loose_ends; /* the nodes that nothing follows yet */
     const CapturePlace *origin;
     GThread *thread;
     hipStreamCaptureMode mode;
@@ -24,12 +23,12 @@ static bool is_mode(hipStreamCaptureMode mode)
 void capture_leave(CapturePlace *place)
 {
     g_clear_pointer(&place->capture, g_rc_box_release);
-    g_clear_pointer(&place->last_operations, g_hash_table_unref);
+    g_clear_pointer(&place->last_nodes, g_hash_table_unref);
 }
 
 Capture *capture_of(CapturePlace *place)
 {
-    if (place->capture && !place->capture->operations)
+    if (place->capture && !place->capture->graph)
         capture_leave(place);
     return place->capture;
 }
@@ -42,8 +41,8 @@ static void enter(CapturePlace *place, Capture *capture)
 void capture_end(void *data)
 {
     Capture *capture = data;
-    g_clear_pointer(&capture->operations, g_array_unref);
-    g_byte_array_unref(capture->has_successor);
+    g_clear_pointer(&capture->graph, graph_free);
+    g_hash_table_unref(capture->loose_ends);
     g_rc_box_release(capture);
 }
 
@@ -54,27 +53,30 @@ void capture_abandon(Runtime *runtime, CapturePlace *place)
     capture_leave(place);
 }
 
-static void take_last_operations(CapturePlace *place)
+/* Makes `follower` depend on the nodes that come directly before the place. It may be NULL. */
+static void take_last_nodes(CapturePlace *place, Node *follower)
 {
     GHashTableIter last;
-    g_hash_table_iter_init(&last, place->last_operations);
-    for (void *index; g_hash_table_iter_next(&last, &index, NULL); g_hash_table_iter_remove(&last))
-        place->capture->has_successor->data[GPOINTER_TO_UINT(index)] = true;
+    g_hash_table_iter_init(&last, place->last_nodes);
+    for (void *node; g_hash_table_iter_next(&last, &node, NULL); g_hash_table_iter_remove(&last)) {
+        g_hash_table_remove(place->capture->loose_ends, node);
+        if (follower)
+            g_ptr_array_add(follower->dependencies, node);
+    }
 }
 
 hipError_t capture_add(CapturePlace *place, const Operation *operation)
 {
     Capture *capture = place->capture;
     REQUIRE(!capture->is_invalidated, hipErrorStreamCaptureInvalidated);
-    if (operation->kind == OPERATION_FREE || operation->host.callback)
+    if (operation->host.callback)
         return capture_refuse(place, hipErrorStreamCaptureUnsupported);
-    take_last_operations(place);
-    g_hash_table_add(place->last_operations, GUINT_TO_POINTER(capture->operations->len));
-    Operation copy = operation_copy(operation);
-    copy.blocks_caller = false;
-    copy.is_in_graph = true;
-    g_array_append_val(capture->operations, copy);
-    g_byte_array_append(capture->has_successor, &(guint8){false}, 1);
+    g_autoptr(GArray) operations = graph_new_operations();
+    graph_append_operation(operations, operation);
+    Node *node = graph_add_node(capture->graph, operations);
+    take_last_nodes(place, node);
+    g_hash_table_add(place->last_nodes, node);
+    g_hash_table_add(capture->loose_ends, node);
     return hipSuccess;
 }
 
@@ -86,17 +88,18 @@ hipError_t capture_follow(CapturePlace *follower, const CapturePlace *leader)
     if (follower->capture != leader->capture)
         return capture_refuse(follower, hipErrorStreamCaptureMerge);
     GHashTableIter last;
-    g_hash_table_iter_init(&last, leader->last_operations);
-    for (void *index; g_hash_table_iter_next(&last, &index, NULL);)
-        g_hash_table_add(follower->last_operations, index);
+    g_hash_table_iter_init(&last, leader->last_nodes);
+    for (void *node; g_hash_table_iter_next(&last, &node, NULL);)
+        g_hash_table_add(follower->last_nodes, node);
     return hipSuccess;
 }
 
 static hipError_t explain_refusal(hipError_t code)
 {
-    return runtime_explain(code, "a call that cannot be captured has invalidated a stream capture, "
-                                 "which takes only launches, asynchronous copies and fills, host "
-                                 "functions, and records of and stream waits for its own events");
+    return runtime_explain(
+        code, "a call that cannot be captured has invalidated a stream capture, "
+              "which takes only launches, asynchronous copies, fills, allocations and frees, host "
+              "functions, and records of and stream waits for its own events");
 }
 
 hipError_t capture_refuse(CapturePlace *place, hipError_t code)
@@ -136,12 +139,6 @@ hipError_t capture_refuse_unless_relaxed(Runtime *runtime)
     return invalidate(runtime, false, hipErrorStreamCaptureUnsupported);
 }
 
-void capture_forget_module(Runtime *runtime, const Module *module)
-{
-    for (guint i = 0; i < runtime->captures->len; i++)
-        graph_forget_module(((Capture *)runtime->captures->pdata[i])->operations, module);
-}
-
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *mode)
 {
     REQUIRE_VALUE(mode && is_mode(*mode));
@@ -162,8 +159,8 @@ hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode)
     REQUIRE_VALUE(is_mode(mode));
     REQUIRE(!capture_of(&origin->place), hipErrorIllegalState);
     Capture *capture = g_rc_box_new(Capture);
-    *capture =
-        (Capture){graph_new(), g_byte_array_new(), &origin->place, g_thread_self(), .mode = mode};
+    *capture = (Capture){graph_new(), g_hash_table_new(NULL, NULL), &origin->place, g_thread_self(),
+                         .mode = mode};
     g_ptr_array_add(runtime->captures, capture);
     enter(&origin->place, capture);
     return hipSuccess;
@@ -171,15 +168,17 @@ hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode)
 
 static hipError_t make_graph(Runtime *runtime, CapturePlace *origin, hipGraph_t *graph)
 {
-    const Capture *capture = origin->capture;
+    Capture *capture = origin->capture;
     REQUIRE(!capture->is_invalidated, hipErrorStreamCaptureInvalidated);
-    take_last_operations(origin);
-    if (capture->operations->len &&
-        memchr(capture->has_successor->data, false, capture->has_successor->len))
+    take_last_nodes(origin, NULL);
+    if (g_hash_table_size(capture->loose_ends))
         return runtime_explain(hipErrorStreamCaptureUnjoined,
                                "a capture ended before its stream had waited for all the work of "
                                "the streams that joined it");
-    *graph = graph_new_handle(runtime, capture->operations);
+    /* The capture is left with an empty graph, which goes when it ends. */
+    *graph = capture->graph;
+    capture->graph = graph_new();
+    g_hash_table_add(runtime->graphs, *graph);
     return hipSuccess;
 }
 

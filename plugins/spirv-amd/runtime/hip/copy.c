@@ -2,24 +2,28 @@
  * stream; the forms without "Async" then wait for it. */
 #include "runtime.h"
 
-#define BYTES_AS_WORD 0x01010101u
-#define HALVES_AS_WORD 0x00010001u
+const Stream synchronous_streams[2];
 
-/* The forms without "Async" pass this as their stream. It stands for the null stream, and makes the
- * call wait for the transfer. */
-static const Stream synchronous;
-#define SYNCHRONOUS ((hipStream_t) & synchronous)
+uint32_t copy_repeat(uint32_t element, size_t size)
+{
+    return size == 1   ? (uint8_t)element * 0x01010101u
+           : size == 2 ? (uint16_t)element * 0x00010001u
+                       : element;
+}
 
 static hipError_t submit(Operation operation, hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
     if (operation.direction == COPY_DEVICE_TO_DEVICE_NO_CU)
         operation.direction = hipMemcpyDeviceToDevice;
-    if (stream != SYNCHRONOUS)
+    if (stream != SYNCHRONOUS && stream != SYNCHRONOUS_PER_THREAD)
         return operation_submit(runtime, stream, operation);
-    RETURN_IF_FAILED(capture_refuse_in_any_mode(runtime, hipErrorStreamCaptureImplicit));
+    hipStream_t handle = stream == SYNCHRONOUS ? NULL : hipStreamPerThread;
+    RETURN_IF_FAILED(stream_find(runtime, handle, &stream));
+    RETURN_IF_FAILED(handle ? capture_refuse(&stream->place, hipErrorStreamCaptureUnsupported)
+                            : capture_refuse_in_any_mode(runtime, hipErrorStreamCaptureImplicit));
     operation.blocks_caller = true;
-    return operation_submit(runtime, NULL, operation);
+    return operation_submit(runtime, handle, operation);
 }
 
 static hipError_t copy(Region to, Region from, hipExtent extent, hipMemcpyKind kind,
@@ -36,12 +40,13 @@ static hipError_t fill(Region to, uint32_t pattern, hipExtent extent, hipStream_
                   stream);
 }
 
-static hipError_t fill_elements(void *pointer, uint32_t pattern, size_t count, size_t element_size,
+static hipError_t fill_elements(void *pointer, uint32_t element, size_t count, size_t element_size,
                                 hipStream_t stream)
 {
     size_t size = 0;
     REQUIRE_VALUE(g_size_checked_mul(&size, count, element_size));
-    return fill((Region){pointer, size, 0}, pattern, make_hipExtent(size, 1, 1), stream);
+    return fill((Region){pointer, size, 0}, copy_repeat(element, element_size),
+                make_hipExtent(size, 1, 1), stream);
 }
 
 static Region region_at(hipPitchedPtr pitched, hipPos position)
@@ -96,12 +101,22 @@ hipError_t hipMemcpyWithStream(void *dst, const void *src, size_t sizeBytes, hip
                   stream);
 }
 
+hipError_t copy_describe(const hipMemcpy3DParms *parameters, Operation *operation)
+{
+    REQUIRE_VALUE(parameters);
+    REQUIRE(!parameters->srcArray && !parameters->dstArray, hipErrorNotSupported);
+    *operation =
+        (Operation){OPERATION_COPY, .to = region_at(parameters->dstPtr, parameters->dstPos),
+                    .from = region_at(parameters->srcPtr, parameters->srcPos),
+                    .extent = parameters->extent, .direction = parameters->kind};
+    return hipSuccess;
+}
+
 hipError_t hipMemcpy3DAsync(const struct hipMemcpy3DParms *p, hipStream_t stream)
 {
-    REQUIRE_VALUE(p);
-    REQUIRE(!p->srcArray && !p->dstArray, hipErrorNotSupported);
-    return copy(region_at(p->dstPtr, p->dstPos), region_at(p->srcPtr, p->srcPos), p->extent,
-                p->kind, stream);
+    Operation operation;
+    RETURN_IF_FAILED(copy_describe(p, &operation));
+    return submit(operation, stream);
 }
 
 hipError_t hipMemcpy3D(const struct hipMemcpy3DParms *p)
@@ -184,7 +199,7 @@ hipError_t hipMemcpyFromSymbol(void *dst, const void *symbol, size_t sizeBytes, 
 
 hipError_t hipMemsetAsync(void *dst, int value, size_t sizeBytes, hipStream_t stream)
 {
-    return fill_elements(dst, (uint8_t)value * BYTES_AS_WORD, sizeBytes, 1, stream);
+    return fill_elements(dst, value, sizeBytes, 1, stream);
 }
 
 hipError_t hipMemset(void *dst, int value, size_t sizeBytes)
@@ -206,7 +221,7 @@ hipError_t hipMemsetD8(hipDeviceptr_t dest, unsigned char value, size_t count)
 hipError_t hipMemsetD16Async(hipDeviceptr_t dest, unsigned short value, size_t count,
                              hipStream_t stream)
 {
-    return fill_elements(dest, value * HALVES_AS_WORD, count, sizeof value, stream);
+    return fill_elements(dest, value, count, sizeof value, stream);
 }
 
 hipError_t hipMemsetD16(hipDeviceptr_t dest, unsigned short value, size_t count)
@@ -227,8 +242,7 @@ hipError_t hipMemsetD32(hipDeviceptr_t dest, int value, size_t count)
 hipError_t hipMemset3DAsync(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent,
                             hipStream_t stream)
 {
-    return fill(region_at(pitchedDevPtr, (hipPos){0}), (uint8_t)value * BYTES_AS_WORD, extent,
-                stream);
+    return fill(region_at(pitchedDevPtr, (hipPos){0}), copy_repeat(value, 1), extent, stream);
 }
 
 hipError_t hipMemset3D(hipPitchedPtr pitchedDevPtr, int value, hipExtent extent)

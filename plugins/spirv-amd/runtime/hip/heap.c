@@ -153,6 +153,7 @@ void heap_release(Runtime *runtime, Allocation *allocation)
 {
     Heap *heap = &runtime->heap;
     g_tree_remove(heap->allocations, allocation);
+    pools_forget(allocation);
     heap->exposed_count -= allocation->exposed;
     if (allocation->kind == MEMORY_DEVICE)
         heap->device_bytes -= allocation->size;
@@ -164,6 +165,13 @@ void heap_release(Runtime *runtime, Allocation *allocation)
         pool_give_back(&heap->pool, &runtime->device, *allocation->range);
     g_free(allocation->range);
     g_free(allocation);
+}
+
+void heap_free(Runtime *runtime, Allocation *allocation)
+{
+    allocation->is_freed = true;
+    if (!allocation->holders)
+        heap_release(runtime, allocation);
 }
 
 static gboolean list_program_memory(void *key G_GNUC_UNUSED, void *allocation, void *list)

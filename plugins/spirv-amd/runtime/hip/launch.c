@@ -143,43 +143,67 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
     return hipSuccess;
 }
 
-/* The arguments come as an array of pointers to them, or else already packed. */
-static hipError_t launch(Runtime *runtime, Kernel *kernel, Configuration configuration,
-                         void **values, const void *packed, size_t packed_size)
+static hipError_t copy_packed(const Kernel *kernel, void **extra, char *arguments, bool *is_packed)
 {
-    RETURN_IF_FAILED(
-        check_shape(&runtime->device, kernel, configuration.grid, configuration.block));
-    char arguments[HIP_MAX_ARGUMENT_BYTES];
-    REQUIRE(kernel->argument_bytes <= sizeof arguments, hipErrorInvalidImage);
-    memset(arguments, 0, kernel->argument_bytes);
+    const void *packed = NULL;
+    size_t packed_size = 0;
+    for (; extra && *extra != HIP_LAUNCH_PARAM_END; extra += 2) {
+        REQUIRE_VALUE(extra[1]);
+        if (*extra == HIP_LAUNCH_PARAM_BUFFER_POINTER)
+            packed = extra[1];
+        else if (*extra == HIP_LAUNCH_PARAM_BUFFER_SIZE)
+            packed_size = *(size_t *)extra[1];
+        else
+            return runtime_fail(hipErrorInvalidValue);
+    }
     if (packed)
         memcpy(arguments, packed, MIN(packed_size, kernel->argument_bytes));
-    for (gsize i = 0; !packed && i < kernel->argument_count; i++) {
+    *is_packed = packed;
+    return hipSuccess;
+}
+
+hipError_t launch_prepare(Runtime *runtime, const Launch *launch,
+                          char arguments[HIP_MAX_ARGUMENT_BYTES], Operation *operation)
+{
+    Kernel *kernel = launch->kernel;
+    RETURN_IF_FAILED(check_shape(&runtime->device, kernel, launch->grid, launch->block));
+    REQUIRE(kernel->argument_bytes <= HIP_MAX_ARGUMENT_BYTES, hipErrorInvalidImage);
+    memset(arguments, 0, kernel->argument_bytes);
+    bool is_packed = false;
+    RETURN_IF_FAILED(copy_packed(kernel, launch->extra, arguments, &is_packed));
+    for (gsize i = 0; !is_packed && i < kernel->argument_count; i++) {
         HipArgument argument = kernel->arguments[i];
         if (argument.hidden_offset != HIP_NOT_HIDDEN)
             break;
-        REQUIRE_VALUE(values && values[i]);
-        memcpy(arguments + argument.offset, values[i], argument.size);
+        REQUIRE_VALUE(launch->values && launch->values[i]);
+        memcpy(arguments + argument.offset, launch->values[i], argument.size);
     }
     if (!runtime->device.shares_addresses)
         RETURN_IF_FAILED(translate_pointers(runtime, kernel, arguments));
 
     RETURN_IF_FAILED(runtime_fail(runtime->fault));
-    Operation operation = {OPERATION_DISPATCH, .dispatch = {kernel, .grid = configuration.grid,
-                                                            .arguments = arguments}};
-    RETURN_IF_FAILED(pipeline_get(runtime, kernel, configuration.block, configuration.shared_bytes,
-                                  &operation.dispatch.pipeline));
-    return operation_submit(runtime, configuration.stream, operation);
+    *operation = (Operation){OPERATION_DISPATCH,
+                             .dispatch = {kernel, .grid = launch->grid, .arguments = arguments}};
+    return pipeline_get(runtime, kernel, launch->block, launch->shared_bytes,
+                        &operation->dispatch.pipeline);
+}
+
+static hipError_t submit(Runtime *runtime, const Launch *launch, hipStream_t stream)
+{
+    char arguments[HIP_MAX_ARGUMENT_BYTES];
+    Operation operation;
+    RETURN_IF_FAILED(launch_prepare(runtime, launch, arguments, &operation));
+    return operation_submit(runtime, stream, operation);
 }
 
 hipError_t hipLaunchKernel(const void *function_address, dim3 numBlocks, dim3 dimBlocks,
                            void **args, size_t sharedMemBytes, hipStream_t stream)
 {
     RUNTIME_ENTER(runtime);
-    Kernel *kernel;
-    RETURN_IF_FAILED(module_find_kernel(runtime, function_address, &kernel));
-    return launch(runtime, kernel, (Configuration){numBlocks, dimBlocks, sharedMemBytes, stream},
-                  args, NULL, 0);
+    Launch launch = {
+        .grid = numBlocks, .block = dimBlocks, .shared_bytes = sharedMemBytes, .values = args};
+    RETURN_IF_FAILED(module_find_kernel(runtime, function_address, &launch.kernel));
+    return submit(runtime, &launch, stream);
 }
 
 hipError_t hipExtLaunchKernel(const void *function_address, dim3 numBlocks, dim3 dimBlocks,
@@ -201,20 +225,13 @@ hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned int gridDimX, unsigne
 {
     RUNTIME_ENTER(runtime);
     REQUIRE(f, hipErrorInvalidHandle);
-    const void *packed = NULL;
-    size_t packed_size = 0;
-    for (; extra && *extra != HIP_LAUNCH_PARAM_END; extra += 2) {
-        REQUIRE_VALUE(extra[1]);
-        if (*extra == HIP_LAUNCH_PARAM_BUFFER_POINTER)
-            packed = extra[1];
-        else if (*extra == HIP_LAUNCH_PARAM_BUFFER_SIZE)
-            packed_size = *(size_t *)extra[1];
-        else
-            return runtime_fail(hipErrorInvalidValue);
-    }
-    Configuration configuration = {
-        {gridDimX, gridDimY, gridDimZ}, {blockDimX, blockDimY, blockDimZ}, sharedMemBytes, stream};
-    return launch(runtime, f, configuration, kernelParams, packed, packed_size);
+    Launch launch = {f,
+                     {gridDimX, gridDimY, gridDimZ},
+                     {blockDimX, blockDimY, blockDimZ},
+                     sharedMemBytes,
+                     kernelParams,
+                     extra};
+    return submit(runtime, &launch, stream);
 }
 
 hipError_t __hipPushCallConfiguration(dim3 gridDim, dim3 blockDim, size_t sharedMem,

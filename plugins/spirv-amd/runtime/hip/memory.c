@@ -1,20 +1,7 @@
-/* HIP's calls that allocate, free and describe memory. Managed memory is host memory that the
- * device reads in place, so the hints that would move it have only their arguments to check. */
+/* HIP's calls that allocate, free and describe memory. */
 #include "runtime.h"
 
 #define PITCH_ALIGNMENT 256
-
-static hipError_t allocate_locked(Runtime *runtime, void **pointer, size_t size, MemoryKind kind,
-                                  unsigned flags)
-{
-    Allocation *allocation = NULL;
-    if (size) {
-        RETURN_IF_FAILED(heap_allocate(runtime, size, kind, OWNER_PROGRAM, &allocation));
-        allocation->flags = flags;
-    }
-    *pointer = allocation ? allocation->pointer : NULL;
-    return hipSuccess;
-}
 
 static hipError_t allocate(void **pointer, size_t size, MemoryKind kind, unsigned flags)
 {
@@ -22,10 +9,16 @@ static hipError_t allocate(void **pointer, size_t size, MemoryKind kind, unsigne
     *pointer = NULL;
     RUNTIME_ENTER(runtime);
     RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
-    return allocate_locked(runtime, pointer, size, kind, flags);
+    if (!size)
+        return hipSuccess;
+    Allocation *allocation;
+    RETURN_IF_FAILED(heap_allocate(runtime, size, kind, OWNER_PROGRAM, &allocation));
+    allocation->flags = flags;
+    *pointer = allocation->pointer;
+    return hipSuccess;
 }
 
-static hipError_t find_to_release(Runtime *runtime, void *pointer, bool registered,
+hipError_t memory_find_to_release(Runtime *runtime, void *pointer, bool registered,
                                   Allocation **result)
 {
     const Allocation *allocation = *result = heap_find(&runtime->heap, pointer);
@@ -38,8 +31,9 @@ static hipError_t find_to_release(Runtime *runtime, void *pointer, bool register
 hipError_t memory_release(Runtime *runtime, void *pointer, bool registered)
 {
     Allocation *allocation;
-    RETURN_IF_FAILED(find_to_release(runtime, pointer, registered, &allocation));
-    heap_release(runtime, allocation);
+    RETURN_IF_FAILED(memory_find_to_release(runtime, pointer, registered, &allocation));
+    REQUIRE_VALUE(!allocation->is_freed);
+    heap_free(runtime, allocation);
     return hipSuccess;
 }
 
@@ -49,7 +43,7 @@ static hipError_t release(void *pointer, bool registered)
     RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
     if (!pointer && !registered)
         return hipSuccess;
-    RETURN_IF_FAILED(find_to_release(runtime, pointer, registered, &(Allocation *){NULL}));
+    RETURN_IF_FAILED(memory_find_to_release(runtime, pointer, registered, &(Allocation *){NULL}));
     hipError_t status = runtime_finish(runtime);
     return memory_release(runtime, pointer, registered) ?: status;
 }
@@ -72,14 +66,6 @@ hipError_t hipMalloc(void **ptr, size_t size)
 hipError_t hipExtMallocWithFlags(void **ptr, size_t sizeBytes, unsigned int flags)
 {
     return allocate(ptr, sizeBytes, flags ? MEMORY_MANAGED : MEMORY_DEVICE, flags);
-}
-
-hipError_t hipMallocAsync(void **dev_ptr, size_t size, hipStream_t stream)
-{
-    RUNTIME_ENTER(runtime);
-    REQUIRE_VALUE(dev_ptr);
-    RETURN_IF_FAILED(stream_find(runtime, stream, &(Stream *){NULL}));
-    return allocate_locked(runtime, dev_ptr, size, MEMORY_DEVICE, 0);
 }
 
 hipError_t hipMalloc3D(hipPitchedPtr *pitchedDevPtr, hipExtent extent)
@@ -141,19 +127,6 @@ hipError_t hipMallocManaged(void **dev_ptr, size_t size, unsigned int flags)
 hipError_t hipFree(void *ptr)
 {
     return release(ptr, false);
-}
-
-hipError_t hipFreeAsync(void *dev_ptr, hipStream_t stream)
-{
-    RUNTIME_ENTER(runtime);
-    if (!dev_ptr)
-        return stream_find(runtime, stream, &(Stream *){NULL});
-    RETURN_IF_FAILED(find_to_release(runtime, dev_ptr, false, &(Allocation *){NULL}));
-    /* A loop that allocates and frees would run ahead and fill the memory, so the call waits,
-     * unless that means waiting for a callback. */
-    Operation operation = {OPERATION_FREE, .blocks_caller = !runtime->backlog.callbacks,
-                           .to.pointer = dev_ptr};
-    return operation_submit(runtime, stream, operation);
 }
 
 hipError_t hipHostFree(void *ptr)
@@ -229,24 +202,4 @@ hipError_t hipMemGetInfo(size_t *free, size_t *total)
     if (total)
         *total = device_memory_size(&runtime->device);
     return hipSuccess;
-}
-
-hipError_t hipMemAdvise(const void *dev_ptr, size_t count, hipMemoryAdvise advice G_GNUC_UNUSED,
-                        int device)
-{
-    REQUIRE_VALUE(dev_ptr && count);
-    REQUIRE(device == 0 || device == hipCpuDeviceId, hipErrorInvalidDevice);
-    return hipSuccess;
-}
-
-hipError_t hipMemPrefetchAsync(const void *dev_ptr, size_t count, int device, hipStream_t stream)
-{
-    RETURN_IF_FAILED(hipStreamGetFlags(stream, &(unsigned){0}));
-    return hipMemAdvise(dev_ptr, count, hipMemAdviseSetPreferredLocation, device);
-}
-
-hipError_t hipStreamAttachMemAsync(hipStream_t stream, void *dev_ptr, size_t length,
-                                   unsigned int flags G_GNUC_UNUSED)
-{
-    return hipMemPrefetchAsync(dev_ptr, MAX(length, 1), 0, stream);
 }

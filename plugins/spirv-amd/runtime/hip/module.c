@@ -122,11 +122,7 @@ static void module_free(Runtime *runtime, Module *module)
     module->is_unregistered = true;
     if (uses_device(runtime, module))
         module_leave_device(runtime, module);
-    GHashTableIter graphs;
-    g_hash_table_iter_init(&graphs, runtime->graphs);
-    for (void *operations; g_hash_table_iter_next(&graphs, NULL, &operations);)
-        graph_forget_module(operations, module);
-    capture_forget_module(runtime, module);
+    graph_forget_module(runtime, module);
     g_ptr_array_unref(module->managed);
     g_ptr_array_remove(runtime->modules, module);
     g_hash_table_unref(module->kernels);
@@ -273,16 +269,36 @@ hipError_t module_find_variable(Runtime *runtime, const void *host_variable, cha
     return hipSuccess;
 }
 
+static Kernel *find_any_kernel(const Runtime *runtime, GHRFunc matches, const void *wanted)
+{
+    Kernel *kernel = NULL;
+    for (guint i = 0; !kernel && i < runtime->modules->len; i++)
+        kernel = g_hash_table_find(((Module *)runtime->modules->pdata[i])->kernels, matches,
+                                   (void *)wanted);
+    return kernel;
+}
+
+static gboolean has_handle(void *name G_GNUC_UNUSED, void *kernel, void *handle)
+{
+    return kernel == handle;
+}
+
+Kernel *module_as_kernel(const Runtime *runtime, const void *handle)
+{
+    return g_hash_table_contains(runtime->symbols, handle)
+               ? NULL
+               : find_any_kernel(runtime, has_handle, handle);
+}
+
+static gboolean has_hash(void *name, void *kernel G_GNUC_UNUSED, void *hash)
+{
+    return g_str_hash(name) == GPOINTER_TO_UINT(hash);
+}
+
 const char *module_kernel_name(const Runtime *runtime, uint32_t hash)
 {
-    for (guint i = 0; i < runtime->modules->len; i++) {
-        GHashTableIter kernels;
-        g_hash_table_iter_init(&kernels, ((Module *)runtime->modules->pdata[i])->kernels);
-        for (char *name; g_hash_table_iter_next(&kernels, (void **)&name, NULL);)
-            if (g_str_hash(name) == hash)
-                return name;
-    }
-    return "(unknown)";
+    const Kernel *kernel = find_any_kernel(runtime, has_hash, GUINT_TO_POINTER(hash));
+    return kernel ? kernel->name : "(unknown)";
 }
 
 static gboolean is_unregistered(void *address G_GNUC_UNUSED, void *symbol,

@@ -9,6 +9,8 @@ Operation operation_copy(const Operation *operation)
             g_memdup2(copy.dispatch.arguments, copy.dispatch.kernel->argument_bytes);
     if (copy.timestamp)
         g_rc_box_acquire(copy.timestamp);
+    if (copy.allocation)
+        copy.allocation->holders++;
     return copy;
 }
 
@@ -17,12 +19,15 @@ void operation_clear(void *data)
     Operation *operation = data;
     g_free(operation->dispatch.arguments);
     g_clear_pointer(&operation->timestamp, g_rc_box_release);
+    Allocation *held = g_steal_pointer(&operation->allocation);
+    if (held && !--held->holders && held->is_freed)
+        heap_release(runtime_get(), held);
 }
 
 bool operation_is_on_host(const Operation *operation)
 {
-    return operation->kind == OPERATION_HOST || operation->kind == OPERATION_FREE ||
-           operation->is_host_transfer;
+    return operation->kind == OPERATION_HOST || operation->kind == OPERATION_ALLOCATE ||
+           operation->kind == OPERATION_FREE || operation->is_host_transfer;
 }
 
 /* After a failure, a callback is told of it, and a host function is not called. */
@@ -51,6 +56,9 @@ hipError_t operation_run(Runtime *runtime, const Operation *operation)
         return status ?: transfer_run(runtime, operation);
     case OPERATION_MARK:
         return queue_mark(runtime->queue, operation->timestamp);
+    case OPERATION_ALLOCATE:
+        operation->allocation->is_freed = false;
+        return status;
     case OPERATION_FREE:
         return memory_release(runtime, operation->to.pointer, false) ?: status;
     default:

@@ -73,6 +73,7 @@ static const struct {
     ROW(maps_host_memory, ATTRIBUTE(ManagedMemory), 772, 652),
     ROW(maps_host_memory, ATTRIBUTE(DirectManagedMemAccessFromHost), 776, 708),
     ROW(maps_host_memory, ATTRIBUTE_HOST_REGISTER_SUPPORTED, NONE, 728),
+    ROW(has_pools, ATTRIBUTE(MemoryPoolsSupported), NONE, 744),
     ROW(shares_addresses, ATTRIBUTE(ConcurrentManagedAccess), 780, 676),
     ROW(shares_addresses, ATTRIBUTE(PageableMemoryAccess), 784, 672),
     ROW(shares_addresses, ATTRIBUTE(PageableMemoryAccessUsesHostPageTables), 788, 704),
@@ -93,7 +94,6 @@ static const int zero_attributes[] = {
     ATTRIBUTE(ImageSupport),
     ATTRIBUTE(IsLargeBar),
     ATTRIBUTE(IsMultiGpuBoard),
-    ATTRIBUTE(MemoryPoolsSupported),
     ATTRIBUTE(PciBusId),
     ATTRIBUTE(PciDeviceId),
     ATTRIBUTE(PciDomainID),
@@ -158,6 +158,7 @@ Properties properties_describe(const Device *device)
         .is_integrated = device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .has_watchdog = !is_cpu,
         .maps_host_memory = true,
+        .has_pools = true,
         .shares_addresses = device->shares_addresses,
     };
     g_strlcpy(properties.name, device->properties.deviceName, sizeof properties.name);

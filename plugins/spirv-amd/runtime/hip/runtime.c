@@ -39,7 +39,9 @@ Runtime *runtime_lock(void)
         singleton.symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
         singleton.streams = g_hash_table_new_full(NULL, NULL, stream_free, NULL);
         singleton.events = g_hash_table_new_full(NULL, NULL, event_free, NULL);
-        singleton.graphs = g_hash_table_new_full(NULL, NULL, g_free, (GDestroyNotify)g_array_unref);
+        singleton.graphs = g_hash_table_new_full(NULL, NULL, graph_free, NULL);
+        singleton.graph_nodes = g_hash_table_new(NULL, NULL);
+        singleton.pools = g_hash_table_new_full(NULL, NULL, g_rc_box_release, NULL);
         singleton.captures = g_ptr_array_new_with_free_func(capture_end);
         singleton.printed_errors = g_hash_table_new(NULL, NULL);
         heap_init(&singleton.heap);
@@ -219,11 +221,13 @@ hipError_t hipDeviceReset(void)
         module_drop_data(runtime, runtime->modules->pdata[i]);
     if (runtime->kernel_heap)
         heap_release(runtime, g_steal_pointer(&runtime->kernel_heap));
-    heap_release_program_memory(runtime);
     g_ptr_array_set_size(runtime->captures, 0);
     g_hash_table_remove_all(runtime->streams);
     g_hash_table_remove_all(runtime->events);
     g_hash_table_remove_all(runtime->graphs);
+    g_hash_table_remove_all(runtime->pools);
+    runtime->default_pool = runtime->chosen_pool = NULL;
+    heap_release_program_memory(runtime);
     g_hash_table_remove_all(runtime->printed_errors);
     channel_reset(runtime);
     runtime->fault = hipSuccess;

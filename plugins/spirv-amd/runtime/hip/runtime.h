@@ -52,6 +52,16 @@ typedef enum {
 
 typedef enum { OWNER_PROGRAM, OWNER_RUNTIME } Owner;
 
+typedef enum { PLACE_NONE, PLACE_DEVICE, PLACE_HOST, PLACE_COUNT } Place;
+
+typedef struct {
+    Place preferred, prefetched;
+    bool is_accessed_by[PLACE_COUNT];
+    bool is_read_mostly, is_coarse;
+} Advice;
+
+typedef struct ihipMemPoolHandle_t MemoryPool;
+
 typedef struct {
     char *pointer; /* what the program holds: a device address for MEMORY_DEVICE, else the host's */
     size_t size;
@@ -62,6 +72,10 @@ typedef struct {
     Range *range;  /* its own; NULL for a small allocation */
     bool internal; /* the runtime's own: the program may not free it, and a reset spares it */
     bool exposed;  /* host memory whose address the program may have stored for a kernel to load */
+    Advice advice;
+    MemoryPool *pool;
+    unsigned holders; /* the operations of graphs that allocate it; it outlives them */
+    bool is_freed;    /* by the program, while it has holders */
 } Allocation;
 
 #define HEAP_SIZE_CLASSES 11
@@ -143,6 +157,7 @@ typedef struct {
         OPERATION_COPY,
         OPERATION_FILL,
         OPERATION_MARK,
+        OPERATION_ALLOCATE,
         OPERATION_FREE,
         OPERATION_HOST,
     } kind;
@@ -156,6 +171,7 @@ typedef struct {
     uint32_t pattern; /* a fill's element, repeated to 32 bits */
     bool is_host_transfer;
     Timestamp *timestamp;
+    Allocation *allocation;
     struct {
         hipHostFn_t function;
         hipStreamCallback_t callback;
@@ -174,12 +190,24 @@ typedef struct {
     GCond filled, advanced;
 } Backlog;
 
+typedef struct ihipGraph {
+    GPtrArray *nodes;
+    bool is_executable;
+} Graph;
+
+typedef struct hipGraphNode {
+    const Graph *graph;
+    GArray *operations;      /* none for an empty node, and several for a child graph */
+    GPtrArray *dependencies; /* Node */
+    const void *original;    /* in an executable graph, the node that it was made from */
+} Node;
+
 typedef struct Capture Capture;
 
 /* The point in a capture that a stream or an event has reached. */
 typedef struct {
     Capture *capture;
-    GHashTable *last_operations; /* the indices of those that come directly before it */
+    GHashTable *last_nodes; /* those that come directly before it */
 } CapturePlace;
 
 typedef struct ihipStream_t {
@@ -211,7 +239,10 @@ typedef struct {
     GHashTable *symbols; /* host address to what the program registered there */
     GHashTable *streams;
     GHashTable *events;
-    GHashTable *graphs;  /* handle to array of Operation */
+    GHashTable *graphs;
+    GHashTable *graph_nodes; /* of all graphs and captures */
+    GHashTable *pools;
+    MemoryPool *default_pool, *chosen_pool;
     GPtrArray *captures; /* those that have not ended */
     GHashTable *printed_errors;
     unsigned device_flags;
@@ -279,7 +310,7 @@ typedef struct {
     int registers, warp_size, max_threads, max_block[3], max_grid;
     int units, blocks_per_unit;
     int kilohertz, memory_kilohertz, memory_bus_width, cache_bytes;
-    int is_integrated, has_watchdog, maps_host_memory, shares_addresses;
+    int is_integrated, has_watchdog, maps_host_memory, shares_addresses, has_pools;
 } Properties;
 
 Properties properties_describe(const Device *device);
@@ -298,6 +329,8 @@ void heap_expose(Heap *heap, Allocation *allocation);
 /* Exposes the host memory that any aligned word of the bytes points to. */
 void heap_expose_stored(Heap *heap, const char *bytes, size_t size);
 void heap_release(Runtime *runtime, Allocation *allocation);
+/* The same for a program's request. Memory that a graph will allocate again is kept. */
+void heap_free(Runtime *runtime, Allocation *allocation);
 void heap_release_program_memory(Runtime *runtime);
 /* Gives back what is kept for small allocations, none of which may be left. */
 void heap_close(Runtime *runtime);
@@ -312,8 +345,23 @@ uint64_t heap_device_address(const Allocation *allocation, const void *pointer);
 uint64_t heap_start_address(const Allocation *allocation);
 
 /* memory.c */
+hipError_t memory_find_to_release(Runtime *runtime, void *pointer, bool registered,
+                                  Allocation **result);
 /* Frees or unregisters what the program allocated, with no wait. */
 hipError_t memory_release(Runtime *runtime, void *pointer, bool registered);
+
+/* pools.c */
+/* Takes the allocation out of its pool's count, if it has a pool. */
+void pools_forget(Allocation *allocation);
+
+/* copy.c. The forms of a transfer without "Async" pass one of these as their stream. They stand for
+ * the null stream and the thread's own, and make the call wait for the transfer. */
+extern const Stream synchronous_streams[2];
+#define SYNCHRONOUS ((hipStream_t) & synchronous_streams[0])
+#define SYNCHRONOUS_PER_THREAD ((hipStream_t) & synchronous_streams[1])
+hipError_t copy_describe(const hipMemcpy3DParms *parameters, Operation *operation);
+/* Repeats an element of 1, 2 or 4 bytes to 32 bits. */
+uint32_t copy_repeat(uint32_t element, size_t size);
 
 /* queue.c */
 hipError_t queue_open(Runtime *runtime);
@@ -404,6 +452,8 @@ hipError_t module_read(Module *module, const char *image, size_t size);
 hipError_t module_find_kernel(Runtime *runtime, const void *host_function, Kernel **kernel);
 hipError_t module_find_variable(Runtime *runtime, const void *host_variable, char **pointer,
                                 size_t *size);
+/* The kernel if this is a handle from hipModuleGetFunction, else NULL. */
+Kernel *module_as_kernel(const Runtime *runtime, const void *handle);
 const char *module_kernel_name(const Runtime *runtime, uint32_t hash);
 /* Gives the module's variables their memory and their first values, if they lack them. */
 hipError_t module_prepare_data(Runtime *runtime, Module *module);
@@ -439,14 +489,32 @@ WarpPlan warps_plan(const Device *device, const Kernel *kernel, dim3 block);
 void warps_watch(HipChannel *channel);
 
 /* launch.c */
+typedef struct {
+    Kernel *kernel;
+    dim3 grid, block;
+    size_t shared_bytes;
+    void **values; /* pointers to the arguments */
+    void **extra;  /* or else the arguments already packed, as hipModuleLaunchKernel takes them */
+} Launch;
+
+/* Checks the launch, and makes an operation whose arguments lie in `arguments`. */
+hipError_t launch_prepare(Runtime *runtime, const Launch *launch,
+                          char arguments[HIP_MAX_ARGUMENT_BYTES], Operation *operation);
 hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch);
 
 /* graph.c */
-GArray *graph_new(void);
-void *graph_new_handle(Runtime *runtime, GArray *operations);
-/* Marks the module's kernels in this list of operations as unloaded, so that they cannot be
- * launched. */
-void graph_forget_module(GArray *operations, const Module *module);
+GArray *graph_new_operations(void);
+void graph_append_operation(GArray *operations, const Operation *operation);
+Graph *graph_new(void);
+void graph_free(void *graph);
+/* The node takes a reference to the operations, which do not change from then on. */
+Node *graph_add_node(Graph *graph, GArray *operations);
+hipError_t graph_check(const Runtime *runtime, const Graph *graph, bool is_executable);
+/* Lists the nodes so that each follows those that it depends on. */
+hipError_t graph_sort(const Graph *graph, GPtrArray *sorted);
+/* Marks the module's kernels in all graphs as unloaded, for graph_check_loaded to refuse. */
+void graph_forget_module(const Runtime *runtime, const Module *module);
+hipError_t graph_check_loaded(const Operation *operation);
 
 /* capture.c */
 /* NULL unless the place is in a capture that has not ended. */
@@ -458,7 +526,6 @@ void capture_leave(CapturePlace *place);
 /* The same, and ends the capture if it began there. */
 void capture_abandon(Runtime *runtime, CapturePlace *place);
 void capture_end(void *data);
-void capture_forget_module(Runtime *runtime, const Module *module);
 /* For HIP calls that are forbidden during a capture. Each of these fails only if such a capture is
  * under way, and then also invalidates that capture. */
 hipError_t capture_refuse(CapturePlace *place, hipError_t code);

@@ -102,6 +102,18 @@ hipError_t hipStreamGetPriority(hipStream_t stream, int *priority)
     return hipSuccess;
 }
 
+hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t *device)
+{
+    RETURN_IF_FAILED(hipStreamGetFlags(stream, &(unsigned){0}));
+    return hipGetDevice(device);
+}
+
+int hipGetStreamDeviceId(hipStream_t stream)
+{
+    hipDevice_t device = -1;
+    return hipStreamGetDevice(stream, &device) == hipSuccess ? device : -1;
+}
+
 static hipError_t position_to_wait_for(Runtime *runtime, hipStream_t handle, uint64_t *position)
 {
     Stream *stream;

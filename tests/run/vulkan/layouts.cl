@@ -2,7 +2,8 @@
 // RUN: %vulkan-script expect.py %s %t
 // RUN: spirv-dis --raw-id %t/module.spv | FileCheck %s
 
-// CHECK:      OpDecorate [[STRIDED:%[0-9]+]] ArrayStride 4
+// CHECK:      BuiltIn LocalInvocationId
+// CHECK-NEXT: OpDecorate [[STRIDED:%[0-9]+]] ArrayStride 4
 // CHECK-NEXT: OpMemberDecorate [[LAID_OUT:%[0-9]+]] 0 Offset 0
 // CHECK-NEXT: OpMemberDecorate [[LAID_OUT]] 1 Offset 4
 // CHECK-NOT:  Offset

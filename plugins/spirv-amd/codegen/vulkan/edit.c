@@ -229,6 +229,23 @@ void ir_start_block_at(VulkanProgram *program, LLVMValueRef instruction)
     LLVMBuildBr(program->builder, LLVMGetInstructionParent(instruction));
 }
 
+LLVMBasicBlockRef ir_join_exits(VulkanProgram *program, LLVMValueRef function)
+{
+    LLVMBasicBlockRef exit = NULL;
+    FOR_EACH_BLOCK (block, function) {
+        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+        if (block == exit || LLVMGetNumSuccessors(terminator))
+            continue;
+        exit = exit ?: LLVMAppendBasicBlockInContext(program->context, function, "");
+        ir_build_before(program, terminator);
+        LLVMBuildBr(program->builder, exit);
+        ir_replace(terminator, NULL);
+    }
+    if (exit)
+        LLVMPositionBuilderAtEnd(program->builder, exit);
+    return exit;
+}
+
 static bool is_constant_aggregate(LLVMValueRef value)
 {
     return LLVMIsAConstantStruct(value) || LLVMIsAConstantArray(value) ||

@@ -85,6 +85,9 @@ void ir_move_head(VulkanProgram *program, LLVMValueRef instruction);
 LLVMBasicBlockRef ir_split_before(VulkanProgram *program, LLVMValueRef instruction);
 /* The same, but joins the two blocks by a branch. */
 void ir_start_block_at(VulkanProgram *program, LLVMValueRef instruction);
+/* Sends every way out of the function to one new block, and returns that block empty, with the
+ * builder in it. Returns NULL if there is no way out. */
+LLVMBasicBlockRef ir_join_exits(VulkanProgram *program, LLVMValueRef function);
 /* Turns the function's constant expressions, and aggregates that hold addresses, into
  * instructions. */
 void ir_expand_constants(VulkanProgram *program, LLVMValueRef function);

@@ -35,6 +35,7 @@ codegen_sources += files(
   'memory/subscripts.c',
   'quirks/fences.c',
   'quirks/filler_lanes.c',
+  'quirks/frame_pointer.c',
   'quirks/idle_loads.c',
   'quirks/loop_limit.c',
   'quirks/zeros.c',

@@ -24,6 +24,7 @@ static const VulkanStage shared_stages[] = {
     {"locks", vulkan_stretch_locks},
     {"fences", vulkan_widen_fences},
     {"memory", vulkan_lower_memory},
+    {"frame-pointer", vulkan_force_frame_pointer},
     {"contract", vulkan_contract},
     {"precision", vulkan_ensure_precision},
     {"zeros", vulkan_hide_zeros},

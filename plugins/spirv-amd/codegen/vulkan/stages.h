@@ -86,6 +86,7 @@ bool vulkan_pass_arguments(VulkanProgram *program);
 bool vulkan_stretch_locks(VulkanProgram *program);
 bool vulkan_widen_fences(VulkanProgram *program);
 bool vulkan_lower_memory(VulkanProgram *program);
+bool vulkan_force_frame_pointer(VulkanProgram *program);
 bool vulkan_contract(VulkanProgram *program);
 bool vulkan_ensure_precision(VulkanProgram *program);
 bool vulkan_hide_zeros(VulkanProgram *program);

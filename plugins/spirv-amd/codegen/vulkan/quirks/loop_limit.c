@@ -84,16 +84,7 @@ static void add_check(VulkanProgram *program, LLVMValueRef kernel, bool is_fixed
     g_autoptr(Cfg) cfg = cfg_new(kernel);
     if (!cfg_count_loops(cfg))
         return;
-    LLVMBasicBlockRef check = NULL;
-    FOR_EACH_NODE (node, cfg) {
-        if (node->successors->len)
-            continue;
-        LLVMValueRef terminator = LLVMGetBasicBlockTerminator(node->block);
-        check = check ?: LLVMAppendBasicBlockInContext(program->context, kernel, "");
-        ir_build_before(program, terminator);
-        LLVMBuildBr(program->builder, check);
-        ir_replace(terminator, NULL);
-    }
+    LLVMBasicBlockRef check = ir_join_exits(program, kernel);
     if (check)
         build_check(program, check, is_fixed);
 }

@@ -95,7 +95,7 @@ __global__ void count_up(volatile int *count, int limit)
 }
 
 // RUN: %lavapipe %t shared 2>&1 | FileCheck %s --check-prefix=SHARED
-// SHARED: kernel '{{.*}}use_shared{{.*}}' needs 1048576 bytes of shared memory {{.*}} has 32768
+// SHARED: kernel '{{.*}}use_shared{{.*}}' needs 0 bytes of static and 1048576 of dynamic shared memory, and a block has 65536 in all
 // SHARED-NEXT: result: hipErrorLaunchOutOfResources
 __global__ void __launch_bounds__(64) use_shared(int *out)
 {

@@ -41,24 +41,25 @@ static void test_shuffles(dim3 block)
     }
 }
 
-__global__ void shuffle_from_shared(int *out)
+__global__ void shuffle_from_shared(int *out, int **addresses)
 {
     extern __shared__ int values[];
     values[flat_id()] = flat_id();
     out[flat_id()] = __shfl_xor(values[flat_id() ^ 2], 1);
+    addresses[blockIdx.x] = values;
 }
 
-// With no shared memory left to emulate a shuffle, the launch shows which way it was run.
+// This leaves lavapipe no shared memory to emulate a shuffle. An emulated warp therefore has its
+// array in device memory, at another address in each block, which shows which way it was run.
 static void test_which_path_runs()
 {
     hipDeviceProp_t device;
     OK(hipGetDeviceProperties(&device, 0));
     EXPECT_EQUAL(device.warpSize, WARP);
-    int *out = mapped_array<int>(64);
-    if (WARP == 8) {
-        shuffle_from_shared<<<1, dim3(4, 16), device.sharedMemPerBlock - 64>>>(out);
-        EXPECT_EACH(out, 64, id ^ 3);
-    }
+    int *out = mapped_array<int>(64), **addresses = mapped_array<int *>(2);
+    shuffle_from_shared<<<2, dim3(4, 16), 32768 - 64>>>(out, addresses);
+    EXPECT_EACH(out, 64, id ^ 3);
+    EXPECT(WARP != 8 || addresses[0] == addresses[1]);
 }
 
 __device__ int warp_sum(int value)

@@ -48,8 +48,10 @@ static hipError_t compile_bundles(Runtime *runtime, const char *path, const char
         for (Kernel *kernel; g_hash_table_iter_next(&kernels, NULL, (void **)&kernel);) {
             begin_kernel(path, kernel->name);
             dim3 block = {MIN(kernel->max_threads, THREADS), 1, 1};
+            size_t dynamic = kernel->flags & HIP_KERNEL_DYNAMIC_SHARED ? DYNAMIC_SHARED_BYTES : 0;
+            RETURN_IF_FAILED(spill_choose_kernel(&runtime->device, &kernel, block, &dynamic));
             Pipeline *pipeline;
-            RETURN_IF_FAILED(pipeline_get(runtime, kernel, block, DYNAMIC_SHARED_BYTES, &pipeline));
+            RETURN_IF_FAILED(pipeline_get(runtime, kernel, block, dynamic, &pipeline));
             RETURN_IF_FAILED(pipeline_compile(runtime, kernel, pipeline));
         }
     }

@@ -92,6 +92,9 @@ LLVMBasicBlockRef ir_join_exits(VulkanProgram *program, LLVMValueRef function);
  * instructions. */
 void ir_expand_constants(VulkanProgram *program, LLVMValueRef function);
 
+/* Adds a function with the same type, attributes and body. */
+LLVMValueRef ir_copy_function(VulkanProgram *program, LLVMValueRef function, const char *name);
+
 void ir_add_attribute(VulkanProgram *program, LLVMValueRef function, const char *name);
 /* `value` is a function or a call. */
 void ir_remove_attribute(LLVMValueRef value, LLVMAttributeIndex index, const char *name);

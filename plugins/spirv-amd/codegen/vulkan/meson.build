@@ -1,6 +1,7 @@
 codegen_sources += files(
   'arguments.c',
   'checks.c',
+  'copy.c',
   'division.c',
   'edit.c',
   'inline.c',

@@ -12,6 +12,10 @@
 #define INPUT_SUBGROUP_ID "vulkan.input.40"
 #define INPUT_SUBGROUP_LANE "vulkan.input.41"
 
+/* The second argument of vulkan.barrier. */
+#define BARRIER_WORKGROUP_MEMORY 1
+#define BARRIER_ALL_MEMORY 3
+
 #define GLSL_INVERSE_SQRT "vulkan.glsl.32."
 #define GLSL_FMA "vulkan.glsl.50."
 #define OP_FDIV "vulkan.pure.136.1.vv."

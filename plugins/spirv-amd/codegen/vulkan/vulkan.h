@@ -10,6 +10,10 @@
 /* The address spaces that mean something. A pointer in any other goes where it came from. */
 enum { VULKAN_SPACE_DEVICE = 1, VULKAN_SPACE_WORKGROUP = 3 };
 
+/* In a kernel with this attribute, a pointer in the workgroup's space may also lead to device
+ * memory. Its value is the bytes of static variables that were moved there. */
+#define VULKAN_SPILLED_ATTRIBUTE "vulkan-spilled"
+
 enum { VULKAN_SPEC_WORKGROUP_MEMORY = 3, VULKAN_PUSH_CONSTANT_LIMIT = 128 };
 
 typedef enum {

@@ -12,6 +12,9 @@
 /* A kernel that may call printf has this attribute. */
 #define HIP_PRINTS_ATTRIBUTE "hip-prints"
 
+/* The shared memory that any device is taken to have. */
+enum { HIP_LEAST_SHARED_LIMIT = 32 << 10 };
+
 extern const BitcodeLibrary hip_library;
 
 /* Before inlining: links our stand-ins for AMD's device library and intrinsics. */
@@ -27,6 +30,12 @@ bool hip_describe(VulkanProgram *program);
 /* printf.c: corrects the calls into which clang has expanded each printf, before any optimisation.
  */
 void hip_correct_printf(VulkanProgram *program);
+
+/* assembly.c: replaces the inline assembly that has a plain meaning. */
+void hip_translate_assembly(VulkanProgram *program);
+
+/* spill.c: copies each finished kernel whose shared memory may not fit a device. */
+void hip_add_spilled_copies(VulkanProgram *program);
 
 /* syncs.c. A sync is a point that the threads of a warp or of a block must reach together. */
 typedef enum {
@@ -63,6 +72,8 @@ LLVMValueRef hip_build_with_state(VulkanProgram *program, const char *name, LLVM
                                   LLVMValueRef *arguments, unsigned count);
 /* Replaces each sync with a call of its body. Returns the HipKernelFlags that the bodies need. */
 uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel);
+/* Whether the shared variable is one that those bodies keep for themselves. */
+bool hip_is_sync_variable(LLVMValueRef variable);
 
 /* aliases.c: a set of places, with a bit for each shared variable and one for global memory.
  * Variables share bits when there are more of them. */

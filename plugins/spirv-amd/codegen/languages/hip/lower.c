@@ -203,5 +203,6 @@ bool hip_lower(VulkanProgram *program)
         return false;
     FOR_EACH_KERNEL (function, program)
         name_faulting_kernel(program, function);
+    hip_add_spilled_copies(program);
     return true;
 }

@@ -72,6 +72,22 @@ static void check_shuffles(VulkanProgram *program)
     }
 }
 
+/* A DPP move keeps an old value in each lane whose source is missing, and it takes a ballot to know
+ * those. If that value is undefined or 0, the move may as well give 0 there, which takes none. */
+static void simplify_dpp(VulkanProgram *program)
+{
+    enum { OLD_VALUE = 0, GIVES_ZERO = 5 };
+    FOR_EACH_FUNCTION (function, program->module) {
+        if (!g_str_has_prefix(ir_name(function), "llvm.amdgcn.update.dpp."))
+            continue;
+        FOR_EACH_USE (use, function) {
+            LLVMValueRef call = LLVMGetUser(use), old = LLVMGetOperand(call, OLD_VALUE);
+            if (LLVMIsUndef(old) || LLVMIsNull(old))
+                LLVMSetOperand(call, GIVES_ZERO, LLVMConstAllOnes(ir_int_type(program, 1)));
+        }
+    }
+}
+
 /* Vulkan wants an entry point even of a file that holds only variables, or only host code. */
 static void ensure_kernel(VulkanProgram *program)
 {
@@ -93,7 +109,9 @@ bool hip_prepare(VulkanProgram *program)
     drop_program_address_space(program->module);
     ensure_kernel(program);
     hip_correct_printf(program);
+    hip_translate_assembly(program);
     check_shuffles(program);
+    simplify_dpp(program);
     LLVMModuleRef library = library_open(program, &hip_library);
     if (!library)
         return false;

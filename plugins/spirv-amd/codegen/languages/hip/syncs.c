@@ -7,6 +7,7 @@
 
 #define SYNC_PREFIX "hip_sync_"
 #define BODY_PREFIX "hip_body_"
+#define SUMS_NAME "hip.sums"
 #define WARPS HIP_KERNEL_USES_WARPS
 
 static const HipSync syncs[] = {
@@ -28,8 +29,8 @@ static const HipSync syncs[] = {
 /* The arguments that every body takes first: SYNC_STATE in library.h. */
 enum { STATE_EXCHANGE, STATE_SUMS, STATE_PRIVATE, STATE_COUNT, MOST_OTHER_ARGUMENTS = 5 };
 
-/* Devices have 32 KiB of shared memory, or more in steps of 16. */
-enum { LEAST_SHARED_LIMIT = 32 << 10, SHARED_LIMIT_STEP = 16 << 10 };
+/* Above HIP_LEAST_SHARED_LIMIT, the shared memory of devices goes up in these steps. */
+enum { SHARED_LIMIT_STEP = 16 << 10 };
 
 const HipSync *hip_sync_of(LLVMValueRef instruction)
 {
@@ -70,15 +71,21 @@ LLVMValueRef hip_build_with_state(VulkanProgram *program, const char *name, LLVM
 
 static LLVMValueRef sums_variable(VulkanProgram *program)
 {
-    LLVMValueRef sums = LLVMGetNamedGlobal(program->module, "hip.sums");
+    LLVMValueRef sums = LLVMGetNamedGlobal(program->module, SUMS_NAME);
     if (!sums) {
         LLVMTypeRef type = LLVMArrayType2(ir_int_type(program, 32), HIP_SUM_ROWS * HIP_SUM_COLUMNS);
         sums =
-            LLVMAddGlobalInAddressSpace(program->module, type, "hip.sums", VULKAN_SPACE_WORKGROUP);
+            LLVMAddGlobalInAddressSpace(program->module, type, SUMS_NAME, VULKAN_SPACE_WORKGROUP);
         LLVMSetLinkage(sums, LLVMInternalLinkage);
         LLVMSetInitializer(sums, LLVMGetUndef(type));
     }
     return sums;
+}
+
+bool hip_is_sync_variable(LLVMValueRef variable)
+{
+    return g_str_equal(ir_name(variable), SUMS_NAME) ||
+           vulkan_spec_id_of(variable) == HIP_CONSTANT_SHUFFLE_BYTES;
 }
 
 /* A kernel that is sized to fill a device's shared memory has no room for the sums. They then
@@ -94,7 +101,7 @@ static LLVMValueRef variable_to_borrow(const VulkanProgram *program, LLVMValueRe
         total += size;
         chosen = size >= row ? variables->pdata[i] : chosen;
     }
-    uint64_t limit = MAX(ir_align_up(total, SHARED_LIMIT_STEP), LEAST_SHARED_LIMIT);
+    uint64_t limit = MAX(ir_align_up(total, SHARED_LIMIT_STEP), HIP_LEAST_SHARED_LIMIT);
     return total + HIP_SUM_ROWS * row > limit ? chosen : NULL;
 }
 

@@ -3,6 +3,8 @@
  * number may point to the device, or to any variable whose address has gone that way. */
 #include "memory.h"
 
+#include <string.h>
+
 Pointer *origins_pointer(const Memory *memory, LLVMValueRef value)
 {
     return g_hash_table_lookup(memory->pointers, value);
@@ -197,6 +199,13 @@ static bool is_device_address(const Memory *memory, LLVMValueRef instruction)
            !source->origin.variables[KIND_WORKGROUP];
 }
 
+static bool is_spilled(const VulkanKernel *kernel)
+{
+    return LLVMGetStringAttributeAtIndex(kernel->function, LLVMAttributeFunctionIndex,
+                                         VULKAN_SPILLED_ATTRIBUTE,
+                                         strlen(VULKAN_SPILLED_ATTRIBUTE));
+}
+
 static bool propagate(Memory *memory, LLVMValueRef instruction, Origin *escaped, bool *has_escaped)
 {
     Pointer *pointer = origins_pointer(memory, instruction);
@@ -222,7 +231,8 @@ static bool propagate(Memory *memory, LLVMValueRef instruction, Origin *escaped,
         origin = *escaped;
     }
     if (ir_address_space(instruction) == VULKAN_SPACE_WORKGROUP)
-        origin = (Origin){.variables[KIND_WORKGROUP] = origin.variables[KIND_WORKGROUP]};
+        origin = (Origin){.device = origin.device && is_spilled(memory->kernel),
+                          .variables[KIND_WORKGROUP] = origin.variables[KIND_WORKGROUP]};
     return join(memory, &pointer->origin, &origin, instruction);
 }
 

@@ -27,6 +27,8 @@ uint vulkan_local_id(uint axis) __asm__(INPUT_LOCAL_ID);
 uint vulkan_local_index(uint unused) __asm__(INPUT_LOCAL_INDEX);
 global HipChannel *hidden_channel(void) __asm__("vulkan.hidden.channel");
 
+uint hip_ockl_lane_u32(void);
+
 /* A thread that does not take part counts as passing zeroes. */
 uint hip_sync_shuffle(uint value, uint lane);
 uint hip_sync_ballot(uint predicate);

@@ -5,8 +5,6 @@
 
 #define SCOPE_WORKGROUP 2
 #define SCOPE_SUBGROUP 3
-#define ALL_MEMORY 3
-#define SHARED_MEMORY 1
 #define BITS_IN_WORD 32
 
 SPEC_CONSTANT(native_warps, HIP_CONSTANT_NATIVE_WARPS);
@@ -47,17 +45,17 @@ void hip_body_begin(SYNC_STATE, uint borrows)
         return;
     set_sums(sums, 0);
     set_sums(sums + HIP_SUM_COLUMNS, 0);
-    vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+    vulkan_barrier(SCOPE_WORKGROUP, BARRIER_WORKGROUP_MEMORY);
 }
 
 static local uint *open_sum(SYNC_STATE, uint column)
 {
     if (state->borrows) {
-        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        vulkan_barrier(SCOPE_WORKGROUP, BARRIER_WORKGROUP_MEMORY);
         if (vulkan_local_index(0) % BITS_IN_WORD == 0)
             state->saved = sums[vulkan_local_index(0) / BITS_IN_WORD];
         set_sums(sums, 0);
-        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        vulkan_barrier(SCOPE_WORKGROUP, BARRIER_WORKGROUP_MEMORY);
     }
     return sums + state->turn * HIP_SUM_COLUMNS + column;
 }
@@ -66,12 +64,12 @@ static local uint *open_sum(SYNC_STATE, uint column)
  * perhaps begun, the row of the one before is cleared. */
 static uint close_sum(SYNC_STATE, local uint *sum)
 {
-    vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
+    vulkan_barrier(SCOPE_WORKGROUP, BARRIER_ALL_MEMORY);
     if (state->borrows) {
         uint result = *sum;
-        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        vulkan_barrier(SCOPE_WORKGROUP, BARRIER_WORKGROUP_MEMORY);
         set_sums(sums, state->saved);
-        vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+        vulkan_barrier(SCOPE_WORKGROUP, BARRIER_WORKGROUP_MEMORY);
         return result;
     }
     set_sums(sums + (state->turn ? state->turn - 1 : HIP_SUM_ROWS - 1) * HIP_SUM_COLUMNS, 0);
@@ -113,7 +111,7 @@ static void sync_subgroup(void)
     if (warps_only_fence(0))
         BLOCK_FENCE();
     else
-        vulkan_barrier(SCOPE_SUBGROUP, ALL_MEMORY);
+        vulkan_barrier(SCOPE_SUBGROUP, BARRIER_ALL_MEMORY);
 }
 
 static uint native_ballot(uint predicate)
@@ -148,15 +146,15 @@ uint hip_body_shuffle(SYNC_STATE, uint value, uint lane)
     uint index = vulkan_local_index(0);
     uint source = index - index % WARP_SIZE + lane;
     exchange[index] = value;
-    vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
+    vulkan_barrier(SCOPE_WORKGROUP, BARRIER_ALL_MEMORY);
     uint result = exchange[source];
-    vulkan_barrier(SCOPE_WORKGROUP, SHARED_MEMORY);
+    vulkan_barrier(SCOPE_WORKGROUP, BARRIER_WORKGROUP_MEMORY);
     return source < BLOCK_SIZE(0) * BLOCK_SIZE(1) * BLOCK_SIZE(2) ? result : 0;
 }
 
 void hip_body_barrier(SYNC_STATE)
 {
-    vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
+    vulkan_barrier(SCOPE_WORKGROUP, BARRIER_ALL_MEMORY);
 }
 
 void hip_body_warp(SYNC_STATE)
@@ -164,7 +162,7 @@ void hip_body_warp(SYNC_STATE)
     if (native_warps(0))
         sync_subgroup();
     else
-        vulkan_barrier(SCOPE_WORKGROUP, ALL_MEMORY);
+        vulkan_barrier(SCOPE_WORKGROUP, BARRIER_ALL_MEMORY);
 }
 
 /* Old versions of lavapipe give all of a thread's loops one budget of iterations, and once it is

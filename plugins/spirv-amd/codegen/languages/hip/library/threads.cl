@@ -80,35 +80,11 @@ uint hip_ockl_activelane_u32(void)
     return hip_amdgcn_mbcnt_lo(hip_sync_ballot(1), 0);
 }
 
-uint hip_amdgcn_ds_bpermute(uint address, uint value)
-{
-    return hip_sync_shuffle(value, address / sizeof value % WARP_SIZE);
-}
-
 /* HIP's shuffles would quietly give another lane's value to code that expects 64. */
 void hip_check_shuffle(int lanes, int width, bool is_mask)
 {
     if (lanes >= WARP_SIZE && (is_mask || width > WARP_SIZE))
         hip_raise(HIP_FAULT_WIDE_WARP);
-}
-
-/* The pattern permutes each four lanes if its top bit is set, and else holds three masks. */
-uint hip_amdgcn_ds_swizzle(uint value, uint pattern)
-{
-    uint lane = hip_ockl_lane_u32();
-    uint in_quad = lane & ~3u | pattern >> lane % 4 * 2 & 3;
-    uint by_masks = (lane & pattern | pattern >> 5) ^ pattern >> 10;
-    return hip_sync_shuffle(value, (pattern & 0x8000 ? in_quad : by_masks) % WARP_SIZE);
-}
-
-uint hip_amdgcn_readlane_i32(uint value, uint lane)
-{
-    return hip_sync_shuffle(value, lane % WARP_SIZE);
-}
-
-uint hip_amdgcn_readfirstlane_i32(uint value)
-{
-    return hip_sync_shuffle(value, __builtin_ctz(hip_sync_ballot(1)));
 }
 
 uint hip_amdgcn_ballot_i32(bool predicate)
@@ -183,17 +159,23 @@ void hip_atomic_work_item_fence(uint flags, uint order, uint scope)
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
+/* A wait for the thread's earlier accesses to complete. */
+void hip_amdgcn_s_waitcnt(uint counters)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
 void hip_ockl_atomic_add_noret_f32(float *address, float value)
 {
     DEVICE_ATOMIC(fetch_add, address, value);
 }
 
-bool hip_amdgcn_is_shared(const void *pointer)
+bool hip_amdgcn_is_shared(const private void *pointer)
 {
     return vulkan_memory_kind(pointer) == 3;
 }
 
-bool hip_amdgcn_is_private(const void *pointer)
+bool hip_amdgcn_is_private(const private void *pointer)
 {
     return vulkan_memory_kind(pointer) == 0;
 }

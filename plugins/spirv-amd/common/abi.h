@@ -15,6 +15,10 @@ typedef ulong uint64_t;
 
 #define HIP_WARP_SIZE 32
 #define HIP_MAX_BLOCK_SIZE 1024
+/* The shared memory that a block may have. A kernel in which that may not fit a device has a copy,
+ * named with this suffix, that keeps it in device memory: a slice of this size for each block. */
+#define HIP_SHARED_BYTES 65536
+#define HIP_SPILLED_SUFFIX ".spilled"
 /* The shared words in which a block counts votes. */
 #define HIP_SUM_ROWS 3
 #define HIP_SUM_COLUMNS (HIP_MAX_BLOCK_SIZE / HIP_WARP_SIZE)
@@ -53,6 +57,8 @@ enum HipKernelFlags {
     HIP_KERNEL_USES_HEAP = 1 << 4,
     /* It reads blockDim from HIP_CONSTANT_BLOCK_X and on, whatever the workgroup's shape. */
     HIP_KERNEL_TAKES_BLOCK_SHAPE = 1 << 5,
+    /* It is such a copy, and its static shared memory is that of the slice. */
+    HIP_KERNEL_SPILLED = 1 << 6,
     /* Its compiler flags ask for denormals to be flushed to zero. */
     HIP_KERNEL_FLUSHES_FLOAT = 1 << 16,
     HIP_KERNEL_FLUSHES_HALF_AND_DOUBLE = 1 << 17,
@@ -80,6 +86,7 @@ typedef struct {
     uint64_t heap;
     uint32_t first_block[3];
     uint32_t other_blocks[3];
+    uint64_t spilled; /* the first block's slice of shared memory */
 } HipHiddenArguments;
 
 enum HipFault {

@@ -51,6 +51,7 @@ runtime_sources = files(
   'hip/queue.c',
   'hip/runtime.c',
   'hip/shader.c',
+  'hip/spill.c',
   'hip/stream.c',
   'hip/transfer.c',
   'hip/versions.c',

@@ -11,10 +11,10 @@ hipError_t hipFuncGetAttributes(struct hipFuncAttributes *attr, const void *func
     RETURN_IF_FAILED(module_find_kernel(runtime, func, &kernel));
     Properties device = properties_describe(&runtime->device);
     uint32_t max_threads = MIN(kernel->max_threads, (uint32_t)device.max_threads);
-    uint64_t used = pipeline_shared_bytes(&runtime->device, kernel, (dim3){max_threads, 1, 1});
+    uint64_t used = spill_static_bytes(kernel);
     *attr = (hipFuncAttributes){
         .maxThreadsPerBlock = (int)max_threads,
-        .sharedSizeBytes = kernel->shared_bytes,
+        .sharedSizeBytes = used,
         .maxDynamicSharedSizeBytes = (int)(device.shared_bytes - MIN(used, device.shared_bytes)),
         .binaryVersion = device.major * 10,
         .ptxVersion = device.major * 10,
@@ -49,8 +49,7 @@ hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const vo
     Kernel *kernel;
     RETURN_IF_FAILED(module_find_kernel(runtime, f, &kernel));
     Properties device = properties_describe(&runtime->device);
-    uint64_t shared = dynSharedMemPerBlk +
-                      pipeline_shared_bytes(&runtime->device, kernel, (dim3){blockSize, 1, 1});
+    uint64_t shared = dynSharedMemPerBlk + spill_static_bytes(kernel);
     size_t by_threads = device.max_threads / align_up(blockSize, HIP_WARP_SIZE);
     size_t by_memory = device.shared_bytes / MAX(shared, 1);
     by_threads = MIN(by_threads, (size_t)device.blocks_per_unit);

@@ -115,11 +115,14 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
     if (kernel->argument_bytes)
         part.arguments = memcpy(arguments, dispatch->arguments, kernel->argument_bytes);
 
-    const uint32_t *most = runtime->device.properties.limits.maxComputeWorkGroupCount;
+    uint32_t most[3];
+    memcpy(most, runtime->device.properties.limits.maxComputeWorkGroupCount, sizeof most);
     const uint32_t blocks[] = {dispatch->grid.x, dispatch->grid.y, dispatch->grid.z};
     HipHiddenArguments hidden = {.data = heap_start_address(kernel->module->data),
                                  .channel = heap_start_address(runtime->channel),
                                  .heap = heap_start_address(runtime->kernel_heap)};
+    if (kernel->flags & HIP_KERNEL_SPILLED)
+        RETURN_IF_FAILED(spill_prepare(runtime, blocks, most, &hidden.spilled));
     for (int axis = 0; axis < 3;) {
         uint32_t counts[3];
         for (int i = 0; i < 3; i++) {
@@ -167,6 +170,8 @@ hipError_t launch_prepare(Runtime *runtime, const Launch *launch,
 {
     Kernel *kernel = launch->kernel;
     RETURN_IF_FAILED(check_shape(&runtime->device, kernel, launch->grid, launch->block));
+    size_t shared_bytes = launch->shared_bytes;
+    RETURN_IF_FAILED(spill_choose_kernel(&runtime->device, &kernel, launch->block, &shared_bytes));
     REQUIRE(kernel->argument_bytes <= HIP_MAX_ARGUMENT_BYTES, hipErrorInvalidImage);
     memset(arguments, 0, kernel->argument_bytes);
     bool is_packed = false;
@@ -184,7 +189,7 @@ hipError_t launch_prepare(Runtime *runtime, const Launch *launch,
     RETURN_IF_FAILED(runtime_fail(runtime->fault));
     *operation = (Operation){OPERATION_DISPATCH,
                              .dispatch = {kernel, .grid = launch->grid, .arguments = arguments}};
-    return pipeline_get(runtime, kernel, launch->block, launch->shared_bytes,
+    return pipeline_get(runtime, kernel, launch->block, shared_bytes,
                         &operation->dispatch.pipeline);
 }
 

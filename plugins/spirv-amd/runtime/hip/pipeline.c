@@ -73,19 +73,32 @@ static uint32_t shuffle_bytes(const Device *device, const Kernel *kernel, dim3 b
     return MAX(warps_plan(device, kernel, block).exchange_bytes, SMALLEST_ARRAY);
 }
 
-uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 block)
+static uint64_t fixed_bytes(const Device *device, const Kernel *kernel, dim3 block)
 {
-    return (uint64_t)kernel->shared_bytes + shuffle_bytes(device, kernel, block);
+    uint64_t own = kernel->flags & HIP_KERNEL_SPILLED ? 0 : kernel->shared_bytes;
+    return own + shuffle_bytes(device, kernel, block);
+}
+
+static uint64_t dynamic_bytes(const Kernel *kernel, size_t asked)
+{
+    bool is_used = kernel->flags & HIP_KERNEL_DYNAMIC_SHARED;
+    return align_up(CLAMP(asked, is_used, UINT32_MAX), SMALLEST_ARRAY);
+}
+
+bool pipeline_fits(const Device *device, const Kernel *kernel, dim3 block, size_t dynamic_shared)
+{
+    return fixed_bytes(device, kernel, block) + dynamic_bytes(kernel, dynamic_shared) <=
+           device->properties.limits.maxComputeSharedMemorySize;
 }
 
 static hipError_t size_dynamic_shared(const Device *device, const Kernel *kernel, dim3 block,
                                       size_t asked, uint32_t *size)
 {
     uint64_t limit = device->properties.limits.maxComputeSharedMemorySize;
-    uint64_t fixed = pipeline_shared_bytes(device, kernel, block);
+    uint64_t fixed = fixed_bytes(device, kernel, block), needed = dynamic_bytes(kernel, asked);
     bool is_used = kernel->flags & HIP_KERNEL_DYNAMIC_SHARED;
-    uint64_t needed = align_up(CLAMP(asked, is_used, UINT32_MAX), SMALLEST_ARRAY);
-    if (fixed + needed > limit)
+    /* Only a kernel with no spilled copy can fail here. */
+    if (!pipeline_fits(device, kernel, block, asked))
         return runtime_explain(
             hipErrorLaunchOutOfResources,
             "kernel '%s' needs %" G_GUINT64_FORMAT " bytes of shared memory (%u static, "

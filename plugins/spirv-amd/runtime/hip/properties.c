@@ -142,7 +142,7 @@ Properties properties_describe(const Device *device)
         .major = 6,
         .memory_bytes = device_memory_size(device),
         .constant_bytes = MIN(device_memory_size(device), INT_MAX),
-        .shared_bytes = limits->maxComputeSharedMemorySize,
+        .shared_bytes = spill_shared_limit(device),
         .max_pitch = INT_MAX,
         .texture_alignment = 256,
         .registers = 65536,

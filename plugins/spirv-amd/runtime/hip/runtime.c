@@ -221,6 +221,8 @@ hipError_t hipDeviceReset(void)
         module_drop_data(runtime, runtime->modules->pdata[i]);
     if (runtime->kernel_heap)
         heap_release(runtime, g_steal_pointer(&runtime->kernel_heap));
+    if (runtime->spilled)
+        heap_release(runtime, g_steal_pointer(&runtime->spilled));
     g_ptr_array_set_size(runtime->captures, 0);
     g_hash_table_remove_all(runtime->streams);
     g_hash_table_remove_all(runtime->events);

@@ -233,6 +233,7 @@ typedef struct {
     Block *staging;             /* NULL while a copy has it */
     Allocation *channel;
     Allocation *kernel_heap;
+    Allocation *spilled; /* see spill.c */
     VkDescriptorSetLayout argument_layout;
     VkPipelineLayout pipeline_layout;
     GPtrArray *modules;
@@ -469,7 +470,20 @@ void pipeline_destroy_layout(Runtime *runtime);
 hipError_t pipeline_get(Runtime *runtime, Kernel *kernel, dim3 block, size_t dynamic_shared,
                         Pipeline **pipeline);
 hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pipeline);
-uint64_t pipeline_shared_bytes(const Device *device, const Kernel *kernel, dim3 block);
+/* Whether the device's own shared memory is enough for the launch. */
+bool pipeline_fits(const Device *device, const Kernel *kernel, dim3 block, size_t dynamic_shared);
+
+/* spill.c */
+
+size_t spill_shared_limit(const Device *device);
+/* The kernel's static shared memory, as it counts towards that limit. */
+uint32_t spill_static_bytes(const Kernel *kernel);
+/* Changes to the kernel's spilled copy if need be, and drops dynamic memory that is not used. */
+hipError_t spill_choose_kernel(const Device *device, Kernel **kernel, dim3 block, size_t *dynamic);
+/* For a spilled copy: gives the most blocks that one dispatch may have, and where their slices are.
+ */
+hipError_t spill_prepare(Runtime *runtime, const uint32_t blocks[3], uint32_t most[3],
+                         uint64_t *address);
 void pipeline_release_all(const Device *device, Module *module);
 
 /* warps.c */

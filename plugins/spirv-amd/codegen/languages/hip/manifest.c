@@ -22,6 +22,7 @@ static const struct {
     HIDDEN("other_blocks_x", other_blocks[0]),
     HIDDEN("other_blocks_y", other_blocks[1]),
     HIDDEN("other_blocks_z", other_blocks[2]),
+    HIDDEN("spilled", spilled),
 };
 
 static uint32_t hidden_offset(const VulkanArgument *argument)
@@ -98,9 +99,12 @@ static GVariant *describe_kernel(VulkanProgram *program, const VulkanKernel *ker
         if (argument->kind != VULKAN_ARGUMENT_HIDDEN)
             add_pointers(program, &pointers, parameter_type(kernel->function, i), argument->offset);
     }
+    const char *spilled = attribute_text(kernel->function, VULKAN_SPILLED_ATTRIBUTE);
+    uint64_t shared_bytes = spilled ? strtoul(spilled, NULL, 10) : kernel->workgroup_memory;
+    flags |= spilled ? HIP_KERNEL_SPILLED : 0;
     return g_variant_new(HIP_MANIFEST_KERNEL, &arguments, &pointers, (uint32_t)kernel->block_size,
-                         (uint32_t)MIN(kernel->workgroup_memory, UINT32_MAX),
-                         most_threads(kernel->function), flags);
+                         (uint32_t)MIN(shared_bytes, UINT32_MAX), most_threads(kernel->function),
+                         flags);
 }
 
 static GVariant *describe_variable(const VulkanVariable *variable)

@@ -1,7 +1,7 @@
-codegen_sources += files('aliases.c', 'divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'polling.c', 'prepare.c', 'printf.c', 'retries.c', 'stages.c', 'syncs.c')
+codegen_sources += files('aliases.c', 'assembly.c', 'divergence.c', 'hazards.c', 'lockstep.c', 'lower.c', 'manifest.c', 'polling.c', 'prepare.c', 'printf.c', 'retries.c', 'spill.c', 'stages.c', 'syncs.c')
 
 codegen_sources += custom_target(
-  input: ['library/arithmetic.cl', 'library/host.cl', 'library/rounds.cl', 'library/sync.cl', 'library/threads.cl'],
+  input: ['library/arithmetic.cl', 'library/host.cl', 'library/lanes.cl', 'library/rounds.cl', 'library/sync.cl', 'library/threads.cl'],
   output: 'hip-library.o',
   depend_files: ['library/library.h', 'library/state.h', '../../../common/abi.h', '../../vulkan/primitives.h'],
   command: [bitcode_library, 'hip_library', '@OUTPUT@', '@INPUT@'],

@@ -24,7 +24,7 @@ Command *job_add_command(Arena *arena, Job *job, const char *program)
 static void declare(const Plan *plan, GHashTable *writers, Command *command, Words words)
 {
     for (; *words; words++) {
-        const char *path = strstr(*words, plan->scratch);
+        const char *path = strchr(*words, '/') ? strstr(*words, plan->scratch) : NULL;
         const Command *writer = path ? g_hash_table_lookup(writers, path) : command;
         if (!writer)
             g_hash_table_insert(writers, (void *)path, command);

@@ -56,8 +56,14 @@ const char *arena_copy_length(Arena *arena, const char *text, size_t length)
 
 const char *arena_format(Arena *arena, const char *format, ...)
 {
-    g_autofree char *text = FORMAT_VARIADIC(format);
-    return arena_copy(arena, text);
+    /* Most texts are short, and so need no block of memory of their own. */
+    char text[512];
+    va_list list;
+    va_start(list, format);
+    size_t length = (size_t)g_vsnprintf(text, sizeof text, format, list);
+    va_end(list);
+    return length < sizeof text ? arena_copy_length(arena, text, length)
+                                : arena_take(arena, FORMAT_VARIADIC(format));
 }
 
 GPtrArray *arena_list(Arena *arena)

@@ -9,8 +9,9 @@ void words_add(GPtrArray *list, const char *word)
 
 void words_add_all(GPtrArray *list, Words words)
 {
-    for (; *words; words++)
-        words_add(list, *words);
+    guint start = list->len, count = g_strv_length((char **)words);
+    g_ptr_array_set_size(list, (int)(start + count));
+    memcpy((void *)(list->pdata + start), (const void *)words, count * sizeof *words);
 }
 
 Words words_of(const GPtrArray *list)

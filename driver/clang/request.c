@@ -109,12 +109,11 @@ bool request_check(const Request *request)
         if (g_str_equal(input->path, "-")) {
             if (!input->language_given)
                 return fail(&context->error, "-x is needed when the input is standard input");
-        } else if (access(input->path, R_OK) != 0) {
+        } else if (access(input->path, R_OK) != 0 || stat(input->path, &status) != 0) {
             return fail_errno(&context->error, "cannot read '%s'", input->path);
-        } else if (g_file_test(input->path, G_FILE_TEST_IS_DIR)) {
+        } else if (S_ISDIR(status.st_mode)) {
             return fail(&context->error, "'%s' is a folder; name the files in it", input->path);
-        } else if (g_str_equal(input->path, "/dev/stdin") ||
-                   (stat(input->path, &status) == 0 && S_ISFIFO(status.st_mode))) {
+        } else if (g_str_equal(input->path, "/dev/stdin") || S_ISFIFO(status.st_mode)) {
             return fail(
                 &context->error,
                 "'%s' can be read only once, and every pass needs it; pipe it to - with -x instead",

@@ -141,10 +141,12 @@ bool command_line_read(Driver *driver, Words argv, GError **error)
     driver->options = option_table_for_clang(arena);
     registry_add_options(driver->registry, driver->options);
     const ToolchainEntry *personality = personality_of(driver->registry, name);
-    const ToolchainEntry *rewriter = personality ?: borrower_of(driver->registry, words);
-    if (rewriter)
-        words = rewrite_words(driver, rewriter, words,
-                              personality ? NULL : words_of(rewriter->borrowed_options), error);
+    const ToolchainEntry *borrower = borrower_of(driver->registry, words);
+    /* One personality does not take the options of another. */
+    if (borrower && !(personality && borrower->personality))
+        words = rewrite_words(driver, borrower, words, words_of(borrower->borrowed_options), error);
+    if (words && personality)
+        words = rewrite_words(driver, personality, words, NULL, error);
     if (!words || !(driver->args = args_parse(arena, driver->options, words_of(words), error)))
         return false;
 

@@ -2,6 +2,7 @@
  * there are. The devices' code goes into packages, and the host's back end embeds them. */
 #include "models/models.h"
 
+#include "args/response.h"
 #include "clang/profile.h"
 
 #include <unistd.h>
@@ -61,6 +62,31 @@ static void add_step_words(const Target *target, const gantry_step *step, GPtrAr
     offload_add_embedding(target, step, words);
 }
 
+/* Clang's driver translates the assembler's options only where it plans to write an object. So it
+ * is asked about such a compile, and puts the translation right after the action. */
+static void add_assembler_words(const Target *device, GPtrArray *words)
+{
+    PlanContext *context = device->context;
+    Words names = WORDS("-Wa,", "-Xassembler", "-mrelax-all", "-mno-relax-all", "-O");
+    GPtrArray *question = arena_list(context->arena), *line = arena_list(context->arena);
+    WORDS_ADD(question, "-###", arena_format(context->arena, "--target=%s", device->call.triple),
+              "-nogpulib", "-c", "-x", "c", "/dev/null");
+    FOR_EACH (const Arg, arg, device->args)
+        if (words_contain(names, arg->as.name))
+            words_add_all(question, arg->as.words);
+    const char *answer = clang_ask(device->targets, words_of(question));
+    if (!answer)
+        fail(&context->error,
+             "clang refuses the assembler's options for %s; check -Wa, and -Xassembler",
+             device->call.triple);
+    const char *action = strstr(answer ?: "", "\"-emit-obj\"") ?: "";
+    response_split(context->arena, "clang's commands", (Span){action, strcspn(action, "\n")}, line,
+                   &context->error);
+    for (guint i = 1;
+         i < line->len && !words_contain(WORDS("-dumpdir", "-disable-free"), line->pdata[i]); i++)
+        WORDS_ADD(words, "-Xclang", line->pdata[i]);
+}
+
 /* When clang's driver is asked for a device's code, it first compiles the host's again. It skips
  * that under -fsyntax-only. So the driver gets -fsyntax-only, and the real action and the output go
  * straight to the front end with -Xclang. */
@@ -75,6 +101,8 @@ static bool add_mode_words(const Target *target, const gantry_step *step, GPtrAr
     WORDS_ADD(words, "-fsyntax-only", "-Xclang", actions[step->output->type], "-Xclang",
               "-fopenmp-host-ir-file-path", "-Xclang", step->inputs[1]->path, "-Xclang", "-o",
               "-Xclang", step->output->path);
+    if (step->output->type == GANTRY_TYPE_OBJECT)
+        add_assembler_words(target, words);
     /* Clang's driver records the order of each value's uses, except in bitcode for LTO. */
     if (step->output->type == GANTRY_TYPE_BITCODE && target->call.lto == GANTRY_LTO_NONE)
         WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
@@ -159,6 +187,17 @@ static const char *device_runtime(const Target *device)
                : find_device_runtime(device, "libompdevice.a");
 }
 
+/* Code that is compiled just in time stays bitcode, so that option stands for full LTO. Clang
+ * itself refuses it together with another mode. */
+static const ClangModel *refine(const Targets *targets)
+{
+    FOR_EACH (Target, device, targets->devices)
+        if (args_flag(device->args, "-fopenmp-target-jit", "-fno-openmp-target-jit", false) &&
+            !ARGS_HAVE(device->args, "-foffload-lto", "-foffload-lto=", "-fno-offload-lto"))
+            device->call.lto = GANTRY_LTO_FULL;
+    return &openmp_model;
+}
+
 const ClangModel openmp_model = {
     {GANTRY_MODEL_OPENMP, .devices_read_host_ir = true, .claims = claims, PACKAGED_PHASES},
     PACKAGED_MODEL,
@@ -167,6 +206,7 @@ const ClangModel openmp_model = {
     .enabling_option = "-fopenmp",
     .is_asked = is_asked,
     .claims_link = claims_link,
+    .refine = refine,
     .triples_option = "-fopenmp-targets=",
     .selector_option = "-Xopenmp-target",
     .names_files_by_inode = true,

@@ -24,9 +24,16 @@ config.clang_major = int(subprocess.check_output(
     [os.path.join(config.clang_bindir, "clang"), "-dumpversion"], text=True).split(".")[0])
 config.available_features.add(f"clang-{config.clang_major}")
 config.available_features |= {f"since-clang-{major}" for major in range(config.clang_major + 1)}
+# The SPIR-V generator reads the bitcode of no clang that is newer than its own LLVM.
+if config.clang_major > int(subprocess.check_output(
+        [os.path.join(config.llvm_bindir, "llvm-config"), "--version"], text=True).split(".")[0]):
+    config.available_features.add("clang-newer-than-generator")
 # Only an lld that is as new as clang reads its bitcode.
 if os.path.exists(os.path.join(config.clang_bindir, "lld")):
     config.available_features.add("own-lld")
+# GANTRY_VERIFY lists bitcode and objects with the tools beside clang.
+if os.path.exists(os.path.join(config.clang_bindir, "opt")):
+    config.available_features.add("own-tools")
 
 config.environment["PATH"] = os.pathsep.join([
     os.path.join(config.build_root, "driver"),

@@ -70,14 +70,35 @@ static Node *read_input(Node *input)
     return input->type == GANTRY_TYPE_PREPROCESSED ? preprocessed_part(input) : input;
 }
 
+/* LLVM's linker wrapper runs clang's own tools. Only a toolchain that also serves OpenMP is known
+ * to work with those. */
+static bool suits_linker_wrapper(const Targets *targets)
+{
+    FOR_EACH (const Target, device, targets->devices)
+        if (!(device->toolchain->entry->models & (1U << GANTRY_MODEL_OPENMP)))
+            return false;
+    return true;
+}
+
+static bool keeps_new_driver_default(const Targets *targets)
+{
+    return has_new_driver_by_default(targets) && uses_new_driver(targets);
+}
+
 static Node *device_phases(Node *node)
 {
-    const Target *device = node->target;
-    bool relocatable = device->targets->request->relocatable;
-    if (!relocatable && !emits_relocatable(device->context))
-        return phases_to_image(node);
-    return phases_until(node, GANTRY_PHASE_ASSEMBLE,
-                        relocatable && device->call.lto == GANTRY_LTO_NONE);
+    const Targets *targets = node->target->targets;
+    const Request *request = targets->request;
+    if (request->relocatable)
+        return packages_device_phases(node);
+    if (emits_relocatable(targets->context))
+        return phases_until(node, GANTRY_PHASE_ASSEMBLE, false);
+    /* Under the new driver, -emit-llvm gives the host's IR with a finished fat binary in it. */
+    if (request->emit_ir && request->last_phase > GANTRY_PHASE_COMPILE && !request->device_only &&
+        keeps_new_driver_default(targets) && suits_linker_wrapper(targets))
+        return node_phase(phases_until(node, GANTRY_PHASE_COMPILE, false), GANTRY_PHASE_LINK,
+                          GANTRY_TYPE_IMAGE);
+    return phases_to_image(node);
 }
 
 static Node *fat_binary(const Targets *targets G_GNUC_UNUSED, const GPtrArray *results)
@@ -146,12 +167,19 @@ static void add_clang_words(const Target *target, GPtrArray *words)
     add_side_words(target, words);
     if (has_new_driver_by_default(target->targets))
         words_add(words, "--no-offload-new-driver");
+    /* Clang's old driver is used for its modes, but the front end must see what it would see. */
+    if (keeps_new_driver_default(target->targets))
+        WORDS_ADD(words, "-Xclang", "--offload-new-driver");
 }
 
 static void add_preprocessed_words(const Target *target, const Input *source, GPtrArray *words)
 {
-    /* Clang's old driver would compile such a file for a device too, whatever it is told. */
-    if (!target_is_device(target))
+    /* Clang's new driver takes such a file for the host's. The old one would compile it for a
+     * device too, whatever it is told. */
+    bool packaged = model_of(target->targets)->packaged;
+    if (target_is_device(target) && packaged)
+        WORDS_ADD(words, "--no-offload-new-driver", "-Xclang", "--offload-new-driver");
+    else if (!target_is_device(target) && !packaged)
         WORDS_ADD(words, "--offload-new-driver", "-Xarch_host", "--no-offload-new-driver");
     /* For a preprocessed file, neither of clang's drivers passes -cuid= on to the front end. */
     const char *unit_id = unit_id_of(target->targets, source);
@@ -159,16 +187,25 @@ static void add_preprocessed_words(const Target *target, const Input *source, GP
         WORDS_ADD(words, "-Xclang", arena_format(target->context->arena, "-cuid=%s", unit_id));
 }
 
+/* The back end's result depends on the order of each value's uses. So bitcode for LTO records that
+ * order exactly where clang's own does. */
+static void add_use_order_words(const Targets *targets, const gantry_step *step, GPtrArray *words)
+{
+    if (has_new_driver_by_default(targets) && !targets->request->emit_ir &&
+        (uses_new_driver(targets) || targets->request->relocatable))
+        WORDS_ADD(words, "-Xclang", "-no-emit-llvm-uselists");
+    else if (step->last_phase == GANTRY_PHASE_COMPILE)
+        WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
+}
+
 static void add_step_words(const Target *target, const gantry_step *step, GPtrArray *words)
 {
     gantry_type type = step->output->type;
-    if (target_is_device(target) && type == GANTRY_TYPE_OBJECT)
+    if (target_is_device(target) && type == GANTRY_TYPE_OBJECT && !target->call.relocatable)
         words_add(words, "-fhip-emit-relocatable");
-    /* The back end's result depends on the order of each value's uses. Clang records that order in
-     * the bitcode when LTO links a single source, so this does too. */
     if (target_is_device(target) && target->call.lto != GANTRY_LTO_NONE &&
-        type == GANTRY_TYPE_BITCODE && step->last_phase == GANTRY_PHASE_COMPILE)
-        WORDS_ADD(words, "-Xclang", "-emit-llvm-uselists");
+        type == GANTRY_TYPE_BITCODE)
+        add_use_order_words(target->targets, step, words);
     if (step->inputs[0]->type == GANTRY_TYPE_PREPROCESSED)
         add_preprocessed_words(target, ((const File *)step->inputs[0])->source, words);
     offload_add_embedding(target, step, words);
@@ -193,21 +230,22 @@ static const ClangModel linking_model = {
     {BUNDLED_PHASES, .split_object = relocatable_split_object, .link_devices = relocatable_link},
     BUNDLED_MODEL};
 
-static const ClangModel packaged_model = {{GANTRY_MODEL_HIP, .claims = claims, PACKAGED_PHASES},
-                                          HIP_MODEL,
-                                          PACKAGED_MODEL,
-                                          .add_clang_words = add_new_driver_words,
-                                          .add_step_words = offload_add_embedding};
+static const ClangModel packaged_model = {
+    {GANTRY_MODEL_HIP, .claims = claims, .read_input = read_input,
+     .device_phases = packages_device_phases, .embedded_code = packages_node,
+     .finish_link = linker_wrapper_finish_link},
+    HIP_MODEL,
+    PACKAGED_MODEL,
+    .add_clang_words = add_new_driver_words,
+    .add_step_words = add_step_words};
 
-/* Packages are linked by LLVM's linker wrapper, which runs clang's own tools. Only a toolchain that
- * also serves OpenMP is known to work with those. A device-only output, and a link of objects that
- * hold bundles, need no package. */
+/* A device-only output, and a link of objects that hold bundles, need no package. Nor does -E: its
+ * bundle must hold each device's text, or ccache would miss an edit that only a device sees. */
 static bool uses_packages(const Targets *targets)
 {
-    FOR_EACH (const Target, device, targets->devices)
-        if (!(device->toolchain->entry->models & (1U << GANTRY_MODEL_OPENMP)))
-            return false;
-    return !targets->request->device_only && !linked_inputs(targets)->code->len &&
+    return suits_linker_wrapper(targets) && !targets->request->device_only &&
+           targets->request->last_phase != GANTRY_PHASE_PREPROCESS &&
+           !linked_inputs(targets)->code->len &&
            (uses_new_driver(targets) || linked_packages_have(targets, GANTRY_MODEL_HIP));
 }
 

@@ -72,6 +72,9 @@ void compiler_add_lld_options(const gantry_call *call, gantry_list *options);
 void compiler_add_thin_lto_options(const gantry_call *call, gantry_list *options);
 bool compiler_gives_lld_mllvm(const gantry_call *call);
 gantry_lto compiler_lto_mode(const gantry_call *call, const gantry_lto *asked);
+gantry_type compiler_linkable_type(const gantry_call *call);
+/* Reports an lld that cannot read this clang's bitcode. */
+void compiler_check_lld_reads_bitcode(const gantry_call *call);
 
 /* target_id.c */
 /* A toolchain that extends this one may call its slots with a processor of another kind. */

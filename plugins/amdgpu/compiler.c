@@ -13,7 +13,8 @@
 #define INTERNALIZE "-plugin-opt=-amdgpu-internalize-symbols"
 #define MLLVM_MARK "-mark"
 
-/* From this version on, HIP has the new offload driver and full LTO by default. */
+/* From this version on, HIP has the new offload driver and full LTO by default, and relocatable
+ * code without LTO is an object instead of bitcode. */
 #define NEW_DRIVER_SINCE 23
 
 static const char *compiler_in_root(const gantry_call *call, const char *root)
@@ -152,17 +153,49 @@ bool compiler_gives_lld_mllvm(const gantry_call *call)
     return compiler_lld_option(call, "-plugin-opt=" MLLVM_MARK);
 }
 
+/* An lld that is older than clang can link its objects, but cannot read its bitcode. */
+static bool lld_is_too_old(const gantry_call *call)
+{
+    const char *prefix = program_prefix(call, call->core->program(call, "clang"));
+    if (call->core->compiler_major(call) < NEW_DRIVER_SINCE || file_in(call, prefix, "bin/lld"))
+        return false;
+    const char *version = strstr(ask(call, GANTRY_NAMES(DIRECT_COMPILE, "-Wl,--version")), "LLD ");
+    return version && strtol(version + strlen("LLD "), NULL, 10) < call->core->compiler_major(call);
+}
+
+void compiler_check_lld_reads_bitcode(const gantry_call *call)
+{
+    const char *otherwise = call->model == GANTRY_MODEL_DIRECT ? "compile and link with -fno-lto"
+                            : has_arg(call, "-emit-llvm")
+                                ? "pass --no-offload-new-driver"
+                                : "compile and link with -fno-offload-lto";
+    if (!call->only_prints && lld_is_too_old(call))
+        call->core->error(call, "lld is too old to link the bitcode of %s; install lld %d, or %s",
+                          call->core->compiler_name(call), call->core->compiler_major(call),
+                          otherwise);
+}
+
 gantry_lto compiler_lto_mode(const gantry_call *call, const gantry_lto *asked)
 {
     if (asked)
         return *asked;
     if (call->model == GANTRY_MODEL_DIRECT || !*call->arch ||
-        call->core->compiler_major(call) < NEW_DRIVER_SINCE ||
-        !(call->relocatable || uses_linker_wrapper(call)))
+        call->core->compiler_major(call) < NEW_DRIVER_SINCE)
         return GANTRY_LTO_NONE;
-    if (call->model == GANTRY_MODEL_OPENMP)
+    bool stops_early = has_arg(call, "-S") || has_arg(call, "-emit-llvm");
+    if (call->relocatable || (stops_early && !has_arg(call, "--offload-device-only")))
         return GANTRY_LTO_FULL;
-    /* An older lld from elsewhere can link this clang's objects, but cannot read its bitcode. */
-    const char *prefix = program_prefix(call, call->core->program(call, "clang"));
-    return file_in(call, prefix, "bin/lld") ? GANTRY_LTO_FULL : GANTRY_LTO_NONE;
+    /* With an older lld, clang itself fails on a plain HIP compile, which works without LTO. */
+    return uses_linker_wrapper(call) &&
+                   (call->model == GANTRY_MODEL_OPENMP || !lld_is_too_old(call))
+               ? GANTRY_LTO_FULL
+               : GANTRY_LTO_NONE;
+}
+
+gantry_type compiler_linkable_type(const gantry_call *call)
+{
+    return call->lto == GANTRY_LTO_NONE && is_gpu_name(call->processor) &&
+                   call->core->compiler_major(call) >= NEW_DRIVER_SINCE
+               ? GANTRY_TYPE_OBJECT
+               : GANTRY_TYPE_BITCODE;
 }

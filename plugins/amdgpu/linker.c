@@ -92,6 +92,8 @@ static void add_features(const gantry_call *call, gantry_list *command)
 static void add_code_generation(const gantry_call *call, gantry_list *command)
 {
     const gantry_services *core = call->core;
+    if (call->lto != GANTRY_LTO_NONE || has_arg(call, "-emit-llvm"))
+        compiler_check_lld_reads_bitcode(call);
     if (*call->processor)
         core->add_format(command, "-plugin-opt=mcpu=%s", call->processor);
     add_optimisation(call, command);
@@ -218,6 +220,8 @@ static void build_pack(const gantry_call *call, const gantry_step *step)
 void linker_add_wrapper_args(const gantry_call *call, gantry_list *args)
 {
     const gantry_services *core = call->core;
+    if (call->lto != GANTRY_LTO_NONE)
+        compiler_check_lld_reads_bitcode(call);
     core->add_format(args, "--device-compiler=%s=-mcode-object-version=%d", call->triple,
                      code_object_version(call));
     if (call->model != GANTRY_MODEL_HIP)

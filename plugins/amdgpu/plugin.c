@@ -123,6 +123,7 @@ static const gantry_toolchain amdgpu = {
     .device_libs = device_libs_list,
     .lto_mode = compiler_lto_mode,
     .denormal_mode = denormal_mode,
+    .linkable_type = compiler_linkable_type,
     .bundle_id = bundle_id,
     .parse_arch = target_id_parse,
     .known_archs = target_id_list,

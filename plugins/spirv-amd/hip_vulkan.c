@@ -1,5 +1,6 @@
 /* --offload-arch=vulkan: HIP for any Vulkan device. The front end compiles as for amdgcnspirv, and
  * the program links our own runtime. */
+#include "codegen/track_lines.h"
 #include "toolchains.h"
 
 #include <stdlib.h>
@@ -49,6 +50,41 @@ static void drop_coverage(const gantry_call *call)
                 call->core->drop_arg(call, *at);
 }
 
+static bool lists(const gantry_call *call, const char *list, const char *name)
+{
+    return strstr(call->core->format(call, ",%s,", list), call->core->format(call, ",%s,", name));
+}
+
+static bool asks_for_sanitizer(const gantry_call *call, const char *name)
+{
+    bool is_on = false;
+    for (const gantry_arg *const *at = call->args; *at; at++) {
+        if (strcmp((*at)->name, "-fsanitize=") == 0)
+            is_on |= lists(call, (*at)->value, name);
+        else if (strcmp((*at)->name, "-fno-sanitize=") == 0)
+            is_on &= !lists(call, (*at)->value, name) && !lists(call, (*at)->value, "all");
+    }
+    return is_on && call->core->flag(call, "-fgpu-sanitize", "-fno-gpu-sanitize", true);
+}
+
+/* Clang's driver would ignore a sanitizer for this device, so its front end is told directly. That
+ * only marks the functions to check, and the generator does the rest. */
+static void add_sanitizers(const gantry_call *call, gantry_list *args)
+{
+    const gantry_services *core = call->core;
+    for (const char *const *name = GANTRY_NAMES("address", "thread"); *name; name++) {
+        if (!asks_for_sanitizer(call, *name))
+            continue;
+        /* With lifetimes, an early return shares its way out with the rest of its scope, and the
+         * generator could not tell which lanes have left before a barrier. */
+        core->add_all(args, GANTRY_NAMES("-Xclang", core->format(call, "-fsanitize=%s", *name),
+                                         "-Xclang", "-disable-lifetime-markers", TRACK_LINES));
+    }
+    for (const gantry_arg *const *at = call->args; *at; at++)
+        if (strcmp((*at)->name, "-fsanitize=") == 0)
+            core->drop_arg(call, *at);
+}
+
 static void translate_args(const gantry_call *call, const char *language, gantry_list *args)
 {
     spirv_add_hip_args(call, hip_vulkan_toolchain.name, args);
@@ -58,6 +94,7 @@ static void translate_args(const gantry_call *call, const char *language, gantry
     add_warp_size(call, args);
     call->core->add(args, KEEP_BLOCK_NAMES);
     drop_coverage(call);
+    add_sanitizers(call, args);
 }
 
 static void host_args(const gantry_call *call, gantry_list *args)

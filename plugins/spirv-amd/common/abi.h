@@ -29,9 +29,11 @@ typedef ulong uint64_t;
 /* The manifest is a GVariant in base64, cut into OpStrings that each begin "gantry.hip.VERSION:",
  * or "gantry.hip:" in version 1. The version rises when code needs something of the runtime that an
  * earlier one does not give. Version 2 has the layout of version 1, and more flags, constants and
- * members of the channel. A runtime reads every version up to its own. */
+ * members of the channel. Version 3 adds the sanitizers' hidden arguments, and a module without
+ * those still states 2. A runtime reads every version up to its own. */
 #define HIP_MANIFEST_PREFIX "gantry.hip"
-#define HIP_MANIFEST_VERSION 2
+#define HIP_MANIFEST_VERSION 3
+#define HIP_UNCHECKED_MANIFEST_VERSION 2
 /* A HipArgument for each argument; offsets of the pointers among them; bytes of all; bytes of
  * static shared memory; most threads a block; HipKernelFlags. */
 #define HIP_MANIFEST_KERNEL "(a(uuu)auuuuu)"
@@ -87,6 +89,11 @@ typedef struct {
     uint32_t first_block[3];
     uint32_t other_blocks[3];
     uint64_t spilled; /* the first block's slice of shared memory */
+    /* From version 3, for kernels that a sanitizer checks; see checks.h. */
+    uint64_t checks;
+    uint64_t shadows;
+    uint32_t kernel_number;
+    uint32_t dynamic_shared_bytes;
 } HipHiddenArguments;
 
 enum HipFault {

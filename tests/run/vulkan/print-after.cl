@@ -22,7 +22,7 @@
 // RUN: echo 'target triple = "spirv64-amd-amdhsa"' | \
 // RUN:   not gantry-spirv %vulkan-target - -o %t.spv --print-after=list 2>&1 | \
 // RUN:   FileCheck %s --check-prefix=HIP
-// HIP: check-input, hip-prepare, builtins, {{.*}}, locks, fences, memory, hip-manifest,
+// HIP: check-input, hip-choose-checks, hip-prepare, builtins, {{.*}}, locks, fences, memory, hip-manifest,
 // RUN: echo 'define void @main() "hlsl.shader"="compute" { ret void }' | \
 // RUN:   not gantry-spirv %vulkan-target - -o %t.spv --print-after=list 2>&1 | \
 // RUN:   FileCheck %s --check-prefix=HLSL

@@ -52,9 +52,20 @@ static bool verify(Reader *reader, LLVMModuleRef module)
     return true;
 }
 
+static bool has_sanitizer(LLVMModuleRef module)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        if (ir_attribute(function, LLVMAttributeFunctionIndex, "sanitize_address") ||
+            ir_attribute(function, LLVMAttributeFunctionIndex, "sanitize_thread"))
+            return true;
+    return false;
+}
+
 /* With -fgpu-rdc the generator runs at the link, where the source cannot be compiled again. So the
  * driver has clang put lines in the IR (see track_lines.h), which must not reach the output. Their
- * compile units have the emission kind NoDebug, which LLVM-C shows only by printing them. */
+ * compile units have the emission kind NoDebug, which LLVM-C shows only by printing them. A
+ * sanitizer needs the lines for its reports, and drops them itself. */
 static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
 {
     g_autoptr(GPtrArray) units = ir_named_metadata(module, "llvm.dbg.cu");
@@ -64,7 +75,7 @@ static void drop_tracked_lines(Reader *reader, LLVMModuleRef module)
         only_tracked = strstr(text, "emissionKind: NoDebug");
         LLVMDisposeMessage(text);
     }
-    if (only_tracked)
+    if (only_tracked && !has_sanitizer(module))
         diagnostics_drop_lines(reader->diagnostics, module);
 }
 

@@ -33,7 +33,7 @@ static void *work(void *unused G_GNUC_UNUSED)
     is_worker = true;
     for (;;) {
         while (g_queue_is_empty(&runtime->backlog.operations))
-            g_cond_wait(&runtime->backlog.filled, &runtime->lock);
+            runtime_wait(runtime, &runtime->backlog.filled, G_MAXINT64);
         run_first(runtime);
     }
     return NULL;

@@ -1,7 +1,7 @@
 /* What kernels tell the host: printf's output, and faults. Threads append records to a buffer that
  * the host can see; once the device is idle, the host gathers each message's records and formats
  * them with the C library, one conversion at a time. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #include <stdio.h>
 
@@ -61,6 +61,8 @@ void channel_reset(Runtime *runtime)
  * then, and a kernel may be waiting for it. */
 void channel_watch(const Runtime *runtime)
 {
+    /* A kernel that has read a bad address may never end. */
+    reports_collect(runtime_get(), false);
     if (device_is_cpu(&runtime->device) && !backlog_is_worker())
         warps_watch((HipChannel *)runtime->channel->pointer);
 }

@@ -1,6 +1,6 @@
 /* HIP's many spellings of a copy and of a fill. Each comes down to one pitched transfer in a
  * stream; the forms without "Async" then wait for it. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 const Stream synchronous_streams[2];
 
@@ -61,9 +61,11 @@ static hipError_t locate_in_symbol(const void *symbol, size_t offset, size_t siz
     RUNTIME_ENTER(runtime);
     size_t symbol_size;
     RETURN_IF_FAILED(module_find_variable(runtime, symbol, pointer, &symbol_size));
-    if (offset > symbol_size || size > symbol_size - offset)
+    if (offset > symbol_size || size > symbol_size - offset) {
+        reports_bad_symbol_copy(&runtime->heap, offset, size, symbol_size);
         return runtime_explain(hipErrorInvalidValue,
                                "a copy runs past the end of a variable of %zu bytes", symbol_size);
+    }
     *pointer += offset;
     return hipSuccess;
 }

@@ -1,6 +1,6 @@
 /* Allocations, found by any pointer into them. Small allocations are cut from shared ranges,
  * in powers of two, and are kept for reuse when freed. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define ALIGNMENT ((size_t)256)
 #define LARGEST_SMALL (ALIGNMENT << (HEAP_SIZE_CLASSES - 1))
@@ -10,7 +10,7 @@
 #define MARGIN ((size_t)65536)
 
 /* The tree's keys are the allocations themselves, in the order of their addresses. */
-static int compare_starts(const void *left, const void *right)
+int heap_compare_starts(const void *left, const void *right)
 {
     uintptr_t first = (uintptr_t)((const Allocation *)left)->pointer,
               second = (uintptr_t)((const Allocation *)right)->pointer;
@@ -20,7 +20,7 @@ static int compare_starts(const void *left, const void *right)
 /* Gives 0 if the two overlap, and otherwise the side of the allocation on which `wanted` lies. */
 static int compare_ranges(const void *allocation, const void *wanted)
 {
-    int side = compare_starts(wanted, allocation);
+    int side = heap_compare_starts(wanted, allocation);
     const Allocation *lower = side < 0 ? wanted : allocation,
                      *upper = side < 0 ? allocation : wanted;
     return (uintptr_t)upper->pointer - (uintptr_t)lower->pointer < lower->size ? 0 : side;
@@ -28,9 +28,10 @@ static int compare_ranges(const void *allocation, const void *wanted)
 
 void heap_init(Heap *heap)
 {
-    heap->allocations = g_tree_new(compare_starts);
+    heap->allocations = g_tree_new(heap_compare_starts);
     heap->small_ranges = g_array_new(FALSE, FALSE, sizeof(Range));
     heap->host_start = UINTPTR_MAX;
+    guards_init(heap);
 }
 
 static unsigned size_class(size_t size)
@@ -86,9 +87,10 @@ hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Owner o
         return runtime_explain(hipErrorOutOfMemory, "cannot allocate %zu bytes on %s", size,
                                runtime->device.properties.deviceName);
     GQueue own = G_QUEUE_INIT;
-    GQueue *pieces = size > LARGEST_SMALL ? &own : spares_for(heap, size, kind);
+    size_t capacity = owner == OWNER_PROGRAM ? guards_capacity(heap, size) : size;
+    GQueue *pieces = capacity > LARGEST_SMALL ? &own : spares_for(heap, capacity, kind);
     if (g_queue_is_empty(pieces)) {
-        size_t piece = size > LARGEST_SMALL ? size : ALIGNMENT << size_class(size);
+        size_t piece = capacity > LARGEST_SMALL ? capacity : ALIGNMENT << size_class(capacity);
         RETURN_IF_FAILED(
             cut_range(runtime, piece, MAX(SHARED_RANGE_BYTES / piece, 1), kind, pieces));
     }
@@ -97,6 +99,7 @@ hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Owner o
     char *base = kind == MEMORY_DEVICE ? (char *)(uintptr_t)block->address : block->mapped;
     *allocation = (Allocation){.pointer = base + allocation->offset,
                                .size = size,
+                               .capacity = capacity,
                                .kind = kind,
                                .block = block,
                                .offset = allocation->offset,
@@ -105,8 +108,14 @@ hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Owner o
     insert(heap, allocation);
     if (kind == MEMORY_MANAGED)
         heap_expose(heap, allocation);
-    *result = allocation;
-    return hipSuccess;
+    if (capacity > size)
+        guards_add(heap, allocation);
+    hipError_t code = bounds_add(runtime, allocation);
+    if (code == hipSuccess)
+        *result = allocation;
+    else
+        heap_release(runtime, allocation);
+    return code;
 }
 
 hipError_t heap_publish(Runtime *runtime, Allocation *allocation, hipError_t code,
@@ -149,16 +158,11 @@ void heap_expose_stored(Heap *heap, const char *bytes, size_t size)
     }
 }
 
-void heap_release(Runtime *runtime, Allocation *allocation)
+static void recycle(Runtime *runtime, Allocation *allocation)
 {
     Heap *heap = &runtime->heap;
-    g_tree_remove(heap->allocations, allocation);
-    pools_forget(allocation);
-    heap->exposed_count -= allocation->exposed;
-    if (allocation->kind == MEMORY_DEVICE)
-        heap->device_bytes -= allocation->size;
     if (allocation->block && !allocation->range) {
-        g_queue_push_head(spares_for(heap, allocation->size, allocation->kind), allocation);
+        g_queue_push_head(spares_for(heap, allocation->capacity, allocation->kind), allocation);
         return;
     }
     if (allocation->range)
@@ -167,9 +171,33 @@ void heap_release(Runtime *runtime, Allocation *allocation)
     g_free(allocation);
 }
 
+static void recycle_expired(Runtime *runtime, bool all)
+{
+    for (Allocation *expired; (expired = guards_take_expired(&runtime->heap, all));)
+        recycle(runtime, expired);
+}
+
+void heap_release(Runtime *runtime, Allocation *allocation)
+{
+    Heap *heap = &runtime->heap;
+    g_tree_remove(heap->allocations, allocation);
+    if (!allocation->is_freed)
+        bounds_remove(runtime, allocation);
+    pools_forget(allocation);
+    heap->exposed_count -= allocation->exposed;
+    if (allocation->kind == MEMORY_DEVICE)
+        heap->device_bytes -= allocation->size;
+    if (allocation->history)
+        guards_quarantine(heap, allocation);
+    else
+        recycle(runtime, allocation);
+    recycle_expired(runtime, false);
+}
+
 void heap_free(Runtime *runtime, Allocation *allocation)
 {
     allocation->is_freed = true;
+    bounds_remove(runtime, allocation);
     if (!allocation->holders)
         heap_release(runtime, allocation);
 }
@@ -187,6 +215,7 @@ void heap_release_program_memory(Runtime *runtime)
     g_tree_foreach(runtime->heap.allocations, list_program_memory, list);
     for (guint i = 0; i < list->len; i++)
         heap_release(runtime, list->pdata[i]);
+    recycle_expired(runtime, true);
 }
 
 void heap_close(Runtime *runtime)

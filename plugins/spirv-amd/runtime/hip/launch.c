@@ -1,6 +1,6 @@
 /* Launches: checks the shape, packs the arguments as the manifest says, and records one dispatch,
  * or several if the grid is beyond the device's limit. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define MAX_NESTED_LAUNCHES 16
 
@@ -76,7 +76,7 @@ static hipError_t translate_pointers(Runtime *runtime, const Kernel *kernel, cha
         if (allocation && !allocation->block)
             allocation = NULL;
         if (!allocation && is_whole_argument(kernel, kernel->pointer_offsets[i]) &&
-            block_host_has_page(pointer))
+            !guards_find(&runtime->heap, pointer) && block_host_has_page(pointer))
             return runtime_explain(hipErrorInvalidDevicePointer,
                                    "kernel '%s' was given host memory that %s cannot address; "
                                    "allocate it with hipMalloc or hipHostMalloc",
@@ -97,6 +97,15 @@ static hipError_t prepare_kernel_heap(Runtime *runtime)
     RETURN_IF_FAILED(heap_allocate(runtime, sizeof(HipHeap), MEMORY_DEVICE, OWNER_RUNTIME, &heap));
     hipError_t code = transfer_zero(runtime, heap->pointer, offsetof(HipHeap, granules));
     return heap_publish(runtime, heap, code, &runtime->kernel_heap);
+}
+
+void launch_limit_blocks(dim3 grid, uint32_t count, uint32_t most[3])
+{
+    const uint32_t blocks[] = {grid.x, grid.y, grid.z};
+    for (int axis = 0; axis < 3; axis++) {
+        most[axis] = MIN(MIN(blocks[axis], most[axis]), count);
+        count /= most[axis];
+    }
 }
 
 hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
@@ -123,6 +132,7 @@ hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch)
                                  .heap = heap_start_address(runtime->kernel_heap)};
     if (kernel->flags & HIP_KERNEL_SPILLED)
         RETURN_IF_FAILED(spill_prepare(runtime, blocks, most, &hidden.spilled));
+    RETURN_IF_FAILED(sanitizers_prepare(runtime, dispatch, &hidden, most));
     for (int axis = 0; axis < 3;) {
         uint32_t counts[3];
         for (int i = 0; i < 3; i++) {
@@ -187,8 +197,9 @@ hipError_t launch_prepare(Runtime *runtime, const Launch *launch,
         RETURN_IF_FAILED(translate_pointers(runtime, kernel, arguments));
 
     RETURN_IF_FAILED(runtime_fail(runtime->fault));
-    *operation = (Operation){OPERATION_DISPATCH,
-                             .dispatch = {kernel, .grid = launch->grid, .arguments = arguments}};
+    *operation = (Operation){OPERATION_DISPATCH, .dispatch = {kernel, .grid = launch->grid,
+                                                              .shared_bytes = launch->shared_bytes,
+                                                              .arguments = arguments}};
     return pipeline_get(runtime, kernel, launch->block, shared_bytes,
                         &operation->dispatch.pipeline);
 }

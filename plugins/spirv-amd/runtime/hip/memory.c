@@ -1,5 +1,5 @@
 /* HIP's calls that allocate, free and describe memory. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define PITCH_ALIGNMENT 256
 
@@ -22,6 +22,8 @@ hipError_t memory_find_to_release(Runtime *runtime, void *pointer, bool register
                                   Allocation **result)
 {
     const Allocation *allocation = *result = heap_find(&runtime->heap, pointer);
+    if (!allocation)
+        reports_double_free(&runtime->heap, pointer);
     REQUIRE(allocation && allocation->pointer == pointer && !allocation->internal &&
                 (allocation->kind == MEMORY_REGISTERED) == registered,
             registered ? hipErrorHostMemoryNotRegistered : hipErrorInvalidValue);
@@ -43,7 +45,9 @@ static hipError_t release(void *pointer, bool registered)
     RETURN_IF_FAILED(capture_refuse_unless_relaxed(runtime));
     if (!pointer && !registered)
         return hipSuccess;
-    RETURN_IF_FAILED(memory_find_to_release(runtime, pointer, registered, &(Allocation *){NULL}));
+    Allocation *allocation;
+    RETURN_IF_FAILED(memory_find_to_release(runtime, pointer, registered, &allocation));
+    guards_note_free(allocation);
     hipError_t status = runtime_finish(runtime);
     return memory_release(runtime, pointer, registered) ?: status;
 }
@@ -146,8 +150,9 @@ hipError_t hipHostRegister(void *hostPtr, size_t sizeBytes, unsigned int flags)
     REQUIRE_VALUE(hostPtr && sizeBytes);
     REQUIRE(!heap_find_overlap(&runtime->heap, hostPtr, sizeBytes),
             hipErrorHostMemoryAlreadyRegistered);
-    heap_register(&runtime->heap, hostPtr, sizeBytes)->flags = flags;
-    return hipSuccess;
+    Allocation *allocation = heap_register(&runtime->heap, hostPtr, sizeBytes);
+    allocation->flags = flags;
+    return bounds_add(runtime, allocation);
 }
 
 hipError_t hipHostUnregister(void *hostPtr)

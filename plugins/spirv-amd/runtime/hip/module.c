@@ -48,7 +48,9 @@ static void kernel_free(void *data)
 
 static Kernel *kernel_new(Module *module, GVariant *entry)
 {
+    static uint32_t count;
     Kernel *kernel = g_new0(Kernel, 1);
+    kernel->number = ++count;
     g_autoptr(GVariant) arguments = NULL;
     g_autoptr(GVariant) pointers = NULL;
     const char *name;
@@ -150,6 +152,15 @@ static bool find_in_manifest(const Module *module, const char *name, size_t *off
 {
     g_autoptr(GVariant) variables = g_variant_get_child_value(module->manifest, MANIFEST_VARIABLES);
     return g_variant_lookup(variables, name, "(tt*)", offset, size, NULL);
+}
+
+GVariant *module_read_variable(const Module *module, const char *name, const GVariantType *type)
+{
+    g_autoptr(GVariant) variables = g_variant_get_child_value(module->manifest, MANIFEST_VARIABLES);
+    g_autoptr(GVariant) value = NULL;
+    g_variant_lookup(variables, name, "(tt*)", NULL, NULL, &value);
+    g_autoptr(GBytes) bytes = value ? g_variant_get_data_as_bytes(value) : g_bytes_new(NULL, 0);
+    return g_variant_ref_sink(g_variant_new_from_bytes(type, bytes, FALSE));
 }
 
 static hipError_t point_at_managed_variables(Runtime *runtime, const Module *module,
@@ -288,6 +299,16 @@ Kernel *module_as_kernel(const Runtime *runtime, const void *handle)
     return g_hash_table_contains(runtime->symbols, handle)
                ? NULL
                : find_any_kernel(runtime, has_handle, handle);
+}
+
+static gboolean has_number(void *name G_GNUC_UNUSED, void *kernel, void *number)
+{
+    return ((Kernel *)kernel)->number == GPOINTER_TO_UINT(number);
+}
+
+const Kernel *module_numbered_kernel(const Runtime *runtime, uint32_t number)
+{
+    return find_any_kernel(runtime, has_number, GUINT_TO_POINTER(number));
 }
 
 static gboolean has_hash(void *name, void *kernel G_GNUC_UNUSED, void *hash)

@@ -1,5 +1,5 @@
 /* One piece of a stream's work: whether it is captured, deferred or run at once, and running it. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 Operation operation_copy(const Operation *operation)
 {
@@ -58,7 +58,7 @@ hipError_t operation_run(Runtime *runtime, const Operation *operation)
         return queue_mark(runtime->queue, operation->timestamp);
     case OPERATION_ALLOCATE:
         operation->allocation->is_freed = false;
-        return status;
+        return status ?: bounds_add(runtime, operation->allocation);
     case OPERATION_FREE:
         return memory_release(runtime, operation->to.pointer, false) ?: status;
     default:

@@ -1,6 +1,6 @@
 /* Pipelines, one for each kernel, block shape and size of dynamic shared memory, built on first
  * use. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 /* The size of dynamic shared memory is rounded up to a multiple of this, so that nearby sizes share
  * one pipeline. */
@@ -160,8 +160,10 @@ hipError_t pipeline_compile(Runtime *runtime, const Kernel *kernel, Pipeline *pi
     runtime_unlock(runtime);
     LoaderLock released = device_is_cpu(&runtime->device) ? loader_lock_release() : (LoaderLock){0};
     VkPipeline handle;
+    host_ignore_leaks(true);
     VkResult result =
         specialize_pipeline(runtime, kernel, pipeline->block, pipeline->dynamic_shared, &handle);
+    host_ignore_leaks(false);
     loader_lock_restore(&released);
     runtime_lock();
     REQUIRE_VULKAN(result);

@@ -3,7 +3,7 @@
  *
  * Memory that a capture allocates has one address for all launches of the graph. Each launch
  * allocates it anew, and it goes back to the heap once it is freed and the graph is gone. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define ATTRIBUTE_COUNT (hipMemPoolAttrUsedMemHigh + 1)
 
@@ -107,7 +107,9 @@ hipError_t hipFreeAsync(void *dev_ptr, hipStream_t stream)
     RUNTIME_ENTER(runtime);
     if (!dev_ptr)
         return stream_find(runtime, stream, &(Stream *){NULL});
-    RETURN_IF_FAILED(memory_find_to_release(runtime, dev_ptr, false, &(Allocation *){NULL}));
+    Allocation *allocation;
+    RETURN_IF_FAILED(memory_find_to_release(runtime, dev_ptr, false, &allocation));
+    guards_note_free(allocation);
     /* A loop that allocates and frees would run ahead and fill the memory, so the call waits,
      * unless that means waiting for a callback. */
     Operation operation = {OPERATION_FREE, .blocks_caller = !runtime->backlog.callbacks,

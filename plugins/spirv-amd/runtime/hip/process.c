@@ -2,7 +2,7 @@
  *
  * A thread starts with the name of the thread that made it. The device is opened under a name of
  * our own, by which the driver's threads can later be told from the program's. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -27,7 +27,7 @@ static atomic_bool compiler_outlives_exit;
 static bool destructors_may_run;
 static _Thread_local bool is_exiting_thread;
 
-static bool is_driver_thread(void)
+bool process_is_driver_thread(void)
 {
     char name[PROCESS_THREAD_NAME_SIZE] = "";
     prctl(PR_GET_NAME, name);
@@ -38,11 +38,13 @@ void process_enter_driver(char own_name[PROCESS_THREAD_NAME_SIZE])
 {
     prctl(PR_GET_NAME, own_name);
     prctl(PR_SET_NAME, DRIVER_THREAD_NAME);
+    host_note_thread_renamed();
 }
 
 void process_leave_driver(const char own_name[PROCESS_THREAD_NAME_SIZE])
 {
     prctl(PR_SET_NAME, own_name);
+    host_note_thread_renamed();
 }
 
 /* dladdr reads all of a library's symbols, and LLVM has thousands of destructors. */
@@ -63,7 +65,7 @@ static bool is_compiler(void *library)
 int __cxa_atexit(void (*function)(void *), void *argument, void *library)
 {
     static int (*_Atomic next)(void (*)(void *), void *, void *);
-    if (is_driver_thread() && is_compiler(library)) {
+    if (process_is_driver_thread() && is_compiler(library)) {
         compiler_outlives_exit = true;
         return 0;
     }
@@ -161,7 +163,8 @@ static void on_crash(int number, siginfo_t *details, void *context)
 {
     static atomic_flag is_reporting = ATOMIC_FLAG_INIT;
     static atomic_bool is_reported;
-    const char *kernel = is_driver_thread() ? queue_running_kernel(crash_runtime->queue) : NULL;
+    const char *kernel =
+        process_is_driver_thread() ? queue_running_kernel(crash_runtime->queue) : NULL;
     if (kernel && !atomic_flag_test_and_set(&is_reporting)) {
         report_bad_address(kernel, (uintptr_t)details->si_addr);
         is_reported = true;

@@ -1,6 +1,6 @@
 /* The device as HIP describes it. Vulkan does not tell clocks, registers or the number of compute
  * units; programs divide by them and size grids from them, so they get plausible values. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define NOMINAL_KILOHERTZ 1000000
 #define NOMINAL_GPU_UNITS 32
@@ -75,8 +75,8 @@ static const struct {
     ROW(maps_host_memory, ATTRIBUTE_HOST_REGISTER_SUPPORTED, NONE, 728),
     ROW(has_pools, ATTRIBUTE(MemoryPoolsSupported), NONE, 744),
     ROW(shares_addresses, ATTRIBUTE(ConcurrentManagedAccess), 780, 676),
-    ROW(shares_addresses, ATTRIBUTE(PageableMemoryAccess), 784, 672),
-    ROW(shares_addresses, ATTRIBUTE(PageableMemoryAccessUsesHostPageTables), 788, 704),
+    ROW(reads_pageable, ATTRIBUTE(PageableMemoryAccess), 784, 672),
+    ROW(reads_pageable, ATTRIBUTE(PageableMemoryAccessUsesHostPageTables), 788, 704),
     ROW(shares_addresses, ATTRIBUTE(CanUseHostPointerForRegisteredMem), NONE, 684),
     ROW(shares_addresses, ATTRIBUTE(HostNativeAtomicSupported), NONE, 664),
 };
@@ -158,6 +158,7 @@ Properties properties_describe(const Device *device)
         .is_integrated = device->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .has_watchdog = !is_cpu,
         .maps_host_memory = true,
+        .reads_pageable = device->shares_addresses && !host_has_address_sanitizer(),
         .has_pools = true,
         .shares_addresses = device->shares_addresses,
     };

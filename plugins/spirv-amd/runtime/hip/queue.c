@@ -5,7 +5,7 @@
  * A GPU's watchdog times each submit as a whole, so there every command is a batch. On a CPU, a
  * batch goes to the driver at once if the device is idle, and otherwise when it is full, when
  * someone waits for it, or when a helper thread sees that the device is idle. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define RING_SIZE 256
 #define CPU_BATCH_COMMANDS 1024
@@ -189,6 +189,7 @@ static hipError_t retire(Queue *queue, uint64_t complete)
         channel_print(queue->runtime);
         queue->printing_dispatches = 0;
     }
+    reports_collect(queue->runtime, queue->retired == queue->submitted);
     channel_check_fault(queue->runtime);
     return hipSuccess;
 }
@@ -214,7 +215,7 @@ static void *submit_when_idle(void *data)
     g_autoptr(Runtime) runtime = runtime_lock();
     for (;;) {
         while (!queue->recording || queue_is_broken(queue))
-            g_cond_wait(&queue->batch_waiting, &runtime->lock);
+            runtime_wait(runtime, &queue->batch_waiting, G_MAXINT64);
         uint64_t running = queue->submitted;
         if (wait_for_batch(queue, running, false) == hipSuccess && queue->submitted == running)
             queue_flush(queue);

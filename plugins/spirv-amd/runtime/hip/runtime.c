@@ -1,7 +1,7 @@
 /* The runtime's one instance: its lock, its start, its reset and its errors. The device opens at
  * the first call that needs it, so a program that only registers its kernels never loads a driver.
  */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #include <stdio.h>
 
@@ -34,6 +34,7 @@ Runtime *runtime_lock(void)
 {
     if (!g_mutex_trylock(&singleton.lock))
         lock_when_contended();
+    host_note_acquire(&singleton.lock);
     if (!singleton.modules) {
         singleton.modules = g_ptr_array_new();
         singleton.symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -51,13 +52,22 @@ Runtime *runtime_lock(void)
 
 void runtime_unlock(Runtime *runtime)
 {
+    host_note_release(&runtime->lock);
     g_mutex_unlock(&runtime->lock);
+}
+
+bool runtime_wait(Runtime *runtime, GCond *condition, gint64 deadline)
+{
+    host_note_release(&runtime->lock);
+    bool is_signalled = g_cond_wait_until(condition, &runtime->lock, deadline);
+    host_note_acquire(&runtime->lock);
+    return is_signalled;
 }
 
 void runtime_await(Runtime *runtime, GCond *condition)
 {
     g_auto(LoaderLock) released = loader_lock_release();
-    if (!g_cond_wait_until(condition, &runtime->lock, g_get_monotonic_time() + AWAIT_TIME))
+    if (!runtime_wait(runtime, condition, g_get_monotonic_time() + AWAIT_TIME))
         channel_watch(runtime);
 }
 
@@ -198,6 +208,7 @@ static hipError_t replace_device(Runtime *runtime)
         block_free(&runtime->device, g_steal_pointer(&runtime->staging));
     heap_release(runtime, g_steal_pointer(&runtime->channel));
     heap_close(runtime);
+    sanitizers_close(runtime);
     pipeline_destroy_layout(runtime);
     RETURN_IF_FAILED(open_everything(runtime));
     for (guint i = 0; i < runtime->modules->len; i++)

@@ -61,10 +61,12 @@ typedef struct {
 } Advice;
 
 typedef struct ihipMemPoolHandle_t MemoryPool;
+typedef struct History History;
 
 typedef struct {
     char *pointer; /* what the program holds: a device address for MEMORY_DEVICE, else the host's */
     size_t size;
+    size_t capacity; /* the same, with the red zone that follows it under the address sanitizer */
     MemoryKind kind;
     unsigned flags;
     Block *block; /* NULL for MEMORY_REGISTERED */
@@ -75,7 +77,8 @@ typedef struct {
     Advice advice;
     MemoryPool *pool;
     unsigned holders; /* the operations of graphs that allocate it; it outlives them */
-    bool is_freed;    /* by the program, while it has holders */
+    bool is_freed;    /* by the program, while it has holders or is in quarantine */
+    History *history; /* NULL unless it has a red zone */
 } Allocation;
 
 #define HEAP_SIZE_CLASSES 11
@@ -88,7 +91,17 @@ typedef struct {
     size_t device_bytes;
     unsigned exposed_count;
     uintptr_t host_start, host_end; /* bounds of all the host memory that the program has had */
+    GTree *guarded; /* those with a red zone, live or freed; NULL without the address sanitizer */
+    GQueue quarantine;
+    size_t quarantined_bytes;
 } Heap;
+
+typedef struct {
+    Block *checks;       /* a HipChecks, from the first launch of a checked kernel */
+    GHashTable *regions; /* its Blocks, by index */
+    Block *shadows;
+    GHashTable *printed; /* the thread sanitizer's findings */
+} Sanitizers;
 
 /* The start of a pitched range of memory, and the bytes from one row or slice to the next. */
 typedef struct {
@@ -104,6 +117,7 @@ typedef struct ihipModuleSymbol_t Kernel;
 struct ihipModuleSymbol_t {
     Module *module;
     const char *name;
+    uint32_t number;       /* unique in the process, from 1 */
     GQuark quark;          /* of the name, which outlives the kernel */
     GVariant *description; /* owns the arrays below */
     const HipArgument *arguments;
@@ -140,7 +154,8 @@ typedef struct {
     Kernel *kernel; /* NULL in a graph, once its module is unloaded */
     Pipeline *pipeline;
     dim3 grid;
-    char *arguments; /* the hidden ones are filled in each time */
+    uint32_t shared_bytes; /* dynamic, exactly as it was asked for */
+    char *arguments;       /* the hidden ones are filled in each time */
 } Dispatch;
 
 /* The time at which the queue passed a mark. It is reference-counted, as a GRcBox. */
@@ -226,6 +241,7 @@ typedef struct {
     hipError_t fault; /* a kernel failed: every wait reports it until hipDeviceReset */
     Device device;
     Heap heap;
+    Sanitizers sanitizers;
     Queue *queue;
     Backlog backlog;
     Stream null_stream;
@@ -259,6 +275,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_unlock)
 hipError_t runtime_start(Runtime *runtime);
 /* The part of runtime_start that opens the device. An open device is replaced by a new one. */
 hipError_t runtime_open_device(Runtime *runtime);
+/* Lets go of the lock until the condition is signalled, or until the monotonic clock reaches
+ * `deadline`, which gives false. */
+bool runtime_wait(Runtime *runtime, GCond *condition, gint64 deadline);
 /* Waits until the condition is signalled, or for a tenth of a second at most. */
 void runtime_await(Runtime *runtime, GCond *condition);
 bool runtime_is_idle(Runtime *runtime);
@@ -295,6 +314,7 @@ void process_leave_driver(const char own_name[PROCESS_THREAD_NAME_SIZE]);
 /* Installs the handlers for exit and for crashes, once the device is open. */
 void process_attach(const Runtime *runtime);
 void process_watch_main_thread(void);
+bool process_is_driver_thread(void);
 bool process_is_exiting_thread(void);
 /* False once exit() may have destroyed the driver's compiler. */
 bool process_can_compile(const Runtime *runtime);
@@ -311,13 +331,15 @@ typedef struct {
     int registers, warp_size, max_threads, max_block[3], max_grid;
     int units, blocks_per_unit;
     int kilohertz, memory_kilohertz, memory_bus_width, cache_bytes;
-    int is_integrated, has_watchdog, maps_host_memory, shares_addresses, has_pools;
+    int is_integrated, has_watchdog, maps_host_memory, shares_addresses, reads_pageable, has_pools;
 } Properties;
 
 Properties properties_describe(const Device *device);
 
 /* heap.c */
 void heap_init(Heap *heap);
+/* Orders allocations by their addresses. */
+int heap_compare_starts(const void *left, const void *right);
 hipError_t heap_allocate(Runtime *runtime, size_t size, MemoryKind kind, Owner owner,
                          Allocation **result);
 /* Stores a new allocation in `place` if filling it succeeded, and no other thread has done so
@@ -455,6 +477,9 @@ hipError_t module_find_variable(Runtime *runtime, const void *host_variable, cha
                                 size_t *size);
 /* The kernel if this is a handle from hipModuleGetFunction, else NULL. */
 Kernel *module_as_kernel(const Runtime *runtime, const void *handle);
+const Kernel *module_numbered_kernel(const Runtime *runtime, uint32_t number);
+/* The first value of a variable of the module, as a GVariant of this type. */
+GVariant *module_read_variable(const Module *module, const char *name, const GVariantType *type);
 const char *module_kernel_name(const Runtime *runtime, uint32_t hash);
 /* Gives the module's variables their memory and their first values, if they lack them. */
 hipError_t module_prepare_data(Runtime *runtime, Module *module);
@@ -514,6 +539,8 @@ typedef struct {
 /* Checks the launch, and makes an operation whose arguments lie in `arguments`. */
 hipError_t launch_prepare(Runtime *runtime, const Launch *launch,
                           char arguments[HIP_MAX_ARGUMENT_BYTES], Operation *operation);
+/* Lowers the most blocks that a dispatch has along each axis, to at most `count` in all. */
+void launch_limit_blocks(dim3 grid, uint32_t count, uint32_t most[3]);
 hipError_t launch_dispatch(Runtime *runtime, const Dispatch *dispatch);
 
 /* graph.c */

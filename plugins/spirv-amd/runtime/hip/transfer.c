@@ -1,7 +1,7 @@
 /* Copies and fills of pitched regions. What the host can reach, it moves itself. The rest goes
  * through the queue: directly between two buffers, else by way of a staging buffer that is emptied
  * whenever it fills. */
-#include "runtime.h"
+#include "sanitizers.h"
 
 #define STAGING_BYTES ((size_t)16 << 20)
 #define COPIES_PER_COMMAND 1024
@@ -43,7 +43,7 @@ static size_t buffer_offset(const Side *side, const char *pointer)
 }
 
 static hipError_t resolve(Runtime *runtime, Region region, hipExtent extent, bool named_host,
-                          Side *side)
+                          bool is_written, Side *side)
 {
     REQUIRE_VALUE(region.pointer);
     REQUIRE(region.row_pitch >= extent.width, hipErrorInvalidPitchValue);
@@ -53,18 +53,21 @@ static hipError_t resolve(Runtime *runtime, Region region, hipExtent extent, boo
      * host memory, it is taken as host memory. */
     if (allocation && allocation->kind == MEMORY_DEVICE && named_host && !shared)
         allocation = NULL;
-    if (allocation) {
-        size_t room = allocation->pointer + allocation->size - region.pointer;
-        size_t last = row_start(region, extent, extent.height * extent.depth - 1) - region.pointer;
-        if (extent.width > room || last > room - extent.width)
-            return runtime_explain(hipErrorInvalidValue,
-                                   "a copy or fill runs past the end of an allocation of %zu bytes",
-                                   allocation->size);
-    } else if (!named_host && !block_host_has_page(region.pointer)) {
+    size_t last = row_start(region, extent, extent.height * extent.depth - 1) - region.pointer;
+    size_t room = allocation ? allocation->size - (region.pointer - allocation->pointer) : SIZE_MAX;
+    bool overruns = extent.width > room || last > room - extent.width;
+    bool is_nowhere = !allocation && !named_host && !block_host_has_page(region.pointer);
+    if (overruns || is_nowhere ||
+        (!allocation && (shared || !named_host) && guards_find(&runtime->heap, region.pointer)))
+        reports_bad_transfer(&runtime->heap, region.pointer, last + extent.width, is_written);
+    if (overruns)
+        return runtime_explain(hipErrorInvalidValue,
+                               "a copy or fill runs past the end of an allocation of %zu bytes",
+                               allocation ? allocation->size : 0);
+    if (is_nowhere)
         return runtime_explain(hipErrorInvalidValue,
                                "a copy or fill was given %p, which is in no allocation",
                                (void *)region.pointer);
-    }
     *side = (Side){
         .region = region,
         .allocation = allocation && allocation->block && !shared ? allocation : NULL,
@@ -203,11 +206,11 @@ static hipError_t resolve_both(Runtime *runtime, const Operation *operation, Sid
         return hipSuccess;
     bool both_host = kind == hipMemcpyHostToHost;
     RETURN_IF_FAILED(resolve(runtime, operation->to, operation->extent,
-                             both_host || kind == hipMemcpyDeviceToHost, to));
+                             both_host || kind == hipMemcpyDeviceToHost, true, to));
     if (operation->kind == OPERATION_FILL)
         return hipSuccess;
     return resolve(runtime, operation->from, operation->extent,
-                   both_host || kind == hipMemcpyHostToDevice, from);
+                   both_host || kind == hipMemcpyHostToDevice, false, from);
 }
 
 hipError_t transfer_check(Runtime *runtime, Operation *operation)

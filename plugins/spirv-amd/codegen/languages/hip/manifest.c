@@ -1,4 +1,5 @@
 /* Writes what the runtime must know of a module into its OpStrings; abi.h has the format. */
+#include "../../../common/checks.h"
 #include "hip_private.h"
 
 #include <stdlib.h>
@@ -23,6 +24,10 @@ static const struct {
     HIDDEN("other_blocks_y", other_blocks[1]),
     HIDDEN("other_blocks_z", other_blocks[2]),
     HIDDEN("spilled", spilled),
+    HIDDEN("checks", checks),
+    HIDDEN("shadows", shadows),
+    HIDDEN("kernel_number", kernel_number),
+    HIDDEN("dynamic_shared_bytes", dynamic_shared_bytes),
 };
 
 static uint32_t hidden_offset(const VulkanArgument *argument)
@@ -149,9 +154,11 @@ bool hip_describe(VulkanProgram *program)
     g_autofree char *text =
         g_base64_encode(g_variant_get_data(manifest), g_variant_get_size(manifest));
     size_t length = strlen(text);
+    int version = LLVMGetNamedGlobal(program->module, HIP_SITES_VARIABLE)
+                      ? HIP_MANIFEST_VERSION
+                      : HIP_UNCHECKED_MANIFEST_VERSION;
     for (size_t done = 0; done < length; done += STRING_BYTES)
-        g_ptr_array_add(program->strings,
-                        g_strdup_printf(HIP_MANIFEST_PREFIX ".%d:%.*s", HIP_MANIFEST_VERSION,
-                                        STRING_BYTES, text + done));
+        g_ptr_array_add(program->strings, g_strdup_printf(HIP_MANIFEST_PREFIX ".%d:%.*s", version,
+                                                          STRING_BYTES, text + done));
     return true;
 }

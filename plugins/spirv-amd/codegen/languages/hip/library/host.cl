@@ -193,3 +193,14 @@ void hip_ockl_dm_dealloc(ulong address)
         DEVICE_ATOMIC(store_n, &header->next_free, (uint)head);
     while (!replace_head(list, &head, index));
 }
+
+/* Clang's headers call these two under the address sanitizer. */
+ulong hip_asan_malloc_impl(ulong size, ulong caller)
+{
+    return hip_ockl_dm_alloc(size);
+}
+
+void hip_asan_free_impl(ulong address, ulong caller)
+{
+    hip_ockl_dm_dealloc(address);
+}

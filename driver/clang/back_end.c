@@ -1,15 +1,12 @@
-/* The back end cannot place its diagnostics from IR alone, and takes a few settings from the
- * language's options. In those cases the source is compiled in one go. */
+/* The back end takes a few settings from the language's options, and cannot place every diagnostic
+ * from IR alone. In those cases the source is compiled in one go. */
 #include "clang/back_end.h"
 
 #include "formats/bitcode.h"
+#include "clang/kernels.h"
+#include "clang/placement.h"
 
 #include <unistd.h>
-
-static bool is_silent(const Outcome *outcome)
-{
-    return !outcome->err.size && !outcome->out.size;
-}
 
 static bool is_named_by_option(const Compile *compile, const Record *record)
 {
@@ -75,22 +72,38 @@ static bool finish_without_resuming(Compile *compile, const char *ir, const Memo
     return succeeded;
 }
 
-static bool resume(Compile *compile, Words argv, const char *ir, const Memo *memo, Outcome *rest)
+/* The result is stored with its warnings, which do not yet say where they are. */
+static bool resume(Compile *compile, const char *ir, const Memo *memo, Resumption *resumption)
 {
-    Dependencies *dependencies = memo_new_dependencies(compile->task);
-    Invocation invocation = {.activity = "back end",
-                             .forkable = true,
-                             .argv = argv,
-                             .stdin_path = ir,
-                             .must_be_silent = true,
-                             .has_fallback = true};
-    if (!memo_spawn(compile->task, invocation, dependencies, rest) || !is_silent(rest))
+    const FrontEnd *front_end = &compile->front_end;
+    if (!(kernels_may_be_split(compile, ir)
+              ? kernels_compile(compile, resumption, ir)
+              : resume_run(compile->task, resumption, STAGE_BOTH, WORDS(front_end->action), ir,
+                           front_end->output)))
         return false;
-    memo_record(compile->task, memo, dependencies, rest);
-    dependencies_add_stored(compile->dependencies, dependencies_serialize(dependencies), false);
-    compile->dependencies->uncacheable =
-        compile->dependencies->uncacheable ?: dependencies->uncacheable;
+    Outcome stored = OUTCOME_QUIET;
+    stored.err = resume_save_warnings(compile->task->arena, resumption->warnings);
+    memo_record(compile->task, memo, resumption->dependencies, &stored);
+    resume_add_dependencies(compile->dependencies, resumption);
     return true;
+}
+
+static bool show_warnings(Compile *compile, const GPtrArray *warnings, Outcome *outcome)
+{
+    if (!warnings->len || placement_show(compile, warnings, outcome))
+        return true;
+    task_note(compile->task, "compiled again in one go, to place the back end's warnings");
+    return parse_to_end(compile, outcome);
+}
+
+static Memo memo_for_ir(const Compile *compile, const char *ir)
+{
+    Task *task = compile->task;
+    const FrontEnd *front_end = &compile->front_end;
+    GPtrArray *outputs = arena_list(task->arena);
+    words_add(outputs, front_end->output);
+    return memo_for(task, words_of(front_end_words(task->arena, front_end, NOT_FOR_BACK_END)),
+                    WORDS(front_end->action, front_end->language, ir), outputs);
 }
 
 bool back_end_run(Compile *compile, const char *ir, Outcome *outcome)
@@ -98,37 +111,37 @@ bool back_end_run(Compile *compile, const char *ir, Outcome *outcome)
     Task *task = compile->task;
     Cache *cache = task->context->cache;
     const FrontEnd *front_end = &compile->front_end;
-    GPtrArray *argv = front_end_words(task->arena, front_end, NOT_FOR_BACK_END);
-    g_ptr_array_insert(argv, 2, (void *)front_end->action);
-    /* On standard input, the IR's random name cannot get into the output. */
-    WORDS_ADD(argv, "-o", front_end->output, "-x", "ir", "-");
-    GPtrArray *outputs = arena_list(task->arena);
-    words_add(outputs, front_end->output);
-    Memo memo = memo_for(task, words_of(argv), WORDS(front_end->language, ir), outputs);
-    Outcome rest;
-    if (!compile->ignores_cache && memo_replay(task, &memo, &rest)) {
+    Memo memo = memo_for_ir(compile, ir);
+    Outcome stored;
+    if (!compile->ignores_cache && memo_replay(task, &memo, &stored)) {
         dependencies_add_stored(compile->dependencies, memo.dependencies, false);
         task_note(task, "its IR is unchanged");
-        return true;
+        return show_warnings(compile, resume_load_warnings(task->arena, stored.err), outcome);
     }
     if (front_end->constraints & BARS_RESUMING && !(front_end->constraints & NEEDS_RESUMING))
         return finish_without_resuming(compile, ir, &memo, outcome);
 
-    /* If the back end had diagnostics last time, resuming would only have to be repeated in one go,
-     * so we start with that. But resuming numbers some labels differently. If there are none now,
-     * we resume after all, so that the bytes do not depend on what the cache remembers. */
+    /* If the back end had other diagnostics last time, resuming would only have to be repeated in
+     * one go, so we start with that. But resuming numbers some labels differently. If it may work
+     * now, we resume after all, so that the bytes do not depend on what the cache remembers. */
     bool quiet;
     Digest had_diagnostics = digest_add(compile->key, "the back end has diagnostics");
     if (cache_is_marked(cache, task->arena, had_diagnostics)) {
-        bool succeeded = finish_in_one_go(compile, outcome, &quiet);
-        if (!quiet)
+        Outcome whole = *outcome;
+        bool succeeded = finish_in_one_go(compile, &whole, &quiet);
+        if (!succeeded || (!quiet && !resume_knows_warning_in(whole.err))) {
+            *outcome = whole;
             return succeeded;
+        }
         cache_unmark(cache, task->arena, had_diagnostics);
         unlink(front_end->output);
     }
-    if (resume(compile, words_of(argv), ir, &memo, &rest))
-        return true;
-    if (rest.err.size)
+    Resumption resumption = resume_start(task->arena, task, front_end);
+    if (resume(compile, ir, &memo, &resumption))
+        return show_warnings(compile, resumption.warnings, outcome);
+    if (resumption.has_other_diagnostics) {
+        task_note(task, "compiled again in one go, to place the back end's diagnostics");
         cache_mark(cache, task->arena, had_diagnostics);
-    return finish_in_one_go(compile, outcome, &quiet);
+    }
+    return parse_to_end(compile, outcome);
 }

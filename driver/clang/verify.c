@@ -80,7 +80,7 @@ static bool have_same_symbols(Arena *arena, Span fast, Span plain)
         if (length !=
                 (other->is_local ? length_without_number(other->name) : strlen(other->name)) ||
             memcmp(one->name, other->name, length) != 0 ||
-            difference_find(arena, one->description, other->description).line)
+            memcmp(&one->entry, &other->entry, sizeof one->entry) != 0)
             return false;
     }
     return ours->len == theirs->len;

@@ -1,7 +1,5 @@
 #include "formats/elf.h"
 
-#include <elf.h>
-
 #define NATIVE_ORDER (G_BYTE_ORDER == G_LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
 
 /* Headers are copied out, since an archive aligns its members to two bytes only. */
@@ -22,7 +20,7 @@ static uint64_t names_index(const Elf64_Ehdr *elf, const Elf64_Shdr *first)
     return elf->e_shstrndx == SHN_XINDEX ? first->sh_link : elf->e_shstrndx;
 }
 
-GArray *elf_sections(Arena *arena, Span file)
+GArray *elf_all_sections(Arena *arena, Span file)
 {
     GArray *sections = arena_own(arena, g_array_new(FALSE, FALSE, sizeof(ElfSection)),
                                  (GDestroyNotify)g_array_unref);
@@ -43,14 +41,25 @@ GArray *elf_sections(Arena *arena, Span file)
         return sections;
 
     for (uint64_t i = 1; i < count && read_section_header(file, &elf, i, &header); i++) {
-        ElfSection section = {.header_offset = elf.e_shoff + i * sizeof header, .index = i};
-        if (header.sh_type != SHT_NOBITS && header.sh_name < names.size &&
-            span_slice(file, header.sh_offset, header.sh_size, &section.contents)) {
+        ElfSection section = {NULL, span_of(""), elf.e_shoff + i * sizeof header, i, header};
+        if (header.sh_name < names.size &&
+            (header.sh_type == SHT_NOBITS ||
+             span_slice(file, header.sh_offset, header.sh_size, &section.contents))) {
             section.name = names.data + header.sh_name;
             g_array_append_val(sections, section);
         }
     }
     return sections;
+}
+
+GArray *elf_sections(Arena *arena, Span file)
+{
+    GArray *sections = elf_all_sections(arena, file);
+    guint kept = 0;
+    for (guint i = 0; i < sections->len; i++)
+        if (g_array_index(sections, ElfSection, i).header.sh_type != SHT_NOBITS)
+            g_array_index(sections, ElfSection, kept++) = g_array_index(sections, ElfSection, i);
+    return g_array_set_size(sections, kept);
 }
 
 static const ElfSection *find_section(const GArray *sections, const char *name)
@@ -76,8 +85,8 @@ GArray *elf_symbols(Arena *arena, Span file)
         memcpy(&entry, place, sizeof entry);
         ElfSymbol symbol = {
             entry.st_name < names->contents.size ? names->contents.data + entry.st_name : "",
-            ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
-            {place + sizeof entry.st_name, sizeof entry - sizeof entry.st_name}};
+            ELF64_ST_BIND(entry.st_info) == STB_LOCAL, entry};
+        symbol.entry.st_name = 0;
         g_array_append_val(symbols, symbol);
     }
     return symbols;
@@ -110,8 +119,7 @@ Span elf_fill_section(Arena *arena, Span object, const char *name, Span contents
     const ElfSection *section = find_section(sections, name);
     if (!section || section->contents.size)
         return (Span){NULL, 0};
-    Elf64_Shdr header;
-    memcpy(&header, object.data + section->header_offset, sizeof header);
+    Elf64_Shdr header = section->header;
     size_t alignment = CLAMP(header.sh_addralign, 1, 65536);
     header.sh_offset = align_up(object.size, alignment);
     header.sh_size = contents.size;

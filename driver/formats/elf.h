@@ -4,20 +4,25 @@
 
 #include "support/files.h"
 
+#include <elf.h>
+
 typedef struct {
     const char *name;
     Span contents;
     size_t header_offset;
     uint64_t index;
+    Elf64_Shdr header;
 } ElfSection;
 
 /* An array of ElfSection; empty for any other kind of file, or a damaged one. */
 GArray *elf_sections(Arena *arena, Span file);
+/* The same with those that take no room in the file, such as .bss. */
+GArray *elf_all_sections(Arena *arena, Span file);
 
 typedef struct {
     const char *name;
     bool is_local;
-    Span description; /* its entry in the table, without the name's offset */
+    Elf64_Sym entry; /* without the name's offset */
 } ElfSymbol;
 
 /* An array of ElfSymbol, in the order of the table. */

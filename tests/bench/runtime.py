@@ -1,4 +1,5 @@
-"""The HIP runtime's own costs on lavapipe, beside bare Vulkan and memcpy in the same process.
+"""The HIP runtime's own costs on lavapipe, beside bare Vulkan and memcpy in the same process, and
+what the sanitizers add to a kernel's CPU time.
 
 Usage: runtime.py BUILD_DIR
 """
@@ -38,6 +39,30 @@ def measure(build: Path, driver: Path) -> dict[str, list[float]]:
             for name, *numbers in map(str.split, output.splitlines())}
 
 
+def kernel_times(build: Path, drivers: list[Path], options: list[str]) -> list[dict[str, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "sanitized")
+        run([build / "driver" / "gantry-clang++", "--offload-arch=vulkan", "-O2", *options,
+             Path(__file__).parent / "Inputs" / "sanitized.hip", "-o", program])
+        outputs = [subprocess.check_output([program], text=True,
+                                           env={**os.environ, "VK_ICD_FILENAMES": str(driver)})
+                   for driver in drivers]
+    return [{name: float(time) for name, time in map(str.split, output.splitlines())}
+            for output in outputs]
+
+
+def print_sanitizers(build: Path, system_driver: Path) -> None:
+    tools = Path(os.environ.get("GANTRY_TOOLS", Path.home() / ".cache/gantry-tools"))
+    drivers = [system_driver, *tools.glob("checkers/share/vulkan/icd.d/lvp_icd*.json")]
+    times = [kernel_times(build, drivers, options)
+             for options in ([], ["-fsanitize=address"], ["-fsanitize=thread"])]
+    print_header("Kernel", "lavapipe", "CPU time", "`address` / plain", "`thread` / plain")
+    for source, plain, address, thread in zip(["The system's", "conda-forge's"], *times):
+        for name, time in plain.items():
+            print_row(f"`{name}`", source, f"{time:,.0f} us", f"{address[name] / time:.1f}",
+                      f"{thread[name] / time:.1f}")
+
+
 def main() -> None:
     driver = next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"), None)
     if not driver:
@@ -50,6 +75,8 @@ def main() -> None:
         ours, theirs = results[name]
         print_row(work, f"{ours:,.0f} {unit}", baseline, f"{theirs:,.0f} {unit}",
                   f"{ours / theirs:.2f}")
+    print()
+    print_sanitizers(build_folder(), driver)
 
 
 if __name__ == "__main__":

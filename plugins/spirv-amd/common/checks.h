@@ -35,18 +35,25 @@ enum HipFinding {
 #define HIP_TAG_FIRST_FLAG HIP_MAX_BLOCK_SIZE
 #define HIP_TAG_SITE_SHIFT 13
 
+/* Debian 12's lavapipe pays for each store of a branch that no thread takes. So a kernel writes its
+ * report as a few whole words. */
 typedef struct {
-    uint32_t key; /* Not 0 once a thread has claimed the slot. */
-    uint32_t is_complete;
-    uint32_t kernel_number;
-    uint32_t finding;
-    uint32_t site;
-    uint32_t dynamic_shared_bytes;
-    uint32_t block[3];
-    uint32_t block_width, block_height;
-    uint32_t thread; /* Its index in the block. */
+    /* The finding, the site, and the low bits of the kernel's number. A thread claims the slot by
+     * changing it from 0. */
+    uint32_t key;
+    /* A 1, the bytes of dynamic shared memory, and the rest of that number. It is written last. */
+    uint32_t seal;
     uint64_t detail;
+    uint64_t block_x_and_y;
+    /* Above z: the thread's index in the block, and the block's width and height, each less 1. */
+    uint64_t block_z_and_thread;
 } HipReport;
+
+#define HIP_THREAD_BITS 10
+#define HIP_KEY_SITE_SHIFT 2
+#define HIP_KEY_KERNEL_SHIFT 21
+#define HIP_KEY_KERNEL_BITS (32 - HIP_KEY_KERNEL_SHIFT)
+#define HIP_SEAL_KERNEL_SHIFT 19
 
 #define HIP_REPORT_SLOTS 251
 #define HIP_SINK_BYTES 65536

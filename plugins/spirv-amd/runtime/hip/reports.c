@@ -19,9 +19,17 @@ typedef struct {
     uint64_t variable_size;
 } Site;
 
+/* A HipReport, taken apart. */
+typedef struct {
+    uint32_t kernel_number, finding, site, dynamic_shared_bytes;
+    uint32_t block[3], block_width, block_height;
+    uint32_t thread;
+    uint64_t detail;
+} Report;
+
 /* A kernel's report, with all that is needed to put it into words. */
 typedef struct {
-    HipReport report;
+    Report report;
     const Kernel *kernel;
     GVariant *sites;
 } Finding;
@@ -165,7 +173,7 @@ static void print_thread_finding(Runtime *runtime, const Finding *finding)
         [HIP_FINDING_UNWRITTEN] = "read of shared memory that was never written",
         [HIP_FINDING_PARTIAL_BARRIER] = "barrier that only part of a warp reaches",
     };
-    const HipReport *report = &finding->report;
+    const Report *report = &finding->report;
     uint32_t low = (uint32_t)report->detail;
     bool is_race = report->finding == HIP_FINDING_RACE;
     Site site = site_of(finding, report->site);
@@ -190,10 +198,32 @@ static void print_thread_finding(Runtime *runtime, const Finding *finding)
         print_offset((int64_t)(report->detail >> 32), site);
 }
 
+static uint32_t bits(uint64_t word, unsigned first, unsigned end)
+{
+    return (word >> first) & (((uint64_t)1 << (end - first)) - 1);
+}
+
+static Report unpack(const HipReport *packed)
+{
+    uint64_t threads = packed->block_z_and_thread >> 32;
+    return (Report){
+        .finding = bits(packed->key, 0, HIP_KEY_SITE_SHIFT),
+        .site = bits(packed->key, HIP_KEY_SITE_SHIFT, HIP_KEY_KERNEL_SHIFT),
+        .kernel_number = packed->seal >> HIP_SEAL_KERNEL_SHIFT << HIP_KEY_KERNEL_BITS |
+                         packed->key >> HIP_KEY_KERNEL_SHIFT,
+        .dynamic_shared_bytes = bits(packed->seal, 1, HIP_SEAL_KERNEL_SHIFT),
+        .block = {packed->block_x_and_y, packed->block_x_and_y >> 32, packed->block_z_and_thread},
+        .thread = bits(threads, 0, HIP_THREAD_BITS),
+        .block_width = bits(threads, HIP_THREAD_BITS, 2 * HIP_THREAD_BITS) + 1,
+        .block_height = bits(threads, 2 * HIP_THREAD_BITS, 3 * HIP_THREAD_BITS) + 1,
+        .detail = packed->detail,
+    };
+}
+
 /* Kernels are numbered as they are read, and their sites in the order of their code. */
 static int compare_reports(const void *left, const void *right)
 {
-    const HipReport *first = left, *second = right;
+    const Report *first = left, *second = right;
     return (int)(first->kernel_number - second->kernel_number) ?: (int)(first->site - second->site);
 }
 
@@ -202,12 +232,12 @@ void reports_collect(Runtime *runtime, bool is_idle)
     if (!runtime->sanitizers.checks)
         return;
     HipReport *slots = ((HipChecks *)runtime->sanitizers.checks->mapped)->reports;
-    HipReport reports[HIP_REPORT_SLOTS];
+    Report reports[HIP_REPORT_SLOTS];
     size_t count = 0;
     for (HipReport *slot = slots; slot < slots + HIP_REPORT_SLOTS; slot++) {
-        if (g_atomic_int_get(&slot->is_complete)) {
-            reports[count++] = *slot;
-            slot->is_complete = false;
+        if (g_atomic_int_get(&slot->seal)) {
+            reports[count++] = unpack(slot);
+            slot->seal = 0;
         }
         if (is_idle)
             slot->key = 0;
@@ -216,7 +246,7 @@ void reports_collect(Runtime *runtime, bool is_idle)
     bool has_bad_address = false;
     for (size_t i = 0; i < count; i++) {
         const Kernel *kernel = module_numbered_kernel(runtime, reports[i].kernel_number);
-        if (!kernel || reports[i].finding >= HIP_FINDING_COUNT)
+        if (!kernel)
             continue;
         g_autoptr(GVariant) sites = module_read_variable(kernel->module, HIP_SITES_VARIABLE,
                                                          G_VARIANT_TYPE("a" HIP_SITE_TYPE));

@@ -49,7 +49,13 @@ static LLVMValueRef is_allocated(VulkanProgram *program, LLVMValueRef address, L
     LLVMValueRef room = load_from_map(program, region, address, HIP_GRANULE_SHIFT,
                                       HIP_REGION_GRANULES, sizeof(uint32_t));
     LLVMValueRef offset = build_by(builder, address, LLVMAnd, (1 << HIP_GRANULE_SHIFT) - 1);
-    LLVMValueRef fits = build_fits(builder, offset, size, build_resize(builder, room, 64, false));
+    /* Nearly every size is small, and devices compare 32 bits faster than 64. */
+    LLVMValueRef fits =
+        LLVMIsAConstantInt(size) && LLVMConstIntGetZExtValue(size) <= G_MAXINT32
+            ? build_compare(builder,
+                            build_resize(builder, build(builder, offset, LLVMAdd, size), 32, false),
+                            LLVMIntULE, room)
+            : build_fits(builder, offset, size, build_resize(builder, room, 64, false));
     /* The bits above those that the map looks at are all the same in any device's addresses. */
     LLVMValueRef high = build_by(builder, address, LLVMAShr, HIP_ADDRESS_BITS);
     high = build_by(builder, build_resize(builder, high, 32, false), LLVMAdd, 1);

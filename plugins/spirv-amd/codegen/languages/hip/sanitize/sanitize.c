@@ -204,13 +204,12 @@ static void expand_call(VulkanProgram *program, LLVMValueRef call, LLVMValueRef 
     ir_replace(call, NULL);
 }
 
-static void report_before(VulkanProgram *program, LLVMValueRef instruction, LLVMValueRef state,
-                          Sanitizer sanitizer)
+static void call_for_findings(VulkanProgram *program, const char *function, LLVMValueRef state,
+                              Sanitizer sanitizer)
 {
-    ir_build_before(program, instruction);
     for (enum HipFinding finding = sanitizers[sanitizer].first_finding;
          finding <= sanitizers[sanitizer].last_finding; finding++)
-        ir_call(program, BODY_PREFIX "report", LLVMVoidTypeInContext(program->context),
+        ir_call(program, function, LLVMVoidTypeInContext(program->context),
                 IR_VALUES(state, ir_i32(program, finding)));
 }
 
@@ -219,11 +218,13 @@ static void add_reports(VulkanProgram *program, LLVMValueRef kernel, LLVMValueRe
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
     FOR_EACH_NODE (node, cfg) {
-        LLVMValueRef last = LLVMGetBasicBlockTerminator(node->block);
-        for (Sanitizer sanitizer = 0; sanitizer < SANITIZER_COUNT; sanitizer++)
-            if (asks_for(kernel, sanitizer) &&
-                (!node->successors->len || (node->loop == node && sanitizer == SANITIZER_ADDRESS)))
-                report_before(program, last, state, sanitizer);
+        ir_build_before(program, LLVMGetBasicBlockTerminator(node->block));
+        if (node->loop == node && asks_for(kernel, SANITIZER_ADDRESS))
+            call_for_findings(program, BODY_PREFIX "report_in_loop", state, SANITIZER_ADDRESS);
+        for (Sanitizer sanitizer = 0; !node->successors->len && sanitizer < SANITIZER_COUNT;
+             sanitizer++)
+            if (asks_for(kernel, sanitizer))
+                call_for_findings(program, BODY_PREFIX "report", state, sanitizer);
     }
 }
 
@@ -245,6 +246,8 @@ static bool expand_kernel(VulkanProgram *program, LLVMValueRef kernel)
     ir_build_before(program, start);
     ir_call(program, BODY_PREFIX "begin", LLVMVoidTypeInContext(program->context),
             IR_VALUES(state));
+    for (Sanitizer sanitizer = 0; sanitizer < SANITIZER_COUNT; sanitizer++)
+        call_for_findings(program, BODY_PREFIX "start_finding", state, sanitizer);
     add_reports(program, kernel, state);
     for (unsigned i = 0; i < calls->len; i++)
         expand_call(program, calls->pdata[i], state);

@@ -96,14 +96,19 @@ static bool append_metadata(Arena *arena, const FrontEnd *front_end, const GPtrA
     return true;
 }
 
-/* The list keeps a function that the deleted bodies were the only ones to call. */
-static void append_declarations(Arena *arena, const GPtrArray *warnings, GString *ir)
+/* The source's own definition wins, unless it is local. Ours then takes over its name, by which
+ * clang finds the place. The list keeps a function that only the deleted bodies called. */
+static void append_functions(Arena *arena, const GPtrArray *warnings, GString *ir)
 {
     GHashTable *seen = arena_table(arena);
     GPtrArray *list = arena_list(arena);
     FOR_EACH (const Warning, warning, warnings)
         if (g_hash_table_add(seen, (void *)warning->function)) {
-            g_string_append_printf(ir, "declare void @\"%s\"()\n", warning->function);
+            g_string_append_printf(
+                ir,
+                "define linkonce_odr void @\"%s\"() {\n"
+                "  call void @__cyg_profile_func_enter(ptr @\"%s\", ptr null)\n  unreachable\n}\n",
+                warning->function, warning->function);
             words_add(list, arena_format(arena, "ptr @\"%s\"", warning->function));
         }
     g_string_append_printf(
@@ -151,7 +156,7 @@ static bool make_hook(Compile *compile, const GPtrArray *warnings, const char *b
     bool has_lines = *((const Warning *)warnings->pdata[0])->place;
     const char *text = task_temporary(task, "ll");
     g_autoptr(GString) ir = g_string_new(NULL);
-    append_declarations(task->arena, warnings, ir);
+    append_functions(task->arena, warnings, ir);
     append_hook(warnings, has_lines, ir);
     Resumption resumption = resume_start(task->arena, task, &compile->front_end);
     return append_metadata(task->arena, &compile->front_end, warnings, has_lines, ir) &&
@@ -159,7 +164,8 @@ static bool make_hook(Compile *compile, const GPtrArray *warnings, const char *b
            resume_run(task, &resumption, STAGE_NONE, WORDS("-emit-llvm-bc", "-w"), text, bitcode);
 }
 
-/* It has not if a function is local to the source, or if the optimiser made it. */
+/* Our own functions come last, so this fails if a local one has a warning before an exported one.
+ */
 static bool has_each_loop_in_order(Arena *arena, const char *path, guint count)
 {
     Span ir;

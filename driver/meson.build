@@ -41,6 +41,7 @@ driver_library = static_library(
     'clang/preamble.c',
     'clang/profile.c',
     'clang/programs.c',
+    'clang/ptx.c',
     'clang/query.c',
     'clang/repeats.c',
     'clang/request.c',

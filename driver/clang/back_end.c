@@ -5,8 +5,25 @@
 #include "formats/bitcode.h"
 #include "clang/kernels.h"
 #include "clang/placement.h"
+#include "clang/ptx.h"
 
 #include <unistd.h>
+
+bool back_end_can_resume(Task *task, const FrontEnd *front_end)
+{
+    Words options = words_of(front_end->options);
+    if (ptx_is_output_of(front_end))
+        return ptx_can_resume(task, front_end);
+    /* A back end that starts from IR keeps the names of its own blocks, and prints them. */
+    if (g_str_equal(front_end->action, "-S"))
+        return false;
+    /* Other languages fuse floating-point operations as the back end likes. So does CUDA, unless it
+     * is told otherwise, as it is for the host. */
+    if (g_str_equal(front_end->language, "cuda"))
+        return words_contain(options, "-ffp-contract=on") ||
+               words_contain(options, "-ffp-contract=off");
+    return words_contain(WORDS("hip", "c", "c++"), front_end->language);
+}
 
 static bool is_named_by_option(const Compile *compile, const Record *record)
 {
@@ -72,14 +89,21 @@ static bool finish_without_resuming(Compile *compile, const char *ir, const Memo
     return succeeded;
 }
 
+static bool run_stages(Compile *compile, const char *ir, Resumption *resumption)
+{
+    const FrontEnd *front_end = &compile->front_end;
+    if (ptx_is_output_of(front_end) && !(front_end->constraints & NEEDS_RESUMING))
+        return ptx_compile(compile->task, resumption, ir);
+    if (kernels_may_be_split(compile, ir))
+        return kernels_compile(compile, resumption, ir);
+    return resume_run(compile->task, resumption, STAGE_BOTH, WORDS(front_end->action), ir,
+                      front_end->output);
+}
+
 /* The result is stored with its warnings, which do not yet say where they are. */
 static bool resume(Compile *compile, const char *ir, const Memo *memo, Resumption *resumption)
 {
-    const FrontEnd *front_end = &compile->front_end;
-    if (!(kernels_may_be_split(compile, ir)
-              ? kernels_compile(compile, resumption, ir)
-              : resume_run(compile->task, resumption, STAGE_BOTH, WORDS(front_end->action), ir,
-                           front_end->output)))
+    if (!run_stages(compile, ir, resumption))
         return false;
     Outcome stored = OUTCOME_QUIET;
     stored.err = resume_save_warnings(compile->task->arena, resumption->warnings);

@@ -47,10 +47,6 @@ hipError_t spill_prepare(Runtime *runtime, const uint32_t blocks[3], uint32_t mo
         RETURN_IF_FAILED(heap_allocate(runtime, (size_t)(SLICE_COUNT + 3) * HIP_SHARED_BYTES,
                                        MEMORY_DEVICE, OWNER_RUNTIME, &runtime->spilled));
     *address = align_up(heap_start_address(runtime->spilled), HIP_SHARED_BYTES) + HIP_SHARED_BYTES;
-    uint32_t left = SLICE_COUNT;
-    for (int axis = 0; axis < 3; axis++) {
-        most[axis] = MIN(blocks[axis], left);
-        left /= most[axis];
-    }
+    launch_limit_blocks((dim3){blocks[0], blocks[1], blocks[2]}, SLICE_COUNT, most);
     return hipSuccess;
 }

@@ -43,6 +43,12 @@ static void read_binary(Arena *arena, Span file, GPtrArray *entries)
     }
 }
 
+Span bundle_find(Span file)
+{
+    const char *start = file.size ? memmem(file.data, file.size, MAGIC, MAGIC_LENGTH) : NULL;
+    return start ? (Span){start, file.size - (start - file.data)} : (Span){0};
+}
+
 GPtrArray *bundle_entries(Arena *arena, Span file)
 {
     GPtrArray *entries = arena_list(arena);

@@ -14,6 +14,8 @@ typedef struct {
  * other file. */
 GPtrArray *bundle_entries(Arena *arena, Span file);
 bool bundle_is_binary(Span file);
+/* The rest of the file from the first place where a binary bundle may begin, or an empty span. */
+Span bundle_find(Span file);
 Span bundle_write_binary(Arena *arena, const GPtrArray *entries, size_t alignment);
 /* Adds all entries as sections to the last one, which is the host's object. If that is no ELF
  * object, as with LTO, this writes the binary form instead. */

@@ -1,6 +1,6 @@
 /* Looks into the objects and static libraries of a link for device code. A file that cannot be read
  * is passed over: the linker will report it. */
-#include "models/offload.h"
+#include "models/models.h"
 
 #include "args/response.h"
 #include "formats/archive.h"
@@ -8,6 +8,7 @@
 #include "formats/elf.h"
 
 #define COMPRESSED_MAGIC "CCOB"
+#define HIP_RUNTIME "amdhip64"
 
 typedef struct {
     const Targets *targets;
@@ -15,6 +16,7 @@ typedef struct {
     GPtrArray *folders;
     GHashTable *seen;
     bool only_static;
+    GPtrArray *listed; /* If set, the libraries are added to this and not read. */
 } Scan;
 
 LinkedInputs *linked_inputs(const Targets *targets)
@@ -84,6 +86,10 @@ static void scan_object(const Scan *scan, Arena *arena, Span object, LinkedCode 
 static void scan_file(Scan *scan, const char *path, bool libraries, bool is_input)
 {
     const Targets *targets = scan->targets;
+    if (scan->listed) {
+        words_add(scan->listed, path);
+        return;
+    }
     g_autoptr(Arena) arena = arena_new();
     const char *identity = file_identity(arena, path);
     Span file;
@@ -123,8 +129,11 @@ static void scan_library(Scan *scan, const char *name)
         const char *shared = arena_format(arena, "%s/lib%s.so", folder, name);
         const char *path = *name == ':' ? arena_format(arena, "%s/%s", folder, name + 1)
                                         : arena_format(arena, "%s/lib%s.a", folder, name);
-        if (!scan->only_static && g_file_test(shared, G_FILE_TEST_EXISTS))
+        if (!scan->only_static && g_file_test(shared, G_FILE_TEST_EXISTS)) {
+            if (scan->listed)
+                words_add(scan->listed, shared);
             return;
+        }
         if (g_file_test(path, G_FILE_TEST_EXISTS)) {
             scan_file(scan, path, true, false);
             return;
@@ -182,17 +191,68 @@ static void scan_linker_words(Scan *scan)
     }
 }
 
+static bool asks_for_hip_runtime(const ArgList *args)
+{
+    FOR_EACH (const Arg, arg, args)
+        if (arg_is(arg, "--hip-link") ||
+            ((arg_is(arg, "-l") || arg_is_input(arg)) && strstr(arg->as.value, HIP_RUNTIME)))
+            return true;
+    return false;
+}
+
+/* The arch of the first fat binary in a static or a shared library, or NULL. */
+static const char *arch_in_library(const PlanContext *context, const char *path)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Span rest;
+    if (!file_map(arena, path, &rest, NULL))
+        return NULL;
+    for (; (rest = bundle_find(rest)).size; rest = (Span){rest.data + 1, rest.size - 1}) {
+        FOR_EACH (const BundleEntry, entry, bundle_entries(arena, rest))
+            if (!bundle_id_is_host(entry->id))
+                return arena_copy(context->arena, bundle_id_arch(entry->id));
+    }
+    return NULL;
+}
+
+/* A program may ask for HIP's runtime while all its kernels are in libraries. If their arch has a
+ * runtime of its own, the link is for that arch, since the usual runtime could not run them. */
+static void choose_runtime_by_libraries(const Targets *targets)
+{
+    const PlanContext *context = targets->context;
+    Scan scan = {targets, .folders = arena_list(context->arena),
+                 .only_static = ARGS_HAVE(context->args, "-static"),
+                 .listed = arena_list(context->arena)};
+    FOR_EACH (const Input, input, targets->request->inputs)
+        if (input->path && input->language->type == GANTRY_TYPE_OBJECT &&
+            !g_str_equal(path_extension(input->path), "o"))
+            words_add(scan.listed, input->path);
+    scan_linker_words(&scan);
+    const char *arch = NULL;
+    FOR_EACH (const char, path, scan.listed)
+        if (!arch && !strstr(path_base(path), HIP_RUNTIME))
+            arch = arch_in_library(context, path);
+    const ToolchainEntry *entry =
+        arch ? registry_for_arch(context->registry, 1U << GANTRY_MODEL_HIP, arch) : NULL;
+    if (entry && entry->extends && entry->runtime)
+        linked_inputs(targets)->arch = arch;
+}
+
 void linked_code_scan(const Targets *targets, const ClangModel *const *models, bool libraries)
 {
     Arena *arena = targets->context->arena;
     Scan scan = {targets, models, arena_list(arena), arena_table(arena),
-                 ARGS_HAVE(targets->context->args, "-static")};
+                 .only_static = ARGS_HAVE(targets->context->args, "-static")};
     FOR_EACH (const Input, input, targets->request->inputs)
         if (input->path && (input->language->type == GANTRY_TYPE_OBJECT ||
                             input->language->type == GANTRY_TYPE_BITCODE))
             scan_file(&scan, input->path, libraries, true);
     if (libraries)
         scan_linker_words(&scan);
+    const ArgList *args = targets->context->args;
+    if (!linked_inputs(targets)->arch && !ARGS_HAVE(args, "--offload-arch=") &&
+        !offload_has_source(targets, &hip_model.phases) && asks_for_hip_runtime(args))
+        choose_runtime_by_libraries(targets);
 }
 
 /* Code for gfx90a serves the target gfx90a:xnack+, but code for gfx90a:xnack+ serves no other. */

@@ -39,10 +39,10 @@ def measure(build: Path, driver: Path) -> dict[str, list[float]]:
             for name, *numbers in map(str.split, output.splitlines())}
 
 
-def kernel_times(build: Path, drivers: list[Path], options: list[str]) -> list[dict[str, float]]:
+def kernel_times(build: Path, drivers: list[Path], option: str) -> list[dict[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "sanitized")
-        run([build / "driver" / "gantry-clang++", "--offload-arch=vulkan", "-O2", *options,
+        run([build / "driver" / "gantry-clang++", "--offload-arch=vulkan", "-O2", option,
              Path(__file__).parent / "Inputs" / "sanitized.hip", "-o", program])
         outputs = [subprocess.check_output([program], text=True,
                                            env={**os.environ, "VK_ICD_FILENAMES": str(driver)})
@@ -54,8 +54,8 @@ def kernel_times(build: Path, drivers: list[Path], options: list[str]) -> list[d
 def print_sanitizers(build: Path, system_driver: Path) -> None:
     tools = Path(os.environ.get("GANTRY_TOOLS", Path.home() / ".cache/gantry-tools"))
     drivers = [system_driver, *tools.glob("checkers/share/vulkan/icd.d/lvp_icd*.json")]
-    times = [kernel_times(build, drivers, options)
-             for options in ([], ["-fsanitize=address"], ["-fsanitize=thread"])]
+    times = [kernel_times(build, drivers, option)
+             for option in ("-fno-sanitize=all", "-fsanitize=address", "-fsanitize=thread")]
     print_header("Kernel", "lavapipe", "CPU time", "`address` / plain", "`thread` / plain")
     for source, plain, address, thread in zip(["The system's", "conda-forge's"], *times):
         for name, time in plain.items():

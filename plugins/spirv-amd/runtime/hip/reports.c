@@ -36,7 +36,7 @@ typedef struct {
 
 static pid_t process_with_races;
 
-G_NORETURN static void end_program(int status)
+static _Noreturn void end_program(int status)
 {
     fflush(NULL);
     _exit(status);

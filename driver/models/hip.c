@@ -254,8 +254,15 @@ static const ClangModel *refine(const Targets *targets)
     const Request *request = targets->request;
     if (request->relocatable && uses_packages(targets))
         return &packaged_model;
+    if (request->device_only && linked_packages_have(targets, GANTRY_MODEL_HIP))
+        fail(&targets->context->error,
+             "device code in packages cannot be linked without the host's; drop "
+             "--offload-device-only, or compile the objects with --no-offload-new-driver");
+    /* The new driver leaves the relocatable code of a device-only compile unlinked. */
+    bool stops_at_objects = request->device_only && keeps_new_driver_default(targets) &&
+                            suits_linker_wrapper(targets) && !linked_inputs(targets)->code->len;
     bool links_devices =
-        request->relocatable && !request->host_only && !request->emit_ir &&
+        request->relocatable && !request->host_only && !request->emit_ir && !stops_at_objects &&
         request->last_phase == GANTRY_PHASE_LINK &&
         (offload_has_source(targets, &hip_model.phases) || linked_inputs(targets)->code->len ||
          ARGS_HAVE(targets->context->args, "--offload-arch="));

@@ -16,9 +16,11 @@ from pathlib import Path
 from images import images
 
 CLANG_MAJOR = int(subprocess.check_output(["clang", "-dumpversion"], text=True).split(".")[0])
-# Gantry states the denormal mode, links device libraries itself, and mends an old ROCm.
+# Gantry states the denormal mode, links device libraries itself, mends an old ROCm, and silences
+# warnings about options that only the other side uses.
 OURS = re.compile(r"-fdenormal-fp-math|--no-offloadlib|-nogpulib|-mlink-builtin-bitcode|.*/hip\.bc"
                   r"|.*daz_opt|-idirafter$|.*/amdgpu/include$|-include$|__gantry_"
+                  r"|-Wno-unused-command-line-argument$"
                   + ("|.*rounded_sqrt" if CLANG_MAJOR >= 23 else ""))
 OUTPUTS = re.compile(r".*\.(o|out|hipfb)$|/dev/null$")
 

@@ -1,6 +1,7 @@
 #include "clang/front_end.h"
 
 #include "args/response.h"
+#include "clang/back_end.h"
 #include "clang/profile.h"
 #include "clang/query.h"
 
@@ -12,17 +13,13 @@ void front_end_find_constraints(Task *task, FrontEnd *front_end)
 {
     const char *unknown;
     unsigned found = cc1_constraints(words_of(front_end->options), &unknown);
-    /* These languages fuse floating-point operations as the back end likes, by default. */
-    if (!words_contain(WORDS("hip", "c", "c++"), front_end->language))
+    if (!back_end_can_resume(task, front_end))
         found |= BARS_RESUMING;
     if (!words_contain(WORDS("hip", "cuda", "c", "c++"), front_end->language))
         found |= BARS_PREAMBLE;
     /* Textual IR names its source and its values, and neither survives. */
     if (g_str_equal(front_end->action, "-emit-llvm"))
         found |= BARS_STOPPING;
-    /* A back end that starts from IR keeps the names of its own blocks, and prints them. */
-    if (g_str_equal(front_end->action, "-S"))
-        found |= BARS_RESUMING;
     if (!front_end->output)
         found = (found | BARS_STOPPING) & ~(unsigned)NEEDS_RESUMING;
     bool is_tested = clang_allows_shortcuts(front_end->version);

@@ -9,6 +9,8 @@
 
 #define INSTRUCTION_SIZE 4
 #define S_NOP "\x00\x00\x80\xbf"
+#define FAST_STUB STUB_PREFIX ".fast"
+#define SMALL_STUB STUB_PREFIX ".small"
 /* LLVM has this section since version 20, which also began to print callees before their callers.
  */
 #define MAXIMUMS_SECTION ".AMDGPU.gpr_maximums"
@@ -39,7 +41,6 @@ typedef struct {
     guint kernel_count;
     Object tables; /* holds the unwind table, whose place is after all other sections */
     guint unnamed_count;
-    const ObjectSymbol *stub; /* in the frame, or NULL */
 } Assembler;
 
 static bool has_common_code(const Pieces *pieces, OwnSections own)
@@ -50,14 +51,14 @@ static bool has_common_code(const Pieces *pieces, OwnSections own)
     return false;
 }
 
-/* The frame's .text gets an instruction and then a function. That shows how functions are aligned,
- * and what padding follows the last, which LLVM 22 leaves out of an empty section. */
+/* Two stubs show how functions are aligned. An instruction in .text shows what padding follows the
+ * last one, which LLVM 22 leaves out of an empty section. */
 void assembly_ask_layout(const Pieces *pieces, OwnSections own, GString *frame)
 {
     if (has_common_code(pieces, own))
-        g_string_append(frame,
-                        "module asm \"s_nop 0\"\n"
-                        "define void @" STUB_PREFIX "() section \".text\" {\n  ret void\n}\n");
+        g_string_append(frame, "define void @" FAST_STUB "() {\n  ret void\n}\n"
+                               "define void @" SMALL_STUB "() optsize {\n  ret void\n}\n"
+                               "module asm \"s_nop 0\"\n");
 }
 
 void assembly_ask_shift(const Piece *piece, GString *module)
@@ -189,12 +190,26 @@ static bool read_fragment(const Assembler *assembler, const Piece *piece, Span b
            fragment->header.e_flags == assembler->object.header.e_flags;
 }
 
+/* The first attributes that a function names are its own. */
+static bool is_optimised_for_size(const Piece *piece)
+{
+    FOR_EACH (const IrEntity, target, piece->function->references)
+        if (target->kind == IR_ATTRIBUTES)
+            return span_contains(target->text, " optsize ") ||
+                   span_contains(target->text, " minsize ");
+    return false;
+}
+
 /* A function that lacks its shifted fragment goes to the next boundary. It ends at the same
  * distance from one in either case, so the shifts of those after it come out right. */
 static bool shift(Assembler *assembler, Piece *piece, ObjectSection *section, Object *fragment)
 {
     uint64_t boundary = ((const ObjectSection *)fragment->sections->pdata[0])->header.sh_addralign;
-    pad(section, assembler->stub->entry.st_value, S_NOP);
+    const ObjectSymbol *stub = g_hash_table_lookup(
+        assembler->frame->symbols, is_optimised_for_size(piece) ? SMALL_STUB : FAST_STUB);
+    if (!stub || !stub->section)
+        return false;
+    pad(section, stub->section->header.sh_addralign, S_NOP);
     piece->shift = (guint)(section->header.sh_size % boundary);
     if (!piece->shift || !piece->shifted.data)
         return true;
@@ -234,8 +249,7 @@ static bool add_fragment(Assembler *assembler, Piece *piece)
     const char *name =
         assembler->own.functions ? NULL : common_name(assembler->arena, code, piece->name);
     if (name && !piece->is_kernel) {
-        if (!assembler->stub ||
-            !shift(assembler, piece, section_for(assembler, name, code), &fragment))
+        if (!shift(assembler, piece, section_for(assembler, name, code), &fragment))
             return false;
         code = fragment.sections->pdata[0];
     }
@@ -285,12 +299,12 @@ static bool add_functions(Assembler *assembler)
     return true;
 }
 
-/* In the frame, filler follows the stub up to the section's alignment, and then the padding. */
+/* In the frame, filler follows our instruction up to the section's alignment, and then the padding.
+ */
 static void end_code(Assembler *assembler, ObjectSection *text, const ObjectSection *in_frame)
 {
     uint64_t alignment = in_frame->header.sh_addralign;
-    const ObjectSymbol *stub = assembler->stub;
-    size_t start = stub ? align_up(stub->entry.st_value + stub->entry.st_size, alignment) : 0;
+    size_t start = has_common_code(assembler->pieces, assembler->own) ? alignment : 0;
     if (start + INSTRUCTION_SIZE > in_frame->contents->len)
         return;
     pad(text, alignment, in_frame->contents->str + start);
@@ -406,8 +420,7 @@ Span assembly_build(const Pieces *pieces, const Generated *frame, OwnSections ow
                            .places = arena_set(arena),
                            .pending = arena_list(arena),
                            .kernels = kernels,
-                           .tables = object_new(arena, &frame->object),
-                           .stub = g_hash_table_lookup(frame->symbols, STUB_PREFIX)};
+                           .tables = object_new(arena, &frame->object)};
     const ObjectSection *frame_text = object_find_section(&frame->object, ".text");
     const ObjectSection *maximums = object_find_section(&frame->object, MAXIMUMS_SECTION);
     if (!frame_text)

@@ -158,13 +158,23 @@ static const char *compare_output(Task *task, const char *llvm_folder, const cha
                                plain.size);
 }
 
+/* Clang colours the syntax of the lines that it quotes, but not when it has a precompiled header.
+ */
+static Span without_colours(Arena *arena, Span text)
+{
+    g_autoptr(GRegex) escape = g_regex_new("\033\\[[0-9;]*m", G_REGEX_RAW, 0, NULL);
+    return span_of(arena_take(
+        arena, g_regex_replace_literal(escape, text.data, (gssize)text.size, 0, "", 0, NULL)));
+}
+
 bool verify_finish(Task *task, const Snapshot *fast, const char *llvm_folder, Outcome *plain)
 {
     Arena *arena = task->arena;
     if (task_is_cancelled(task) || (fast->outcome.status && plain->status))
         return false;
     const char *difference =
-        compare_text(arena, "its diagnostics", fast->outcome.err, plain->err)
+        compare_text(arena, "its diagnostics", without_colours(arena, fast->outcome.err),
+                     without_colours(arena, plain->err))
             ?: compare_text(arena, "what it prints", fast->outcome.out, plain->out);
     if (!difference && fast->outcome.status != plain->status)
         difference = "its exit status";

@@ -58,6 +58,7 @@ static const struct {
         "-foffload-uniform-block -fno-offload-uniform-block"},
     /* Optimisation and the making of code. */
     {0, "-O* -mllvm: -disable-free -clear-ast-before-backend -disable-llvm-verifier "
+        "-no-emit-llvm-uselists "
         "-discard-value-names -emit-llvm-uselists -mframe-pointer=* -mconstructor-aliases "
         "-funwind-tables=* -faddrsig -vectorize-loops -vectorize-slp -funroll-loops "
         "-fno-unroll-loops -fno-inline -fno-inline-functions -finline-functions -relaxed-aliasing "

@@ -77,6 +77,7 @@ const ClangProfile *clang_profile(const Targets *targets)
                                                                                 << GANTRY_MODEL_HIP,
         .host_loses_unit_id = major < 20,
         .unit_id_has_folder = major < 21,
+        .hides_wrong_processor = major < 21,
         .always_bundles_with_host = major < 22,
         .wrapper_knows_devices = major >= 21,
         .has_common_device_runtime = major < 21,

@@ -23,6 +23,8 @@ typedef struct {
     /* Its unit IDs hash the source's real path. So two folders can each compile a kernel.hip with
      * one command, and link the objects together. */
     bool unit_id_has_folder;
+    /* Its -Qunused-arguments also hides the error for an option of another processor. */
+    bool hides_wrong_processor;
     /* --no-gpu-bundle-output counts only in a compile for the devices alone. */
     bool always_bundles_with_host;
     /* Its linker wrapper is told each device's options and archs. An older one is told only the

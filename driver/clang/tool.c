@@ -158,7 +158,9 @@ static GPtrArray *make_common_words(Target *target, const Input *source)
             if (g_str_has_prefix(words->pdata[i], "-std=c++"))
                 g_ptr_array_remove_index(words, i);
     /* What one side has no use for, the other may need. */
-    words_add(words, "-Qunused-arguments");
+    words_add(words, clang_profile(targets)->hides_wrong_processor
+                         ? "-Wno-unused-command-line-argument"
+                         : "-Qunused-arguments");
     if (offloaded || call->model == GANTRY_MODEL_DIRECT)
         words_add(words, "-nogpulib");
     if (call->model != GANTRY_MODEL_HOST && source->language->type != GANTRY_TYPE_ASSEMBLY)

@@ -34,7 +34,7 @@ StateCache *state_cache_new(Arena *arena, TextCheck uncacheable_text)
     StateCache *states = g_new0(StateCache, 1);
     states->uncacheable_text = uncacheable_text;
     for (size_t kind = 0; kind < G_N_ELEMENTS(states->by_kind); kind++)
-        states->by_kind[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        states->by_kind[kind] = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     return arena_own(arena, states, state_cache_free);
 }
 
@@ -186,7 +186,7 @@ const char *dependencies_find_change(Arena *arena, StateCache *states, Span stor
 static guint record_hash(const void *key)
 {
     const Record *record = key;
-    return g_str_hash(record->name) + record->kind;
+    return text_hash(record->name) + record->kind;
 }
 
 /* If one name was seen with two values, both records stay, so that the entry can never match. */

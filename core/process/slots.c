@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define RECHECK_MILLISECONDS 50
@@ -52,6 +53,17 @@ Slots *slots_new(Arena *arena, unsigned limit)
 unsigned slots_ceiling(const Slots *slots)
 {
     return slots->limit;
+}
+
+unsigned slots_idle(Slots *slots)
+{
+    g_mutex_lock(&slots->lock);
+    int wanted = (int)(slots->running + slots->next_ticket - slots->serving) + 1;
+    int idle = (int)slots->limit - wanted, tokens = 0;
+    if (slots->jobserver >= 0 && ioctl(slots->jobserver, FIONREAD, &tokens) == 0)
+        idle = MIN(idle, tokens + (int)slots->tokens->len + 1 - wanted);
+    g_mutex_unlock(&slots->lock);
+    return (unsigned)MAX(idle, 0);
 }
 
 /* The first program needs no token: make counted it when it started the driver. */

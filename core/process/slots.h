@@ -13,6 +13,8 @@ typedef struct Slots Slots;
 Slots *slots_new(Arena *arena, unsigned limit);
 /* No more programs than this will ever run at once. */
 unsigned slots_ceiling(const Slots *slots);
+/* A guess at how many programs could start now, besides one of the caller's. */
+unsigned slots_idle(Slots *slots);
 /* Waits for a turn. Gives false if `*cancelled` became true first. */
 bool slots_acquire(Slots *slots, const gint *cancelled);
 void slots_release(Slots *slots, uint64_t peak_memory);

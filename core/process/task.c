@@ -5,19 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define SILENCE_CHECK_MILLISECONDS 25
-#ifndef SYS_pidfd_open /* as in the headers of Linux before 5.3 */
-#define SYS_pidfd_open 434
-#endif
 
 typedef struct {
     int in; /* -1 for the invocation's file */
@@ -211,17 +204,6 @@ static int start(Task *task, const Invocation *invocation, const Capture *captur
     return cause;
 }
 
-static void stop_at_first_diagnostic(const Task *task, int err)
-{
-    struct pollfd ended = {(int)syscall(SYS_pidfd_open, task->child, 0), POLLIN, 0};
-    if (ended.fd < 0)
-        return;
-    while (poll(&ended, 1, SILENCE_CHECK_MILLISECONDS) == 0)
-        if (lseek(err, 0, SEEK_END) > 0)
-            kill(task->child, SIGTERM);
-    close(ended.fd);
-}
-
 /* Waits for the child, and returns its peak memory. It is reaped only after `task->child` is
  * cleared, so that task_cancel cannot signal another process that has got the same ID. */
 static uint64_t finish(Task *task, int *status)
@@ -291,8 +273,6 @@ static bool spawn_once(Task *task, const Invocation *invocation, Outcome *outcom
     Capture capture = {-1, memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC),
                        open_trace(task, invocation)};
     int cause = capture.out < 0 || capture.err < 0 ? errno : start(task, invocation, &capture);
-    if (!cause && invocation->must_be_silent)
-        stop_at_first_diagnostic(task, capture.err);
     slots_release(task->context->slots, cause ? 0 : finish(task, &outcome->status));
     activity.end = g_get_monotonic_time();
     g_array_append_val(task->activities, activity);
@@ -317,9 +297,7 @@ bool task_spawn(Task *task, const Invocation *invocation, Outcome *outcome)
     bool succeeded = spawn_once(task, invocation, outcome);
     /* A script turns its child's signal into a status above 128. */
     bool killed = WIFSIGNALED(outcome->status) || WEXITSTATUS(outcome->status) > 128;
-    bool stopped_by_us = invocation->must_be_silent && outcome->err.size;
-    if (invocation->has_fallback &&
-        ((killed && !stopped_by_us) || task_has_crash_report(task, outcome)))
+    if (invocation->has_fallback && (killed || task_has_crash_report(task, outcome)))
         return spawn_once(task, invocation, outcome);
     return succeeded;
 }

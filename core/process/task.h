@@ -78,8 +78,6 @@ struct Invocation {
     const char *stdout_path;
     bool traced;
     bool forkable; /* as for a Command */
-    /* Stops the program as soon as it prints a diagnostic. */
-    bool must_be_silent;
     /* If it fails, the caller goes another way, which may give other bytes. A signal from outside
      * must not decide that, so a program that one has killed is run a second time. */
     bool has_fallback;

@@ -126,8 +126,10 @@ static Memo memo_for_ir(const Compile *compile, const char *ir)
     const FrontEnd *front_end = &compile->front_end;
     GPtrArray *outputs = arena_list(task->arena);
     words_add(outputs, front_end->output);
-    return memo_for(task, words_of(front_end_words(task->arena, front_end, NOT_FOR_BACK_END)),
-                    WORDS(front_end->action, front_end->language, ir), outputs);
+    GPtrArray *argv = front_end_words(task->arena, front_end, NOT_FOR_BACK_END);
+    front_end_add_late_libraries(front_end, argv);
+    return memo_for(task, words_of(argv), WORDS(front_end->action, front_end->language, ir),
+                    outputs);
 }
 
 bool back_end_run(Compile *compile, const char *ir, Outcome *outcome)

@@ -7,6 +7,7 @@
 #include "clang/compile.h"
 
 #include "clang/back_end.h"
+#include "clang/family.h"
 #include "clang/verify.h"
 
 #include <unistd.h>
@@ -15,6 +16,12 @@ static Span join(Arena *arena, Span first, Span second)
 {
     return span_of(arena_format(arena, "%.*s%.*s", (int)first.size, first.data, (int)second.size,
                                 second.data));
+}
+
+static bool finish_from_ir(Compile *compile, const char *ir, Outcome *outcome)
+{
+    family_offer_ir(compile, ir, outcome);
+    return back_end_run(compile, ir, outcome);
 }
 
 static bool compile_anew(Compile *compile, Outcome *outcome)
@@ -31,7 +38,7 @@ static bool compile_anew(Compile *compile, Outcome *outcome)
     const char *ir = task_temporary(task, "bc");
     bool parsed = parse_to_ir(compile, ir, outcome), succeeded;
     if (goes_on_from_ir)
-        succeeded = parsed && back_end_run(compile, ir, outcome);
+        succeeded = parsed && finish_from_ir(compile, ir, outcome);
     else /* Under -fsyntax-only there is no output, and clang may accept what it cannot make IR of.
           */
         succeeded = (parsed || !compile->front_end.output) && parse_to_end(compile, outcome);
@@ -60,6 +67,19 @@ static Invocation as_it_is(const Command *command)
     return (Invocation){.activity = "compile", .argv = words_of(command->argv)};
 }
 
+static bool take_from_family(Compile *compile, Outcome *outcome, bool *succeeded)
+{
+    family_compare(compile);
+    if ((*succeeded = family_take_object(compile, outcome)))
+        return true;
+    const char *ir = task_temporary(compile->task, "bc");
+    if (!family_take_ir(compile, ir, outcome))
+        return false;
+    *succeeded = back_end_run(compile, ir, outcome);
+    unlink(ir);
+    return true;
+}
+
 static bool compile_after_miss(Compile *compile, const Command *command, const char *change,
                                Outcome *outcome)
 {
@@ -68,8 +88,12 @@ static bool compile_after_miss(Compile *compile, const Command *command, const c
     if (front_end->program) {
         front_end_find_constraints(task, front_end);
         bool source_changed = !change || g_str_has_prefix(change, details_of(command)->source);
-        compile->preamble = preamble_obtain(task, front_end, source_changed);
-        if (compile_anew(compile, outcome))
+        bool succeeded;
+        if (!take_from_family(compile, outcome, &succeeded)) {
+            compile->preamble = preamble_obtain(task, front_end, source_changed);
+            succeeded = compile_anew(compile, outcome);
+        }
+        if (succeeded)
             return true;
         /* The real clang may need something that only the script sets up. */
         if (!front_end->through_script)
@@ -142,10 +166,13 @@ static bool verify(Compile *compile, const Command *command, Outcome *outcome)
 
 bool compile_run(Task *task, const Command *command, Outcome *outcome)
 {
-    Compile compile = {.task = task, .dependencies = memo_new_dependencies(task)};
+    Compile compile = {.task = task,
+                       .dependencies = memo_new_dependencies(task),
+                       .member = details_of(command)->member};
     if (!front_end_query(task, command, &compile.front_end))
         compile.front_end = (FrontEnd){.warnings = span_of(""), .constraints = BARS_ALL_SHORTCUTS};
     bool succeeded = compile_through_cache(&compile, command, outcome);
+    family_finish(&compile, succeeded ? outcome : NULL);
     outcome->err = join(task->arena, compile.front_end.warnings, outcome->err);
     return verify_is_on() ? verify(&compile, command, outcome) : succeeded;
 }

@@ -4,6 +4,8 @@
 
 #include "process/task.h"
 
+typedef struct Member Member;
+
 /* The `details` of such a command. */
 typedef struct {
     const char *source;
@@ -12,6 +14,7 @@ typedef struct {
     const char *depfile;
     bool depends_on_inodes; /* of the files that it reads */
     bool embeds_later;      /* it has an empty fat binary, which a later job replaces */
+    Member *member;         /* see family.h; may be NULL */
 } CompileDetails;
 
 static inline const CompileDetails *details_of(const Command *command)

@@ -28,7 +28,7 @@ static void add_second_compile(Task *task, Job *job, const Command *first, const
     CompileDetails *details = ARENA_NEW(task->arena, CompileDetails);
     *details = (CompileDetails){before->source, task->job->output,
                                 before->depfile ? task_temporary(task, "d") : NULL,
-                                before->depends_on_inodes, false};
+                                .depends_on_inodes = before->depends_on_inodes};
     Command *again = job_add_command(task->arena, job, first->argv->pdata[0]);
     again->reads_stdin = first->reads_stdin;
     again->run = first->run;

@@ -37,7 +37,18 @@ GPtrArray *front_end_words(Arena *arena, const FrontEnd *front_end, unsigned omi
         cc1_add_options(words, words_of(front_end->options), omission);
     else
         words_add_all(words, words_of(front_end->options));
+    for (Words library = front_end->late_libraries; library && *library; library++) {
+        guint index;
+        if (omission & NOT_FOR_IR && g_ptr_array_find(words, *library, &index))
+            g_ptr_array_remove_range(words, index - 1, 2);
+    }
     return words;
+}
+
+void front_end_add_late_libraries(const FrontEnd *front_end, GPtrArray *argv)
+{
+    for (Words library = front_end->late_libraries; library && *library; library++)
+        WORDS_ADD(argv, "-mlink-builtin-bitcode", *library);
 }
 
 GPtrArray *front_end_values(Arena *arena, const FrontEnd *front_end, Words names)

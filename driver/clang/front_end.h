@@ -20,6 +20,8 @@ typedef struct {
     const char *change;   /* why its driver had to be asked again, or NULL */
     bool through_script;  /* the user's clang is a script around the real one */
     unsigned constraints; /* see front_end_find_constraints */
+    /* Device libraries that the step after the parse links, where there is one. May be NULL. */
+    Words late_libraries;
 } FrontEnd;
 
 /* Gives false if the compile is not just one run of the front end. */
@@ -28,6 +30,8 @@ bool front_end_query(Task *task, const Command *command, FrontEnd *front_end);
 void front_end_find_constraints(Task *task, FrontEnd *front_end);
 /* A new list of the program and its options. */
 GPtrArray *front_end_words(Arena *arena, const FrontEnd *front_end, unsigned omission);
+/* Adds the options with which the first step after the parse links its `late_libraries`. */
+void front_end_add_late_libraries(const FrontEnd *front_end, GPtrArray *argv);
 /* The values of the options with one of these names. */
 GPtrArray *front_end_values(Arena *arena, const FrontEnd *front_end, Words names);
 /* The folders that clang searches for headers by itself. */

@@ -133,10 +133,13 @@ static bool interpret(Arena *arena, char *line, Directive *directive, int *depth
     if (words_contain(WORDS("define", "undef"), keyword))
         return true;
     if (g_str_equal(keyword, "include")) {
-        directive->header =
-            *rest == '<' ? arena_copy_length(arena, rest + 1, strcspn(rest + 1, ">")) : "";
         /* A macro in place of the name may stand for __FILE__. */
-        return *rest == '<' || *rest == '"';
+        if (*rest != '<' && *rest != '"')
+            return false;
+        directive->name =
+            arena_copy_length(arena, rest + 1, strcspn(rest + 1, *rest == '<' ? ">" : "\""));
+        directive->header = *rest == '<' ? directive->name : "";
+        return true;
     }
     directive->depends_on_place =
         words_contain(WORDS("if", "elif"), keyword) && expands_macros(arena, rest);
@@ -183,4 +186,40 @@ GPtrArray *includes_scan(Arena *arena, Span source)
     }
     g_ptr_array_set_size(directives, (gint)usable);
     return directives;
+}
+
+/* Reads the next line that is not blank. Its `text` is NULL if it is no directive. */
+static Directive *read_directive(Arena *arena, Scanner *scanner)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    Directive *directive = ARENA_NEW(arena, Directive);
+    while (!text->len)
+        if (!read_line(scanner, text))
+            return directive;
+    int depth = 0;
+    directive->line = scanner->line - 1;
+    directive->ends_preamble = interpret(arena, text->str, directive, &depth) && directive->header;
+    return directive;
+}
+
+GPtrArray *includes_scan_header(Arena *arena, Span header, const char **guard)
+{
+    GPtrArray *includes = arena_list(arena);
+    Scanner scanner = {span_skip_byte_order_mark(header).data, header.data + header.size, 1};
+    Directive *next = read_directive(arena, &scanner);
+    *guard = NULL;
+    for (; next->text && !next->ends_preamble; next = read_directive(arena, &scanner)) {
+        if (g_str_equal(next->text, "#pragma once"))
+            continue;
+        if (*guard || !g_str_has_prefix(next->text, "#ifndef "))
+            return includes;
+        *guard = next->text + strlen("#ifndef ");
+        if (g_strcmp0(read_directive(arena, &scanner)->text,
+                      arena_format(arena, "#define %s", *guard)) != 0)
+            return includes;
+    }
+    for (; next->ends_preamble && includes->len < DIRECTIVE_LIMIT;
+         next = read_directive(arena, &scanner))
+        g_ptr_array_add(includes, next);
+    return includes;
 }

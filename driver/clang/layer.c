@@ -25,13 +25,10 @@ enum {
     FIELD_COUNT
 };
 
-const Layer *layer_find(Task *task, Digest key, bool *stale)
+const Layer *layer_find(Task *task, Digest key, const char **change)
 {
     Span fields[FIELD_COUNT];
-    const char *change;
-    bool found = cache_find(task->context->cache, task->arena, key, fields, FIELD_COUNT, &change);
-    *stale = !found && change;
-    if (!found)
+    if (!cache_find(task->context->cache, task->arena, key, fields, FIELD_COUNT, change))
         return NULL;
     Layer *layer = ARENA_NEW(task->arena, Layer);
     *layer = (Layer){fields[FIELD_PATH].size ? fields[FIELD_PATH].data : NULL,
@@ -59,8 +56,8 @@ void layer_add_options(Task *task, const Layer *layer, size_t skipped, GPtrArray
     spelling_add_options(task->arena, layer->spellings, argv);
 }
 
-const char *layer_complete_depfile(Task *task, const Layer *below, const char *source,
-                                   const char *path)
+GPtrArray *layer_complete_depfile(Task *task, const Layer *below, const char *source,
+                                  const char *path)
 {
     Span text = span_of("");
     file_read(task->arena, path, &text, NULL);
@@ -73,7 +70,7 @@ const char *layer_complete_depfile(Task *task, const Layer *below, const char *s
     FOR_EACH (const char, file, depfile_unique(task->arena, files))
         if (!g_str_has_suffix(file, LAYER_FILE_MARK))
             words_add(real, file);
-    return depfile_format(task->arena, "pass", words_of(real), false);
+    return real;
 }
 
 const char *layer_file_name(Task *task, const LayerRecipe *recipe, const char *file)
@@ -219,7 +216,9 @@ static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *surv
     if (trace && !layer->why_not &&
         !early_instances_read(task->arena, trace, &layer->early_instances))
         layer->why_not = "clang does not say which templates it instantiates there";
-    layer->depfile = layer_complete_depfile(task, recipe->below, NULL, depfile);
+    layer->depfile =
+        depfile_format(task->arena, "pass",
+                       words_of(layer_complete_depfile(task, recipe->below, NULL, depfile)), false);
     return true;
 }
 

@@ -5,6 +5,10 @@
 
 #include "clang/survey.h"
 
+/* With this before it, a name in `user_functions` is that of the only such function, and neither it
+ * nor any that it refers to holds an error back. */
+#define LAYER_CLEARED "cleared "
+
 /* Every member but `path` describes this layer together with the layers below it. */
 typedef struct {
     const char *path;    /* NULL if these directives cannot be precompiled exactly */
@@ -34,18 +38,18 @@ typedef struct {
     Digest key;
 } LayerRecipe;
 
-/* NULL if none is in the cache; `stale` then says whether an outdated one is. */
-const Layer *layer_find(Task *task, Digest key, bool *stale);
+/* NULL if none is in the cache. `change` then says why an outdated one is so, or is NULL. */
+const Layer *layer_find(Task *task, Digest key, const char **change);
 /* Builds a layer and checks it. Gives NULL if that fails for a reason that may pass. */
 const Layer *layer_build(Task *task, const LayerRecipe *recipe);
 /* Adds the options with which a compile uses the layer in place of its first `skipped` bytes. */
 void layer_add_options(Task *task, const Layer *layer, size_t skipped, GPtrArray *argv);
-/* The depfile of a compile on top of a layer, with that layer's headers as they were spelled.
- * `source` may be NULL. */
-const char *layer_complete_depfile(Task *task, const Layer *below, const char *source,
-                                   const char *path);
+/* The files in the depfile of a compile on top of a layer, with that layer's headers as they were
+ * spelled. `source` may be NULL. */
+GPtrArray *layer_complete_depfile(Task *task, const Layer *below, const char *source,
+                                  const char *path);
 
-/* The rest is shared only between layer.c and layer_check.c. */
+/* The rest is for the code that checks a layer. */
 
 typedef enum { LAYER_RUN_PASSED, LAYER_RUN_REJECTED, LAYER_RUN_INTERRUPTED } LayerRun;
 

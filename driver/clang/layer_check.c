@@ -9,6 +9,8 @@
 #include "clang/name_set.h"
 #include "clang/spelling.h"
 
+#define ADDRESSES "gantry-addresses"
+
 /* Code whose IR shows the state that pragmas leave: packing, sections, visibility, optimisation and
  * floating-point modes. Its own warnings would tell nothing, and only those about macros are on. */
 static const char probe_code[] =
@@ -123,46 +125,60 @@ static const char *describe(Arena *arena, const char *what, Span plain, Span wit
                         lines[0], lines[1]);
 }
 
+static bool is_operator_of_others(Arena *arena, const Layer *layer, const char *name)
+{
+    const char *symbol = g_str_has_prefix(name, "operator") ? name + strlen("operator") : "";
+    return g_ascii_ispunct(*symbol) && *symbol != '_' &&
+           !name_set_contains(layer->user_names,
+                              span_of(arena_format(arena, SURVEY_OPERATOR "%c", *symbol))) &&
+           !name_set_contains(layer->user_names, span_of(SURVEY_OPERATOR "#"));
+}
+
 /* The probe refers to no function, so clang has loaded them all at its end. */
-static GPtrArray *list_user_functions(Arena *arena, Layer *layer, const char *listing)
+static GPtrArray *list_user_functions(Arena *arena, const Layer *layer, const char *listing)
 {
     GPtrArray *names = arena_list(arena);
-    GHashTable *set = name_set_start(arena);
-    FOR_EACH (const char, name, loaded_functions(arena, listing, LOADED_AT_END)) {
-        const GPtrArray *identifiers = loaded_leading_identifiers(arena, name);
-        if (name_set_count(layer->user_names, identifiers) < identifiers->len)
-            continue;
-        words_add(names, name);
-        name_set_add(set, span_of(name));
-        if (identifiers->len)
-            name_set_add(set, span_of(identifiers->pdata[identifiers->len - 1]));
-    }
-    layer->user_functions = name_set_finish(arena, set);
+    FOR_EACH (const char, name, loaded_functions(arena, listing, LOADED_AT_END))
+        if (survey_may_have_function(arena, layer->user_names,
+                                     loaded_leading_identifiers(arena, name)) &&
+            !is_operator_of_others(arena, layer, name))
+            words_add(names, name);
     return names;
+}
+
+static const char *without_anonymous_namespaces(Arena *arena, const char *name)
+{
+    GString *spelled = g_string_new(name);
+    g_string_replace(spelled, "(anonymous namespace)::", "", 0);
+    return span_take(arena, spelled).data;
 }
 
 /* Parses the directives again with a function that takes the address of each of the user's, which
  * makes clang report the errors that it holds back for them. An overload, a constructor or an
  * instance of a template cannot be named that way. It only gives an error of another kind here, and
- * is left to uses.c. Gives false if the parse was interrupted. */
-static bool find_deferred_errors(const Check *check, const GPtrArray *functions, Layer *layer)
+ * is left to uses.c. The others are added to `cleared`. Gives false if the parse was interrupted.
+ */
+static bool find_deferred_errors(const Check *check, const GPtrArray *functions, Layer *layer,
+                                 GHashTable *cleared)
 {
     Task *task = check->task;
-    g_autoptr(GString) text = g_string_new(check->recipe->text);
-    g_string_append(text, "__attribute__((host, device)) void __gantry_use() {\n");
+    /* The layers below are not used, since their functions have lost their errors. */
+    g_autoptr(GString) text = g_string_new(check->recipe->whole_text);
+    g_string_append(
+        text, "__attribute__((host, device)) void __gantry_use() {\n#line 1 \"" ADDRESSES "\"\n");
+    GPtrArray *named = arena_list(task->arena);
     FOR_EACH (const char, name, functions) {
-        g_autoptr(GString) spelled = g_string_new(name);
-        g_string_replace(spelled, "(anonymous namespace)::", "", 0);
-        if (!strpbrk(spelled->str, "(<~"))
-            g_string_append_printf(text, "(void)&::%s;\n", spelled->str);
+        const char *spelled = without_anonymous_namespaces(task->arena, name);
+        if (strpbrk(spelled, "(<~"))
+            continue;
+        g_string_append_printf(text, "(void)&::%s;\n", spelled);
+        words_add(named, name);
     }
     g_string_append(text, "}\n");
     const char *file = task_temporary(task, "gantry-probe");
     GPtrArray *argv = layer_start_command(task, check->recipe);
     WORDS_ADD(argv, "-fsyntax-only", "-fno-access-control", "-fno-spell-checking", "-ferror-limit",
-              "0", "-Wno-fatal-errors", "-w");
-    if (check->recipe->below)
-        layer_add_options(task, check->recipe->below, 0, argv);
+              "0", "-Wno-fatal-errors", "-w", "-fno-caret-diagnostics");
     Outcome outcome;
     if (!file_write(file, (Span){text->str, text->len}, NULL) ||
         layer_run(task, check->recipe, "check a preamble", argv, file, check->dependencies,
@@ -170,7 +186,34 @@ static bool find_deferred_errors(const Check *check, const GPtrArray *functions,
         return false;
     if (span_contains(outcome.err, "called by '__gantry_use'"))
         layer->why_not = "a function there has an error that clang reports only once it is used";
+    GHashTable *failed = arena_set(task->arena);
+    for (const char *at = outcome.err.data; (at = strstr(at, ADDRESSES ":"));)
+        g_hash_table_add(failed,
+                         GSIZE_TO_POINTER(g_ascii_strtoull(at += strlen(ADDRESSES ":"), NULL, 10)));
+    for (gsize i = 0; i < named->len && !span_contains(outcome.err, "fatal error: "); i++)
+        if (!g_hash_table_contains(failed, GSIZE_TO_POINTER(i + 1)))
+            g_hash_table_add(cleared, named->pdata[i]);
     return true;
+}
+
+/* A name that is listed twice belongs to functions of which only one can have been named. */
+static Span sort_functions(Arena *arena, const GPtrArray *functions, GHashTable *cleared)
+{
+    GHashTable *set = name_set_start(arena), *listed = arena_table(arena);
+    FOR_EACH (const char, name, functions)
+        if (!g_hash_table_add(listed, (void *)name))
+            g_hash_table_remove(cleared, name);
+    FOR_EACH (const char, name, functions) {
+        const GPtrArray *identifiers = loaded_leading_identifiers(arena, name);
+        if (g_hash_table_contains(cleared, name)) {
+            name_set_add(set, span_of(arena_format(arena, LAYER_CLEARED "%s", name)));
+            continue;
+        }
+        name_set_add(set, span_of(name));
+        if (identifiers->len)
+            name_set_add(set, span_of(identifiers->pdata[identifiers->len - 1]));
+    }
+    return name_set_finish(arena, set);
 }
 
 bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
@@ -189,7 +232,10 @@ bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
     if (!layer->why_not && plain.status)
         layer->why_not = "code after them does not compile by itself";
     const GPtrArray *functions = list_user_functions(task->arena, layer, with_layer.out.data);
-    return layer->why_not || !functions->len ||
-           !words_contain(WORDS("hip", "cuda"), recipe->front_end->language) ||
-           find_deferred_errors(&check, functions, layer);
+    GHashTable *cleared = arena_table(task->arena);
+    bool judged = layer->why_not || !functions->len ||
+                  !words_contain(WORDS("hip", "cuda"), recipe->front_end->language) ||
+                  find_deferred_errors(&check, functions, layer, cleared);
+    layer->user_functions = sort_functions(task->arena, functions, cleared);
+    return judged;
 }

@@ -61,7 +61,7 @@ bool parse_to_ir(Compile *compile, const char *ir, Outcome *outcome)
 
     Digest with_preamble = digest_parse(ir, outcome);
     bool doubts_toolchain = parsed && (uses.of_toolchain.new_uses->len || uses.early_instance);
-    compile->preamble = doubts_toolchain ? NULL : preamble_shorten(task, preamble);
+    compile->preamble = doubts_toolchain ? NULL : preamble_shorten(preamble);
     task_note(task, "parsed again with %s, since %s",
               compile->preamble ? "only the toolchain's headers precompiled" : "no preamble",
               reason);

@@ -12,6 +12,7 @@ typedef struct {
     Dependencies *dependencies;
     Digest key;
     bool ignores_cache;
+    Member *member; /* see family.h; may be NULL */
 } Compile;
 
 /* The command that compiles the source to the file `ir`, or if that is NULL, to the end. */

@@ -2,23 +2,23 @@
 #ifndef GANTRY_CLANG_PREAMBLE_H
 #define GANTRY_CLANG_PREAMBLE_H
 
-#include "clang/layer.h"
+#include "clang/chain.h"
 
 typedef struct {
     const FrontEnd *front_end;
     const Layer *layer;
-    GPtrArray *directives;
-    Span skipped; /* the start of the source that it stands for */
+    const GPtrArray *chains; /* one for each route of the source */
+    const Chain *chain;      /* the one that ends in `layer` */
+    Span source;
+    size_t skipped; /* how much of the source's start it stands for */
     Digest options_key;
-    Digest source_key;
-    Digest uses_instance_key;
 } Preamble;
 
 /* Finds the best one, or builds one if that is likely to pay. May give NULL. `source_changed` says
  * that the last compile is out of date because of the source itself, and not a header. */
 const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed);
 /* The part that holds only the toolchain's headers. NULL if that is all of it, or nothing. */
-const Preamble *preamble_shorten(Task *task, const Preamble *preamble);
+const Preamble *preamble_shorten(const Preamble *preamble);
 /* The source gave another result with less of it, so its later compiles start with less. */
 void preamble_avoid(Task *task, const Preamble *preamble);
 /* The source uses an early instance, so its later compiles get layers that have none. */

@@ -81,6 +81,7 @@ const ClangProfile *clang_profile(const Targets *targets)
         .always_bundles_with_host = major < 22,
         .wrapper_knows_devices = major >= 21,
         .has_common_device_runtime = major < 21,
+        .knows_families = major <= 22,
     };
     return profile;
 }

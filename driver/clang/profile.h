@@ -32,6 +32,7 @@ typedef struct {
     bool wrapper_knows_devices;
     /* One library holds OpenMP's runtime for all GPUs, and it goes on the host's link. */
     bool has_common_device_runtime;
+    bool knows_families; /* the table in processors.c was checked against its own */
 } ClangProfile;
 
 /* The major version of the clang at `path`, or 0 if it does not say. */

@@ -66,6 +66,8 @@ static Words make_command(Task *task, const FrontEnd *front_end, Stage stage, Wo
             g_ptr_array_remove_index(argv, i);
     WORDS_ADD(argv, "-Wpass-failed", "-Wno-error=pass-failed", "-fno-caret-diagnostics",
               "-fno-diagnostics-show-option");
+    if (stage & STAGE_OPTIMISER)
+        front_end_add_late_libraries(front_end, argv);
     if (!(stage & STAGE_OPTIMISER))
         words_add(argv, "-disable-llvm-passes");
     else if (!words_contain(words_of(argv), "-w"))

@@ -1,6 +1,6 @@
 #include "clang/spelling.h"
 
-#define INCLUDED_FROM "In file included from "
+#define RESET_COLOUR "\033[0m"
 #define FROM_OPTION INCLUDED_FROM "<built-in>:"
 
 const char *spelling_list(Arena *arena, const char *folder, Words paths)
@@ -52,15 +52,19 @@ bool spelling_affects_other_file(Arena *arena, const char *spellings, const char
     return has_prefix;
 }
 
-/* Gives 0 if the layers have no directive on that line. */
-static unsigned source_line(const GPtrArray *directives, guint64 layer_line)
+/* Gives false if the layers have no directive on that line. */
+static bool append_stack(GString *text, const char *source, const GPtrArray *directives,
+                         guint64 layer_line)
 {
-    if (!directives)
-        return (unsigned)layer_line;
-    FOR_EACH (const Directive, directive, directives)
-        if (directive->layer_line == layer_line)
-            return directive->line;
-    return 0;
+    const Directive *found = directives ? NULL : &(Directive){.line = (unsigned)layer_line};
+    for (guint i = 0; !found && i < directives->len; i++)
+        if (((const Directive *)directives->pdata[i])->layer_line == layer_line)
+            found = directives->pdata[i];
+    if (found && found->include_stack)
+        g_string_append(text, found->include_stack);
+    else if (found)
+        g_string_append_printf(text, INCLUDED_FROM "%s:%u:\n", source, found->line);
+    return found;
 }
 
 /* Clang shows a precompiled header as included from the first line of the source, and each layer
@@ -71,6 +75,11 @@ static bool restore_include_stacks(GString *restored, const char *source,
 {
     size_t stack_start = 0;
     for (const char *end; *text; text = end) {
+        /* The colour of the diagnostic before ends only here. */
+        if (g_str_has_prefix(text, RESET_COLOUR INCLUDED_FROM)) {
+            stack_start = g_string_append(restored, RESET_COLOUR)->len;
+            text += strlen(RESET_COLOUR);
+        }
         end = strchrnul(text, '\n');
         end += *end != '\0';
         const char *mark = g_strstr_len(text, end - text, LAYER_FILE_MARK);
@@ -79,11 +88,9 @@ static bool restore_include_stacks(GString *restored, const char *source,
         if (mark || from_option)
             g_string_truncate(restored, stack_start);
         if (mark) {
-            unsigned line = source_line(
-                directives, g_ascii_strtoull(mark + strlen(LAYER_FILE_MARK ":"), NULL, 10));
-            if (!in_stack || !line)
+            guint64 line = g_ascii_strtoull(mark + strlen(LAYER_FILE_MARK ":"), NULL, 10);
+            if (!in_stack || !append_stack(restored, source, directives, line))
                 return false;
-            g_string_append_printf(restored, INCLUDED_FROM "%s:%u:\n", source, line);
         } else if (from_option) {
             /* The lowest layer was built with one more -include in front (see loaded.h). */
             g_string_append_printf(

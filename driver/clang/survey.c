@@ -86,6 +86,9 @@ typedef struct {
     unsigned scope_depth;       /* of braces, not counting an initialiser's at global scope */
     bool opens_scope;           /* this declaration has a keyword such as `namespace` or `struct` */
     bool in_device_declaration; /* between `__attribute__((device` and the next `{` or `;` */
+    bool names_a_type; /* this declaration may be a namespace's or a class's, wherever it is */
+    bool is_extern;
+    unsigned body_depth; /* of braces, from the start of what is surely a function's body */
 } Surveyor;
 
 static const OpenFile *current_file(const Surveyor *surveyor)
@@ -260,6 +263,62 @@ static bool starts_lambda(const Surveyor *surveyor)
            !(*surveyor->previous.data == '*' && g_ascii_isdigit(surveyor->at[0]));
 }
 
+static void follow_bodies(Surveyor *surveyor, Span token)
+{
+    Span previous = surveyor->previous;
+    if (*token.data == '{')
+        surveyor->body_depth +=
+            surveyor->body_depth ||
+            (!surveyor->names_a_type && is_one_of(previous, WORDS(")", "const", "noexcept")));
+    else if (*token.data == '}' && surveyor->body_depth)
+        surveyor->body_depth--;
+    surveyor->is_extern |= is_one_of(token, WORDS("extern"));
+    if (strchr("{};", *token.data))
+        surveyor->names_a_type = surveyor->is_extern = false;
+    else if (!surveyor->body_depth && !strchr("<,(", *previous.data))
+        surveyor->names_a_type |=
+            is_one_of(token, WORDS("namespace", "struct", "class", "union", "enum"));
+}
+
+static char next_character(const Surveyor *surveyor)
+{
+    return surveyor->at[strspn(surveyor->at, " \n")];
+}
+
+static void add_marked(Surveyor *surveyor, GHashTable *names, const char *mark, Span name)
+{
+    name_set_add(names,
+                 span_of(arena_format(surveyor->arena, "%s%.*s", mark, (int)name.size, name.data)));
+}
+
+/* Whatever a body declares is named after its function. */
+static void note_user_name(Surveyor *surveyor, Span token)
+{
+    if (surveyor->body_depth)
+        return;
+    name_set_add(surveyor->user_names, token);
+    if (is_one_of(token, WORDS("operator")))
+        add_marked(surveyor, surveyor->user_names, SURVEY_OPERATOR,
+                   (Span){(char[]){next_character(surveyor)}, 1});
+    /* A line marker may stand between a name and its parameters. A class may have constructors
+     * that it does not declare. */
+    if (strchr("(<)#", next_character(surveyor)) || is_one_of(token, WORDS("operator")) ||
+        surveyor->names_a_type || *surveyor->previous.data == '}')
+        add_marked(surveyor, surveyor->user_names, SURVEY_FUNCTION, token);
+}
+
+static void note_toolchain_name(Surveyor *surveyor, Span token)
+{
+    if (surveyor->is_device || surveyor->in_device_declaration)
+        name_set_add(surveyor->other_side_names, token);
+    /* A device's variable, as threadIdx is, or a function of the host's, as powf is. */
+    if (surveyor->is_device ? surveyor->in_device_declaration && !surveyor->scope_depth &&
+                                  next_character(surveyor) == ';'
+                            : !surveyor->in_device_declaration && !surveyor->body_depth &&
+                                  surveyor->is_extern && next_character(surveyor) == '(')
+        add_marked(surveyor, surveyor->other_side_names, SURVEY_OWN_SIDE, token);
+}
+
 static void follow_scopes(Surveyor *surveyor, Span token)
 {
     Span previous = surveyor->previous;
@@ -291,7 +350,7 @@ static void check_user_token(Surveyor *surveyor, Span token)
         refuse(surveyor, path, "has a lambda at global scope");
     if (!is_name(token))
         return;
-    name_set_add(surveyor->user_names, token);
+    note_user_name(surveyor, token);
     /* Clang decides at the end of the source, from a list of fields that is lost. */
     if (surveyor->warns_of_private_fields && !surveyor->in_system_header &&
         (is_one_of(token, WORDS("private")) ||
@@ -314,8 +373,9 @@ static void take_token(Surveyor *surveyor, Span token)
         refuse(surveyor, file->path, "uses __BASE_FILE__");
     if (file->is_users)
         check_user_token(surveyor, token);
-    else if (is_name(token) && (surveyor->is_device || surveyor->in_device_declaration))
-        name_set_add(surveyor->other_side_names, token);
+    else if (is_name(token))
+        note_toolchain_name(surveyor, token);
+    follow_bodies(surveyor, token);
     follow_scopes(surveyor, token);
     surveyor->previous = token;
 }
@@ -371,4 +431,12 @@ Survey survey_read(Arena *arena, const FrontEnd *front_end, Span text, const cha
     surveyor.result.user_names = name_set_finish(arena, surveyor.user_names);
     surveyor.result.other_side_names = name_set_finish(arena, surveyor.other_side_names);
     return surveyor.result;
+}
+
+bool survey_may_have_function(Arena *arena, Span user_names, const GPtrArray *identifiers)
+{
+    const char *last = identifiers->len ? identifiers->pdata[identifiers->len - 1] : "operator";
+    /* For an operator, the last identifier is that of its class or namespace. */
+    return name_set_count(user_names, identifiers) == identifiers->len &&
+           name_set_contains(user_names, span_of(arena_format(arena, SURVEY_FUNCTION "%s", last)));
 }

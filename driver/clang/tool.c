@@ -4,7 +4,7 @@
 
 #include "args/response.h"
 #include "support/digest.h"
-#include "clang/compile.h"
+#include "clang/family.h"
 #include "clang/machine_options.h"
 #include "clang/profile.h"
 
@@ -314,6 +314,8 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
         !command->reads_stdin && !*launcher && !request->save_temps && !request->side_outputs &&
         !request->verbose)
         command->run = compile_run;
+    if (command->run && target_is_device(target) && !input->producer && !step->inputs[1])
+        details->member = family_join(target, input->source);
     Job *job = binder_of(call)->job;
     job->output_is_optional = true;
     job->cacheable &= !command->reads_stdin && !*launcher && !details->depends_on_inodes;

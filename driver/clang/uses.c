@@ -1,7 +1,8 @@
 /* Three things count as a use:
  *
  *   - a function of the user's headers that the IR defines, or that clang loaded from the layer at
- *     all, which covers a call that was folded to a constant or is in dead code;
+ *     all, which covers a call that was folded to a constant or is in dead code,
+ *     unless the layer's check has cleared it;
  *   - a variable of the user's headers that the host's IR defines without registering it;
  *   - a symbol of the toolchain's headers that the IR leaves undefined. A call to the wrong side
  *     leaves one, and those headers hold back no other kind of error.
@@ -32,11 +33,12 @@ typedef struct {
     GPtrArray *identifiers;
     bool is_standard; /* in namespace std */
     bool is_template;
+    bool is_whole; /* they name a function by themselves, and it is no constructor or operator */
 } LeadingName;
 
 static LeadingName read_symbol(Arena *arena, const char *symbol)
 {
-    LeadingName name = {arena_list(arena), false, false};
+    LeadingName name = {arena_list(arena), .is_whole = true};
     if (!g_str_has_prefix(symbol, "_Z")) {
         words_add(name.identifiers, symbol);
         return name;
@@ -52,6 +54,7 @@ static LeadingName read_symbol(Arena *arena, const char *symbol)
             words_add(name.identifiers, arena_copy_length(arena, start, length));
         at = start + length;
     }
+    name.is_whole = symbol[2] == 'N' ? *at == 'E' : symbol[2] != 'Z' && *at != 'I';
     name.is_template = *at == 'I' && name.identifiers->len;
     return name;
 }
@@ -80,6 +83,9 @@ static void add_undefined(Finder *finder, const char *symbol, LeadingName name)
     /* Tables of virtual functions and of types belong to neither side. */
     if (g_str_has_prefix(symbol, "_ZT"))
         return;
+    if (name_set_contains(finder->layer->other_side_names,
+                          span_of(arena_format(finder->arena, SURVEY_OWN_SIDE "%s", symbol))))
+        return;
     /* An operator has no identifier, and `throw` calls a function that no header declares. */
     bool counts = name_set_count(finder->layer->other_side_names, name.identifiers) ||
                   !name.identifiers->len ||
@@ -87,6 +93,14 @@ static void add_undefined(Finder *finder, const char *symbol, LeadingName name)
     /* The C++ library has no function that only a device can call. */
     if (counts && (finder->is_device || !name.is_standard))
         add_use(&finder->uses->of_toolchain, symbol);
+}
+
+static bool is_cleared(const Finder *finder, LeadingName name)
+{
+    const char *qualified = words_join(finder->arena, "::", words_of(name.identifiers));
+    return name.is_whole && !name.is_standard &&
+           name_set_contains(finder->layer->user_functions,
+                             span_of(arena_format(finder->arena, LAYER_CLEARED "%s", qualified)));
 }
 
 static void add_defined(Finder *finder, const BitcodeSymbol *symbol, LeadingName name,
@@ -105,7 +119,9 @@ static void add_defined(Finder *finder, const BitcodeSymbol *symbol, LeadingName
     /* Nothing is lost about an instance of a template that this compile instantiates itself. */
     if (symbol->is_function)
         counts =
-            !name.is_template || name_set_contains(finder->layer->user_functions, span_of(last));
+            survey_may_have_function(finder->arena, finder->layer->user_names, identifiers) &&
+            !is_cleared(finder, name) &&
+            (!name.is_template || name_set_contains(finder->layer->user_functions, span_of(last)));
     else /* The host registers a variable under its name, so that is among the strings then. */
         counts =
             !finder->is_device && identifiers->len && !g_hash_table_contains(strings, symbol->name);

@@ -7,10 +7,20 @@
 
 enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, FULL_RECORD, FIRST_ABBREVIATION };
 enum { LITERAL, FIXED, VARIABLE, ARRAY, CHAR6, BLOB };
-enum { INFO = 0, MODULE = 8, CONSTANTS = 11, FUNCTION = 12, STRING_TABLE = 23, BLOCK_KINDS };
+enum {
+    INFO = 0,
+    MODULE = 8,
+    ATTRIBUTE_GROUPS = 10,
+    CONSTANTS = 11,
+    FUNCTION = 12,
+    STRING_TABLE = 23,
+    BLOCK_KINDS
+};
 enum { INFO_SELECT_BLOCK = 1, FUNCTION_BLOCK_COUNT = 1 };
 enum { MODULE_ASSEMBLY = 4, MODULE_VARIABLE = 7, MODULE_FUNCTION = 8 };
 enum { CONSTANT_ARRAY_OF_CHARACTERS = 8, CONSTANT_C_STRING = 9, CONSTANT_ASSEMBLY = 30 };
+
+enum { ATTRIBUTE_WITH_VALUE = 4 };
 
 #define BITCODE_MAGIC 0xdec04342
 #define NESTING_LIMIT 3 /* constants, in a function, in a module */
@@ -36,6 +46,9 @@ typedef struct {
     uint64_t described_block;
     Span blob;
     Bitcode *result;
+    /* The operands of an attribute to look for, and the positions just after it. */
+    Span attribute;
+    GArray *attribute_ends;
 } Reader;
 
 static uint64_t read_fixed(Reader *reader, uint64_t width)
@@ -155,6 +168,23 @@ static void take_record(Reader *reader, uint64_t block)
     }
 }
 
+/* LLVM writes these records in full, so each number has chunks of six bits, five of them its own.
+ * The record has just been read. */
+static void find_attribute(Reader *reader)
+{
+    uint64_t end = reader->position;
+    for (guint count = reader->record->len; count >= reader->attribute.size; count--) {
+        size_t same = 0;
+        while (same < reader->attribute.size &&
+               field(reader, count - reader->attribute.size + same) ==
+                   (uint64_t)reader->attribute.data[same])
+            same++;
+        if (same == reader->attribute.size)
+            g_array_append_val(reader->attribute_ends, end);
+        end -= (uint64_t)(g_bit_storage(field(reader, count - 1)) + 4) / 5 * 6;
+    }
+}
+
 static void read_block(Reader *reader, unsigned depth);
 
 static void read_contents(Reader *reader, uint64_t block, uint64_t width, unsigned depth)
@@ -177,7 +207,12 @@ static void read_contents(Reader *reader, uint64_t block, uint64_t width, unsign
             /* A function's constants come before its instructions. */
             if (block == FUNCTION && field(reader, 0) != FUNCTION_BLOCK_COUNT)
                 return;
-            take_record(reader, block);
+            if (block != ATTRIBUTE_GROUPS)
+                take_record(reader, block);
+            else if (id == FULL_RECORD)
+                find_attribute(reader);
+            else
+                reader->damaged = true;
         }
     }
 }
@@ -187,29 +222,72 @@ static void read_block(Reader *reader, unsigned depth)
     uint64_t block = read_variable(reader, 8), width = read_variable(reader, 4);
     reader->position = align_up(reader->position, 32);
     uint64_t words = read_fixed(reader, 32), end = reader->position + words * 32;
-    if (depth <= NESTING_LIMIT && (block == INFO || block == MODULE || block == CONSTANTS ||
-                                   block == FUNCTION || block == STRING_TABLE))
+    bool is_wanted = reader->attribute.size ? block == ATTRIBUTE_GROUPS
+                                            : block == CONSTANTS || block == FUNCTION;
+    if (depth <= NESTING_LIMIT &&
+        (is_wanted || block == INFO || block == MODULE || block == STRING_TABLE))
         read_contents(reader, block, width, depth);
     reader->position = end;
 }
 
+static bool read_file(Reader *reader)
+{
+    Arena *arena = reader->arena;
+    reader->record = arena_own(arena, g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                               (GDestroyNotify)g_array_unref);
+    *reader->result = (Bitcode){arena_list(arena), arena_list(arena), arena_list(arena)};
+    for (size_t i = 0; i < BLOCK_KINDS; i++)
+        reader->shared_abbreviations[i] = arena_list(arena);
+    if (read_fixed(reader, 32) != BITCODE_MAGIC)
+        return false;
+    while (!reader->blob.data && read_fixed(reader, 2) == ENTER_BLOCK)
+        read_block(reader, 1);
+    return !reader->damaged && reader->blob.data;
+}
+
 bool bitcode_read(Arena *arena, Span file, Bitcode *bitcode)
 {
-    g_autoptr(GArray) record = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    Reader reader = {.arena = arena, .file = file, .record = record, .result = bitcode};
-    *bitcode = (Bitcode){arena_list(arena), arena_list(arena), arena_list(arena)};
-    for (size_t i = 0; i < BLOCK_KINDS; i++)
-        reader.shared_abbreviations[i] = arena_list(arena);
-    if (read_fixed(&reader, 32) != BITCODE_MAGIC)
+    Reader reader = {.arena = arena, .file = file, .result = bitcode};
+    if (!read_file(&reader))
         return false;
-    while (!reader.blob.data && read_fixed(&reader, 2) == ENTER_BLOCK)
-        read_block(&reader, 1);
-
     FOR_EACH (NamedSymbol, named, bitcode->symbols) {
         Span name;
-        if (!reader.blob.data || !span_slice(reader.blob, named->offset, named->size, &name))
+        if (!span_slice(reader.blob, named->offset, named->size, &name))
             return false;
         named->symbol.name = arena_copy_length(arena, name.data, name.size);
     }
-    return !reader.damaged && reader.blob.data;
+    return true;
+}
+
+/* A printable character takes two chunks: its low five bits and a 1, then the rest. */
+static void write_character(char *file, uint64_t position, unsigned character)
+{
+    unsigned bits = (character & 31) | 32 | (character >> 5) << 6;
+    for (uint64_t at = position; at < position + 12; at++, bits >>= 1)
+        file[at / 8] = (char)((file[at / 8] & ~(1 << at % 8)) | (int)(bits & 1) << at % 8);
+}
+
+Span bitcode_replace_attribute(Arena *arena, Span file, const char *name, const char *from,
+                               const char *to)
+{
+    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    GString *operands = g_string_append_c(g_string_new(NULL), ATTRIBUTE_WITH_VALUE);
+    g_string_append_len(operands, name, (gssize)strlen(name) + 1);
+    g_string_append_len(operands, from, (gssize)strlen(from) + 1);
+    Span attribute = span_take(arena, operands);
+    Reader reader = {.arena = arena,
+                     .file = file,
+                     .result = ARENA_NEW(arena, Bitcode),
+                     .attribute = attribute,
+                     .attribute_ends = ends};
+    if (!read_file(&reader))
+        return (Span){NULL, 0};
+    char *copy = arena_take(arena, g_memdup2(file.data, file.size));
+    for (guint i = 0; i < ends->len; i++) {
+        /* The value's NUL takes one chunk. */
+        uint64_t start = g_array_index(ends, uint64_t, i) - 6 - 12 * strlen(to);
+        for (size_t k = 0; to[k]; k++)
+            write_character(copy, start + 12 * k, (unsigned)to[k]);
+    }
+    return (Span){copy, file.size};
 }

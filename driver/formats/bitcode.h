@@ -18,5 +18,9 @@ typedef struct {
 
 /* Gives false for any other kind of file, or a damaged one. */
 bool bitcode_read(Arena *arena, Span file, Bitcode *bitcode);
+/* A copy in which each attribute "name"="from" has the value `to`, which must be as long. All three
+ * are printable ASCII. `data` is NULL if the file cannot be read. */
+Span bitcode_replace_attribute(Arena *arena, Span file, const char *name, const char *from,
+                               const char *to);
 
 #endif

@@ -85,3 +85,11 @@ const char *depfile_format(Arena *arena, const char *targets, Words files, bool 
         g_string_append_printf(rule, "%s:\n", depfile_escape(arena, *file));
     return span_take(arena, rule).data;
 }
+
+const char *depfile_spelling(Arena *arena, const char *path)
+{
+    const char *listed = g_strdelimit(arena_take(arena, g_strdup(path)), "\\", '/');
+    while (g_str_has_prefix(listed, "./"))
+        listed += 1 + strspn(listed + 1, "/");
+    return listed;
+}

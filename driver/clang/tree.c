@@ -168,6 +168,13 @@ static const char *list_hoisted_files(Arena *arena, const char *preprocessed)
     return words_join(arena, "\n", words_of(paths));
 }
 
+static bool changes_macro(Arena *arena, Span preprocessed, const char *name)
+{
+    return span_contains(preprocessed, arena_format(arena, "#define %s ", name)) ||
+           span_contains(preprocessed, arena_format(arena, "#define %s\n", name)) ||
+           span_contains(preprocessed, arena_format(arena, "#undef %s\n", name));
+}
+
 /* Preprocesses the directives twice. The second time has all that hoisting changes: the enclosers'
  * guards are defined, the depth of inclusion is not known, and the hoisted headers come again.
  * Gives false if that was interrupted. */
@@ -191,7 +198,7 @@ static bool compare(Task *task, const LayerRecipe *recipe, const char *text,
     bool is_exact = !after.status &&
                     digest_equal(preprocessed_digest(before.out), preprocessed_digest(after.out));
     FOR_EACH (const char, guard, guards)
-        is_exact &= !strstr(before.out.data, guard);
+        is_exact &= !changes_macro(task->arena, before.out, guard);
     fields[FIELD_WHY_NOT] = span_of(
         is_exact ? "" : "it has no include guard, or depends on the header that includes it");
     fields[FIELD_HOISTED_FILES] = span_of(list_hoisted_files(task->arena, before.out.data));

@@ -3,6 +3,7 @@
 #include "clang/back_end.h"
 
 #include "formats/bitcode.h"
+#include "clang/family.h"
 #include "clang/kernels.h"
 #include "clang/placement.h"
 #include "clang/ptx.h"
@@ -114,8 +115,13 @@ static bool resume(Compile *compile, const char *ir, const Memo *memo, Resumptio
 
 static bool show_warnings(Compile *compile, const GPtrArray *warnings, Outcome *outcome)
 {
-    if (!warnings->len || placement_show(compile, warnings, outcome))
+    Digest digest = digest_span(resume_save_warnings(compile->task->arena, warnings));
+    if (!warnings->len || family_take_placed(compile, digest, outcome))
         return true;
+    if (placement_show(compile, warnings, outcome)) {
+        family_offer_placed(compile, digest, outcome);
+        return true;
+    }
     task_note(compile->task, "compiled again in one go, to place the back end's warnings");
     return parse_to_end(compile, outcome);
 }

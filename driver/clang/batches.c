@@ -19,7 +19,7 @@ static size_t count_batches(Task *task, const GPtrArray *wanted)
     size_t size = 0;
     FOR_EACH (const Piece, piece, wanted)
         size += piece->function->text.size;
-    size_t cores = slots_ceiling(task->context->slots);
+    size_t cores = 1 + slots_idle(task->context->slots);
     return MAX(MIN(MIN(size / SMALLEST_BATCH, wanted->len), cores), 1);
 }
 

@@ -36,6 +36,8 @@ struct Member {
     Digest choices; /* see isa_version.h */
     Offer ir;
     Offer object;
+    Digest warnings; /* of its back end */
+    Offer placed;    /* its messages, with those warnings in their places */
 };
 
 static bool are_relatives(const Target *device, const Target *other)
@@ -228,16 +230,22 @@ static Span keep(Member *member, Span bytes)
     return span_take(member->arena, g_string_new_len(bytes.data, (gssize)bytes.size));
 }
 
-static Offer make_offer(Compile *compile, const char *path, const Outcome *outcome)
+static Offer make_offer(Compile *compile, Span contents, const Outcome *outcome)
 {
     Member *member = compile->member;
-    Span contents;
-    if (outcome->out.size || compile->dependencies->uncacheable ||
-        !file_map(compile->task->arena, path, &contents, NULL))
+    if (outcome->out.size || compile->dependencies->uncacheable)
         return (Offer){0};
     member->arena = member->arena ?: arena_new();
     return (Offer){keep(member, contents), keep(member, outcome->err),
                    keep(member, dependencies_serialize(compile->dependencies))};
+}
+
+static Offer offer_file(Compile *compile, const char *path, const Outcome *outcome)
+{
+    Span contents;
+    return file_map(compile->task->arena, path, &contents, NULL)
+               ? make_offer(compile, contents, outcome)
+               : (Offer){0};
 }
 
 void family_offer_ir(Compile *compile, const char *ir, const Outcome *outcome)
@@ -245,15 +253,48 @@ void family_offer_ir(Compile *compile, const char *ir, const Outcome *outcome)
     Member *member = compile->member;
     if (!member || !member->shares_ir)
         return;
-    member->ir = make_offer(compile, ir, outcome);
+    member->ir = offer_file(compile, ir, outcome);
     advance(member, PARSED);
+}
+
+/* The same text gives the same warnings the same places, whichever relative has parsed it. */
+bool family_take_placed(Compile *compile, Digest warnings, Outcome *outcome)
+{
+    const Member *member = compile->member;
+    if (!member || !member->shares_ir)
+        return false;
+    FOR_EACH (const Member, other, member->family->members) {
+        if (other == member || !wait_for(compile->task, other, COMPARED))
+            break;
+        if (!other->shares_ir || !digest_equal(member->front_end, other->front_end) ||
+            !wait_for(compile->task, other, FINISHED) || !other->placed.messages.data ||
+            !digest_equal(other->warnings, warnings))
+            continue;
+        Span messages = relabel_messages(compile->task->arena, other->placed.messages,
+                                         other->processor, member->processor);
+        if (!messages.data)
+            break;
+        outcome->err = messages;
+        dependencies_add_stored(compile->dependencies, other->placed.dependencies, false);
+        return true;
+    }
+    return false;
+}
+
+void family_offer_placed(Compile *compile, Digest warnings, const Outcome *outcome)
+{
+    Member *member = compile->member;
+    if (!member || !member->shares_ir)
+        return;
+    member->warnings = warnings;
+    member->placed = make_offer(compile, span_of(""), outcome);
 }
 
 void family_finish(Compile *compile, const Outcome *outcome)
 {
     Member *member = compile->member;
     if (member && member->shares_object && outcome)
-        member->object = make_offer(compile, compile->front_end.output, outcome);
+        member->object = offer_file(compile, compile->front_end.output, outcome);
     if (member)
         advance(member, FINISHED);
 }

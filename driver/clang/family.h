@@ -18,6 +18,9 @@ void family_compare(Compile *compile);
 bool family_take_object(Compile *compile, Outcome *outcome);
 bool family_take_ir(Compile *compile, const char *ir, Outcome *outcome);
 void family_offer_ir(Compile *compile, const char *ir, const Outcome *outcome);
+/* The same for the messages of a pass whose back end has given `warnings`: see placement.h. */
+bool family_take_placed(Compile *compile, Digest warnings, Outcome *outcome);
+void family_offer_placed(Compile *compile, Digest warnings, const Outcome *outcome);
 /* Every pass ends with this, also one that came from the cache. `outcome` is NULL if it has failed.
  */
 void family_finish(Compile *compile, const Outcome *outcome);

@@ -14,8 +14,8 @@ static void add_and_read(int amount)
     OK(hipMalloc(&device, sizeof *device));
     OK(hipMemset(device, 0, sizeof *device));
     add<<<1, 1>>>(device, amount);
-    OK(hipMemcpyToSymbol(total, device, sizeof *device, 0, hipMemcpyDeviceToDevice));
-    OK(hipMemcpyFromSymbol(&result, total, sizeof result, 0, hipMemcpyDeviceToHost));
+    OK(hipMemcpyToSymbol((const void *)&total, device, sizeof *device, 0, hipMemcpyDeviceToDevice));
+    OK(hipMemcpyFromSymbol(&result, (const void *)&total, sizeof result, 0, hipMemcpyDeviceToHost));
     OK(hipStreamSynchronize(nullptr));
     EXPECT_EQUAL(result, amount);
 }

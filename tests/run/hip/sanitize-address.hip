@@ -6,7 +6,7 @@
 // RUN: find_all() { for mistake in "$@"; do finds $mistake || return; done; }
 // RUN: for driver in $DRIVERS; do VK_ICD_FILENAMES=$driver find_all PAST SHARED PRIVATE ENDLESS || exit 1; done
 // RUN: export VK_ICD_FILENAMES=${DRIVERS%%%% *}
-// RUN: find_all BEFORE FREED MISALIGNED DYNAMIC GLOBAL LOADED WILD COPY STALE TWICE HOST
+// RUN: find_all BEFORE FREED MISALIGNED DYNAMIC LITERAL GLOBAL LOADED WILD COPY STALE TWICE HOST
 // RUN: GANTRY_VULKAN_DISCRETE=1 find_all PAST FREED COPY
 #include "Inputs/check.h"
 #include <string>
@@ -68,6 +68,14 @@ template <int LAST> __global__ void count(int *out)
         squares[i] = i * i;
     for (int square : squares)
         *out += square;
+}
+
+__global__ void read_last(int *out)
+{
+    int pair[2] = {out[0], out[1]};
+    // LITERAL: :[[@LINE+2]]:
+    // LITERAL: at offset 8 of the private variable 'pair'
+    *out = *(pair + 2);
 }
 
 __device__ Triple triples[2] = {{1, 2, 3}, {4, 5, 6}};
@@ -166,6 +174,7 @@ int main(int, char **argv)
     if (mistake == "SHARED") shift<<<1, 32>>>(values, 1);
     if (mistake == "DYNAMIC") sum_dynamic<<<1, 32, 124>>>(values);
     if (mistake == "PRIVATE") count<4><<<1, 1>>>(values);
+    if (mistake == "LITERAL") read_last<<<1, 1>>>(values);
     if (mistake == "GLOBAL") copy_triple<<<1, 1>>>((Triple *)values, 2);
     if (mistake == "LOADED") follow<<<1, 1>>>(values, 1, 2);
     if (mistake == "ENDLESS") search<<<1, 1>>>(values);

@@ -50,6 +50,9 @@ static void exempt(VulkanProgram *program, LLVMValueRef function, Sanitizer sani
 /* Inlining mixes functions, so an exemption moves to the instructions. Every kernel is checked. */
 bool hip_choose_checks(VulkanProgram *program)
 {
+    FOR_EACH_FUNCTION (function, program->module)
+        if (asks_for(function, SANITIZER_ADDRESS))
+            targets_pin_overrun_variables(program, function);
     for (Sanitizer sanitizer = 0; sanitizer < SANITIZER_COUNT; sanitizer++) {
         bool is_asked = false;
         FOR_EACH_FUNCTION (function, program->module)

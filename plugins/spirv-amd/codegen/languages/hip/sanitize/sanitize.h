@@ -54,6 +54,9 @@ LLVMValueRef checker_site(Checker *checker, const CheckedAccess *access, LLVMVal
 /* targets.c */
 /* Fills in the checker's accesses and what they may reach. */
 void targets_find(Checker *checker);
+/* Before inlining. The passes that go with it would drop an access at a constant offset outside a
+ * local variable, so this keeps such a variable from them until targets_find(). */
+void targets_pin_overrun_variables(VulkanProgram *program, LLVMValueRef function);
 void targets_free(void *targets);
 const PointerTargets *targets_of_pointer(Checker *checker, LLVMValueRef pointer);
 /* The variables among a pointer's targets, with those that have escaped if it is unknown. */

@@ -4,6 +4,8 @@
 
 #include "vulkan/memory/memory.h"
 
+#define PIN "hip.pin"
+
 LLVMValueRef access_pointer(const CheckedAccess *access)
 {
     return LLVMGetOperand(access->instruction, access->operand);
@@ -216,8 +218,28 @@ static void add_accesses(Checker *checker, LLVMValueRef instruction)
         g_hash_table_add(checker->swapped, access_pointer(&access));
 }
 
+void targets_pin_overrun_variables(VulkanProgram *program, LLVMValueRef function)
+{
+    FOR_EACH_INSTRUCTION_OF (instruction, function) {
+        int operand = origins_address_operand(instruction);
+        int64_t offset = 0;
+        LLVMValueRef variable =
+            operand < 0 ? NULL
+                        : offsets_variable(program, LLVMGetOperand(instruction, operand), &offset);
+        if (!LLVMIsAAllocaInst(variable) || !is_variable(variable) ||
+            (offset >= 0 && offset + ir_store_size(program, access_type(instruction)) <=
+                                variable_size(program, variable)))
+            continue;
+        ir_build_before(program, instruction);
+        ir_call(program, PIN, LLVMVoidTypeInContext(program->context), IR_VALUES(variable));
+    }
+}
+
 void targets_find(Checker *checker)
 {
+    LLVMValueRef pin = LLVMGetNamedFunction(checker->program->module, PIN);
+    for (LLVMUseRef use; pin && (use = LLVMGetFirstUse(pin));)
+        ir_replace(LLVMGetUser(use), NULL);
     ir_expand_constants(checker->program, checker->kernel);
     FOR_EACH_INSTRUCTION_OF (instruction, checker->kernel) {
         /* The optimiser would take an address's promise to be in bounds as proof that it is. */

@@ -37,6 +37,7 @@ driver_library = static_library(
     'clang/layer_check.c',
     'clang/loaded.c',
     'clang/machine_options.c',
+    'clang/messages.c',
     'clang/name_set.c',
     'clang/naming.c',
     'clang/option_table.c',

@@ -22,7 +22,7 @@ static const struct {
     {ONLY_MAKING_IR, "-MT: -sys-header-deps -mlink-builtin-bitcode: -mlink-bitcode-file: "
                      "-fcuda-include-gpubinary: -fopenmp-host-ir-file-path:"},
     {ONLY_GENERATING, "-main-file-name: -dumpdir: -cuid=* -fdebug-compilation-dir=* "
-                      "-fcoverage-compilation-dir=* -fcolor-diagnostics"},
+                      "-fcoverage-compilation-dir=*"},
     {ONLY_GENERATING | RECORDS_COMMAND, "-dwarf-debug-flags: -record-command-line:"},
     {ONLY_GENERATING | NOT_FOR_IR, "-fembed-offload-object=*"},
     {ONLY_GENERATING | NOT_FOR_IR | NEEDS_RESUMING | BARS_LATE_EMBEDDING, "-fembed-bitcode=*"},
@@ -36,7 +36,8 @@ static const struct {
     /* Diagnostics. */
     {0, "-W* -w -pedantic -pedantic-errors -ferror-limit: -ftemplate-backtrace-limit=* "
         "-fmacro-backtrace-limit=* -fconstexpr-backtrace-limit=* -fno-caret-diagnostics "
-        "-fno-diagnostics-show-option -fdiagnostics-show-template-tree -fno-elide-type"},
+        "-fno-diagnostics-show-option -fdiagnostics-show-template-tree -fno-elide-type "
+        "-fcolor-diagnostics"},
     /* This asks for no remark at all, and makes the IR track lines. */
     {NEEDS_EXACT_PATHS, "-Rpass=^$"},
     /* The language. */

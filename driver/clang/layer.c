@@ -6,6 +6,7 @@
 #include "formats/depfile.h"
 #include "clang/early_instances.h"
 #include "clang/loaded.h"
+#include "clang/messages.h"
 #include "clang/spelling.h"
 
 #include <signal.h>
@@ -21,6 +22,7 @@ enum {
     FIELD_USER_NAMES,
     FIELD_OTHER_SIDE_NAMES,
     FIELD_USER_FUNCTIONS,
+    FIELD_MESSAGES,
     FIELD_EARLY_INSTANCES,
     FIELD_COUNT
 };
@@ -39,6 +41,7 @@ const Layer *layer_find(Task *task, Digest key, const char **change)
                      fields[FIELD_USER_NAMES],
                      fields[FIELD_OTHER_SIDE_NAMES],
                      fields[FIELD_USER_FUNCTIONS],
+                     fields[FIELD_MESSAGES].data,
                      fields[FIELD_EARLY_INSTANCES],
                      .shared = true};
     Span rest = layer->dependencies;
@@ -126,11 +129,17 @@ GPtrArray *layer_start_command(Task *task, const LayerRecipe *recipe)
     return argv;
 }
 
-/* Only a compile without the preamble shows the headers' own diagnostics as they should be. */
-static void refuse_if_not_silent(const Outcome *outcome, Layer *layer)
+static const char has_diagnostics[] = "clang gives diagnostics there";
+
+/* A warning about a directive itself, or one that counts pasted tokens, cannot be shown later. */
+static void keep_messages(Task *task, const Outcome *outcome, Layer *layer)
 {
-    if (outcome->err.size)
-        layer->why_not = "clang gives diagnostics there";
+    Span restored = outcome->err;
+    if (outcome->status || span_contains(restored, "<scratch space>:") ||
+        !spelling_restore_messages(task->arena, "", "", NULL, &restored))
+        layer->why_not = has_diagnostics;
+    else
+        layer->messages = outcome->err.data;
 }
 
 LayerRun layer_preprocess(Task *task, const LayerRecipe *recipe, const char *mode,
@@ -164,8 +173,7 @@ static bool take_survey(Task *task, const LayerRecipe *recipe, Dependencies *dep
     layer->user_names = survey->user_names;
     layer->other_side_names = survey->other_side_names;
     layer->why_not = spellings ? survey->why_not : "a header's path has a '=' or a line break";
-    refuse_if_not_silent(&outcome, layer);
-    layer->why_not = layer->why_not ?: dependencies->uncacheable;
+    layer->why_not = outcome.err.size ? has_diagnostics : layer->why_not ?: dependencies->uncacheable;
     return true;
 }
 
@@ -212,7 +220,7 @@ static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *surv
     if (layer_run(task, recipe, "build a preamble", argv, file, dependencies, &outcome) ==
         LAYER_RUN_INTERRUPTED)
         return false;
-    refuse_if_not_silent(&outcome, layer);
+    keep_messages(task, &outcome, layer);
     if (trace && !layer->why_not &&
         !early_instances_read(task->arena, trace, &layer->early_instances))
         layer->why_not = "clang does not say which templates it instantiates there";
@@ -227,16 +235,24 @@ static void publish(Task *task, const LayerRecipe *recipe, Dependencies *depende
     if (recipe->below)
         dependencies_add_stored(dependencies, recipe->below->dependencies, true);
     dependencies_add_sameness(dependencies);
+    const char *messages =
+        messages_join(task->arena, recipe->below ? recipe->below->messages : "", layer->messages);
+    bool may_repeat =
+        recipe->below &&
+        messages_of_same_kind(task->arena, recipe->below->messages, layer->messages)->len;
+    layer->why_not = layer->why_not ?: !messages || may_repeat ? has_diagnostics : NULL;
+    layer->messages = messages ?: "";
     layer->why_not = layer->why_not ?: dependencies->uncacheable;
     if (layer->why_not && layer->path)
         unlink(g_steal_pointer(&layer->path));
     layer->shared &= !dependencies->files_in_flux &&
                      (!layer->path || share(task, recipe, dependencies, &layer->path));
     layer->dependencies = dependencies_serialize(dependencies);
-    Span fields[FIELD_COUNT] = {
-        layer->dependencies,     span_of(layer->path ?: ""), span_of(layer->why_not ?: ""),
-        span_of(layer->depfile), span_of(layer->spellings),  layer->user_names,
-        layer->other_side_names, layer->user_functions,      layer->early_instances};
+    Span fields[FIELD_COUNT] = {layer->dependencies,           span_of(layer->path ?: ""),
+                                span_of(layer->why_not ?: ""), span_of(layer->depfile),
+                                span_of(layer->spellings),     layer->user_names,
+                                layer->other_side_names,       layer->user_functions,
+                                span_of(layer->messages),      layer->early_instances};
     if (layer->shared)
         cache_store(task->context->cache, task->arena, recipe->key, fields, FIELD_COUNT);
 }
@@ -248,6 +264,7 @@ const Layer *layer_build(Task *task, const LayerRecipe *recipe)
     *layer =
         (Layer){.depfile = "",
                 .spellings = "",
+                .messages = "",
                 .user_names = span_of(""),
                 .other_side_names = span_of(""),
                 .user_functions = span_of(""),

@@ -22,6 +22,7 @@ typedef struct {
     /* A name set of the user's functions that this side could emit: each one's qualified name, and
      * its last identifier before any template arguments. */
     Span user_functions;
+    const char *messages; /* the headers' warnings, as building the layers printed them */
     Span early_instances; /* a name set; see early_instances.h */
     bool shared;          /* it is in the cache, not just in the scratch folder */
 } Layer;
@@ -66,7 +67,8 @@ LayerRun layer_preprocess(Task *task, const LayerRecipe *recipe, const char *mod
 /* The name under which layer_run gives clang that file. */
 const char *layer_file_name(Task *task, const LayerRecipe *recipe, const char *file);
 /* Compares the layer with a plain parse of its directives, and sets its `why_not` if they differ,
- * and its `user_functions`. Gives false if the comparison was interrupted. */
+ * and its `user_functions`. Its `messages` must be only its own. Gives false if the comparison was
+ * interrupted. */
 bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
                  Dependencies *dependencies, Layer *layer);
 

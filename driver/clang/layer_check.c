@@ -6,6 +6,7 @@
 
 #include "clang/difference.h"
 #include "clang/loaded.h"
+#include "clang/messages.h"
 #include "clang/name_set.h"
 #include "clang/spelling.h"
 
@@ -105,6 +106,9 @@ static LayerRun compile_probe(const Check *check, const Layer *layer, size_t ski
     *ir = span_of("");
     file_read(task->arena, ir_file, ir, NULL);
     const char *name = layer_file_name(task, check->recipe, check->probe);
+    if (layer && layer != check->recipe->below)
+        outcome->err = span_of(messages_join(task->arena, layer->messages, outcome->err.data)
+                                   ?: outcome->err.data);
     if (layer)
         spelling_restore_messages(task->arena, layer->spellings,
                                   task_without_scratch_folder(task, span_of(name)).data, NULL,
@@ -227,7 +231,10 @@ bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
         compile_probe(&check, layer, strlen(recipe->text), &with_layer, &layer_ir) ==
             LAYER_RUN_INTERRUPTED)
         return false;
-    layer->why_not = describe(task->arena, "diagnostics", plain.err, with_layer.err)
+    /* Clang colours the syntax of the lines that it quotes, but not with a precompiled header. */
+    layer->why_not = describe(task->arena, "diagnostics",
+                              span_of(messages_without_colour(task->arena, plain.err.data)),
+                              span_of(messages_without_colour(task->arena, with_layer.err.data)))
                          ?: describe(task->arena, "IR", plain_ir, layer_ir);
     if (!layer->why_not && plain.status)
         layer->why_not = "code after them does not compile by itself";

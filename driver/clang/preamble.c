@@ -2,6 +2,7 @@
 
 #include "formats/depfile.h"
 #include "clang/demand.h"
+#include "clang/messages.h"
 #include "clang/spelling.h"
 
 static const Chain *own_chain(const GPtrArray *chains)
@@ -146,7 +147,9 @@ bool preamble_settle(Task *task, const Preamble *preamble, Dependencies *depende
             return false;
     }
     demand_note_parse(preamble->chains, preamble->chain, outcome->trace);
-    return restore_depfile(task, preamble) &&
+    const char *messages = messages_join(task->arena, preamble->layer->messages, outcome->err.data);
+    outcome->err = span_of(messages ?: "");
+    return messages && restore_depfile(task, preamble) &&
            spelling_restore_messages(task->arena, preamble->layer->spellings,
                                      preamble->front_end->source, directives, &outcome->err);
 }

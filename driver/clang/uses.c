@@ -1,11 +1,12 @@
-/* Three things count as a use:
+/* Four things count as a use:
  *
  *   - a function of the user's headers that the IR defines, or that clang loaded from the layer at
  *     all, which covers a call that was folded to a constant or is in dead code,
  *     unless the layer's check has cleared it;
  *   - a variable of the user's headers that the host's IR defines without registering it;
  *   - a symbol of the toolchain's headers that the IR leaves undefined. A call to the wrong side
- *     leaves one, and those headers hold back no other kind of error.
+ *     leaves one, and those headers hold back no other kind of error;
+ *   - a warning of a kind that the headers give too.
  *
  * Names are matched by their identifiers alone. That errs on the side of counting too much, which
  * costs one further parse. */
@@ -14,6 +15,7 @@
 #include "formats/bitcode.h"
 #include "clang/early_instances.h"
 #include "clang/loaded.h"
+#include "clang/messages.h"
 #include "clang/name_set.h"
 #include "clang/spelling.h"
 
@@ -76,6 +78,16 @@ static void add_loaded_functions(Finder *finder, const char *listing)
         g_hash_table_insert(counts, (void *)name, GINT_TO_POINTER(count));
         add_use(&finder->uses->of_user, arena_format(finder->arena, "%s\n%d", name, count));
     }
+}
+
+/* `messages` start with the layer's own. */
+static void add_warnings(Finder *finder, const char *messages)
+{
+    const char *of_layer = finder->layer->messages;
+    const GPtrArray *lines = messages_of_same_kind(finder->arena, of_layer, messages);
+    for (guint i = messages_of_same_kind(finder->arena, of_layer, of_layer)->len; i < lines->len;
+         i++)
+        add_use(&finder->uses->of_user, lines->pdata[i]);
 }
 
 static void add_undefined(Finder *finder, const char *symbol, LeadingName name)
@@ -168,6 +180,7 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
     Bitcode bitcode;
     add_loaded_functions(&finder, outcome->out.data);
     outcome->out = span_of("");
+    add_warnings(&finder, outcome->err.data);
     if (!file_map(task->arena, ir, &file, NULL) || !bitcode_read(task->arena, file, &bitcode))
         uses.why_not = "its IR cannot be read";
     else if (spelling_is_stored_form_in(task->arena, layer->spellings, words_of(bitcode.strings)))

@@ -4,6 +4,7 @@
 #include "formats/elf.h"
 #include "support/error.h"
 #include "clang/difference.h"
+#include "clang/messages.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -162,9 +163,7 @@ static const char *compare_output(Task *task, const char *llvm_folder, const cha
  */
 static Span without_colours(Arena *arena, Span text)
 {
-    g_autoptr(GRegex) escape = g_regex_new("\033\\[[0-9;]*m", G_REGEX_RAW, 0, NULL);
-    return span_of(arena_take(
-        arena, g_regex_replace_literal(escape, text.data, (gssize)text.size, 0, "", 0, NULL)));
+    return span_of(messages_without_colour(arena, arena_copy_length(arena, text.data, text.size)));
 }
 
 bool verify_finish(Task *task, const Snapshot *fast, const char *llvm_folder, Outcome *plain)

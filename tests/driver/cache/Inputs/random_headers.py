@@ -119,6 +119,8 @@ RISKY = [
     ("static int f@() { return 1; }", "int r@() { return f@(); }", "static int v@;"),
     ("inline int f@();", "int r@() { return f@(); }", "inline int f@() { return 1; }"),
     ("#warning piece @", "int v@;"),
+    ("inline int f@() { char c = 300; return c; }", "char v@ = 400;", "int r@() { return f@(); }"),
+    ("[[deprecated]] int old@(); inline int f@() { return old@(); }", "int r@() { return old@(); }"),
     ("#define P@ 1\n% push_macro(\"P@\")\n#undef P@\n#define P@ 2", "% pop_macro(\"P@\")", "=P@"),
     ("% push_macro(\"P@\")", "#define P@ 1\n% pop_macro(\"P@\")\n#ifdef P@\nint v@;\n#endif"),
     ("#define P@ 1\n% push_macro(\"P@\")\n% pop_macro(\"P@\")", "#define P@ 2"),
@@ -165,6 +167,9 @@ OPENINGS = [
     "#define AT __LINE__\n\n#if AT == 3\n#define LEVEL 3\n#endif\n",
     "#define NAME \"prelude.h\"\n#if __has_include(NAME)\n#define LEVEL 4\n#endif\n",
 ]
+OWN_HEADERS = [
+    "{}", "#pragma once\n\n{}int own();\n", "// Mine.\n#ifndef OWN{turn}\n#define OWN{turn}\n{}#endif\n",
+]
 OPTIONS = ["-O2", "-Wall", "-Wextra", "-Werror", "-w", "-fgpu-rdc", "-std=c++20", "-ffast-math",
            "-fvisibility=hidden", "-Wunused-macros", "-gline-tables-only", "-MD", "-pedantic"]
 
@@ -181,7 +186,7 @@ def spell(rng, text, number):
 
 
 def write_headers(rng, folder):
-    """Gives the source's first lines, the options that find the headers, and the possible uses."""
+    """Gives the source's first lines, its includes, the options for those, and the possible uses."""
     pieces = rng.choices(ORDINARY, k=rng.randint(2, 8)) + rng.choices(RISKY, k=rng.randint(0, 2))
     rng.shuffle(pieces)
     count = rng.randint(1, 3)
@@ -199,7 +204,16 @@ def write_headers(rng, folder):
     options = {".": [], "include": ["-Iinclude"], "system": ["-isystem", "include"],
                "absolute": [f"-I{home}"], "forced": ["-Iinclude", "-include", "h0.h"]}[place]
     form = '#include "h{}.h"\n' if place == "." or rng.random() < 0.3 else "#include <h{}.h>\n"
-    return rng.choice(OPENINGS) + "".join(map(form.format, range(count))), options, uses
+    includes = "".join(map(form.format, range(count)))
+    return rng.choice(OPENINGS), includes, options, uses
+
+
+def write_start(rng, folder, opening, includes, turn):
+    """With `turn` set, the includes are in a header that is new in each turn, and so get hoisted."""
+    if turn is None:
+        return opening + includes
+    (folder / f"own{turn}.h").write_text(rng.choice(OWN_HEADERS).format(includes, turn=turn))
+    return opening + f'#include "own{turn}.h"\n'
 
 
 def write_body(rng, uses, turn):
@@ -232,7 +246,8 @@ def try_seed(seed):
     rng = random.Random(seed)
     folder = Path(f"seed-{seed}").resolve()
     folder.mkdir()
-    opening, options, uses = write_headers(rng, folder)
+    opening, includes, options, uses = write_headers(rng, folder)
+    has_own_header = rng.random() < 0.4
     options += [option for option in OPTIONS if rng.random() < 0.15]
     options += rng.choice([["--offload-host-only"],
                            ["--offload-device-only", "--no-gpu-bundle-output"]])
@@ -243,7 +258,8 @@ def try_seed(seed):
                 "-Xclang", "-cuid=same"]
     kept = 0
     for turn in range(5):
-        (folder / "main.hip").write_text(opening + write_body(rng, uses, turn))
+        start = write_start(rng, folder, opening, includes, turn if has_own_header else None)
+        (folder / "main.hip").write_text(start + write_body(rng, uses, turn))
         # The cache does not trust a file that changed within the clock's last tick.
         time.sleep(0.01)
         want = build(folder, ["clang++"] + options)

@@ -190,23 +190,15 @@ static bool read_fragment(const Assembler *assembler, const Piece *piece, Span b
            fragment->header.e_flags == assembler->object.header.e_flags;
 }
 
-/* The first attributes that a function names are its own. */
-static bool is_optimised_for_size(const Piece *piece)
-{
-    FOR_EACH (const IrEntity, target, piece->function->references)
-        if (target->kind == IR_ATTRIBUTES)
-            return span_contains(target->text, " optsize ") ||
-                   span_contains(target->text, " minsize ");
-    return false;
-}
-
 /* A function that lacks its shifted fragment goes to the next boundary. It ends at the same
  * distance from one in either case, so the shifts of those after it come out right. */
 static bool shift(Assembler *assembler, Piece *piece, ObjectSection *section, Object *fragment)
 {
     uint64_t boundary = ((const ObjectSection *)fragment->sections->pdata[0])->header.sh_addralign;
-    const ObjectSymbol *stub = g_hash_table_lookup(
-        assembler->frame->symbols, is_optimised_for_size(piece) ? SMALL_STUB : FAST_STUB);
+    bool is_small = ir_has_attribute(piece->function, " optsize ") ||
+                    ir_has_attribute(piece->function, " minsize ");
+    const ObjectSymbol *stub =
+        g_hash_table_lookup(assembler->frame->symbols, is_small ? SMALL_STUB : FAST_STUB);
     if (!stub || !stub->section)
         return false;
     pad(section, stub->section->header.sh_addralign, S_NOP);

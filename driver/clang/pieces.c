@@ -165,14 +165,6 @@ static const char *check_entity(const IrEntity *entity)
     }
 }
 
-static bool has_attribute(const IrText *ir, const char *start)
-{
-    FOR_EACH (const IrEntity, entity, ir->entities)
-        if (entity->kind == IR_ATTRIBUTES && span_contains(entity->text, start))
-            return true;
-    return false;
-}
-
 /* Completes the list, and gives a key for it. Only two kinds of name reach the code: a function's
  * own, and those by which shared memory is sorted. `places` is all zero before and after. */
 static Digest close_and_digest(GPtrArray *list, guint *places)
@@ -241,19 +233,20 @@ static void add_pieces(Pieces *pieces)
     }
 }
 
+/* Since LLVM 19 it is the optimiser that says which inputs a function does without, and not the
+ * code generator. Only a kernel shows that, since a library's function may have come with them. */
 static const char *check_calls(const Pieces *pieces)
 {
-    bool has_calls = false;
+    bool has_calls = false, has_final_attributes = false;
     FOR_EACH (const Piece, piece, pieces->list) {
         has_calls |= piece->function->is_used;
+        has_final_attributes |=
+            piece->is_kernel && ir_has_attribute(piece->function, " \"amdgpu-no-");
         FOR_EACH (const IrEntity, member, piece->closure)
             if (g_ptr_array_find(member->references, piece->function, NULL))
                 return "recursion";
     }
-    /* Since LLVM 19 it is the optimiser that adds these, and not the code generator. */
-    return has_calls && !has_attribute(&pieces->ir, " \"amdgpu-no-")
-               ? "a function that is not inlined"
-               : NULL;
+    return has_calls && !has_final_attributes ? "a function that is not inlined" : NULL;
 }
 
 const char *pieces_find(Arena *arena, Span optimised_ir, Pieces *pieces)
@@ -328,15 +321,17 @@ GPtrArray *pieces_write(const Pieces *pieces, const GPtrArray *wanted, bool with
         g_ptr_array_add(list, (void *)piece->function);
     ir_text_close(list, places);
     ir_text_write(&pieces->ir, places, text);
+    bool has_unwind_tables = false;
     FOR_EACH (Piece, piece, pieces->list) {
         if (!places[piece->function->index])
             continue;
         g_ptr_array_add(included, piece);
+        has_unwind_tables |= ir_has_attribute(piece->function, " uwtable");
         if (ir_has_trait(piece->function, "internal"))
             append_caller(pieces->arena, piece->function, text);
     }
     /* The last entry of the unwind tables has padding that cannot be told from its contents. */
-    if (has_attribute(&pieces->ir, " uwtable"))
+    if (has_unwind_tables)
         g_string_append(text, "define void @" STUB_PREFIX ".last() uwtable {\n  ret void\n}\n");
     return included;
 }

@@ -270,6 +270,16 @@ bool ir_has_trait(const IrEntity *entity, const char *word)
     return false;
 }
 
+bool ir_has_attribute(const IrEntity *function, const char *text)
+{
+    if (!span_contains(function->parameters, " #"))
+        return false;
+    FOR_EACH (const IrEntity, target, function->references)
+        if (target->kind == IR_ATTRIBUTES)
+            return span_contains(target->text, text);
+    return false;
+}
+
 void ir_text_close(GPtrArray *list, guint *places)
 {
     for (guint i = 0; i < list->len; i++)

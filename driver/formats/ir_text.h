@@ -53,6 +53,8 @@ typedef struct {
  * a global's uses is left out, since it cannot be kept for a part of the module. */
 const char *ir_text_read(Arena *arena, Span text, IrText *module);
 bool ir_has_trait(const IrEntity *entity, const char *word);
+/* Whether a function's own attributes contain the text. Each has a space before and after it. */
+bool ir_has_attribute(const IrEntity *function, const char *text);
 /* Adds to a list of entities all that they refer to, directly or not. `places` has a zero for each
  * of the module's entities, and gets each listed one's place, counting from 1. */
 void ir_text_close(GPtrArray *list, guint *places);

@@ -35,13 +35,14 @@ VARIABLES = [
 RESULTS = [("int", "all", "{}"), ("void", "(void)(*p = all)", "({}, 1)"),
            ("Pair", "Pair{all, *p}", "{}.b"), ("Vector", "(Vector)(all)", "(int){}.y"),
            ("int *", "p + all", "*{}")]
+ARGUMENTS = ["p, 3", "p, all", "&local, 9"]
 FUNCTION_KINDS = ["static", "inline", "", "static __attribute__((cold))", "__attribute__((weak))"]
 
 
 def make_body(chance, uses, is_kernel):
     lines = ["int all = 1, local = *p;"]
     for _ in range(chance.randint(1, 4)):
-        use = chance.choice(uses).replace("ARGUMENTS", chance.choice(["p, 3", "p, all", "&local, 9"]))
+        use = chance.choice(uses).replace("ARGUMENTS", chance.choice(ARGUMENTS))
         lines.append(chance.choice([
             f"all += {use};", f"all ^= {use};", f"if (p[2]) all *= {use};",
             f'all += "text {chance.randint(1, 5)}"[all];',

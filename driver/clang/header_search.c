@@ -14,7 +14,7 @@ static const char *with_slash(Arena *arena, const char *folder)
 
 HeaderSearch header_search_start(Arena *arena, const FrontEnd *front_end)
 {
-    HeaderSearch search = {arena, arena_list(arena), arena_list(arena)};
+    HeaderSearch search = {arena, arena_list(arena), arena_list(arena), true};
     GPtrArray *system = front_end_system_folders(arena, front_end);
     words_add_all(system, words_of(front_end_values(
                               arena, front_end, WORDS("-isystem", "-cxx-isystem", "-c-isystem"))));
@@ -27,9 +27,11 @@ HeaderSearch header_search_start(Arena *arena, const FrontEnd *front_end)
         if (!g_str_has_prefix(*word, "-I"))
             continue;
         const char *folder = (*word)[2] || !word[1] ? *word + 2 : *++word;
+        search.is_plain &= !strchr("=$", *folder) && !g_file_test(folder, G_FILE_TEST_IS_REGULAR);
         if (!g_hash_table_contains(of_system, real_path(arena, folder)))
             words_add(search.folders, with_slash(arena, folder));
     }
+    search.is_plain &= !search.quote_folders->len;
     return search;
 }
 

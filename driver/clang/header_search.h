@@ -9,6 +9,10 @@ typedef struct {
     /* Each folder ends in a slash. */
     GPtrArray *quote_folders; /* of -iquote */
     GPtrArray *folders;       /* of -I, without those that clang takes for the system's */
+    /* Those are all the places in which clang looks before the system's, for a name in quotes as
+     * for one in angle brackets. That is not so with -iquote, a header map or a path under the
+     * sysroot. */
+    bool is_plain;
 } HeaderSearch;
 
 HeaderSearch header_search_start(Arena *arena, const FrontEnd *front_end);

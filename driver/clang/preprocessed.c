@@ -56,9 +56,10 @@ static bool has_target_attribute(const char *text)
 
 const char *preprocessed_asks_for_processor(Span text)
 {
-    /* The last two start the names of symbols that the assembler defines. */
-    static const char *const names[] = {"__builtin_amdgcn_processor_is", ISA_VERSION_SYMBOL,
-                                        "amdgcn.gfx_generation", "option.machine_version", NULL};
+    /* The last three are for the assembler: a directive, and the starts of its own symbols. */
+    static const char *const names[] = {
+        "__builtin_amdgcn_processor_is", ISA_VERSION_SYMBOL,       ".amdgcn_target",
+        "amdgcn.gfx_generation",         "option.machine_version", NULL};
     for (Words name = names; *name; name++)
         if (span_contains(text, *name))
             return *name;

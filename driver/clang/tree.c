@@ -45,7 +45,7 @@ static bool respell(const HeaderSearch *search, Directive *include, const char *
         arena_format(arena, "%s%s", header_search_folder_of(arena, includer), name);
     if (*include->header || g_path_is_absolute(name))
         return true;
-    if (g_strcmp0(path, beside) != 0 && !search->quote_folders->len) {
+    if (g_strcmp0(path, beside) != 0 && search->is_plain) {
         include->missing = beside;
         spell(arena, include, name, false);
         return true;
@@ -55,7 +55,7 @@ static bool respell(const HeaderSearch *search, Directive *include, const char *
     if (!path || !file_map(arena, path, &text, NULL) || span_contains(text, "include_next"))
         return includer == source;
     FOR_EACH (const char, root, search->folders)
-        if (!search->quote_folders->len && g_str_has_prefix(path, root) &&
+        if (search->is_plain && g_str_has_prefix(path, root) &&
             g_strcmp0(header_search_find(search, path + strlen(root), NULL), path) == 0) {
             spell(arena, include, path + strlen(root), false);
             return true;

@@ -120,7 +120,8 @@ RISKY = [
     ("inline int f@();", "int r@() { return f@(); }", "inline int f@() { return 1; }"),
     ("#warning piece @", "int v@;"),
     ("inline int f@() { char c = 300; return c; }", "char v@ = 400;", "int r@() { return f@(); }"),
-    ("[[deprecated]] int old@(); inline int f@() { return old@(); }", "int r@() { return old@(); }"),
+    ("[[deprecated]] int old@(); inline int f@() { return old@(); }",
+     "int r@() { return old@(); }"),
     ("#define P@ 1\n% push_macro(\"P@\")\n#undef P@\n#define P@ 2", "% pop_macro(\"P@\")", "=P@"),
     ("% push_macro(\"P@\")", "#define P@ 1\n% pop_macro(\"P@\")\n#ifdef P@\nint v@;\n#endif"),
     ("#define P@ 1\n% push_macro(\"P@\")\n% pop_macro(\"P@\")", "#define P@ 2"),
@@ -168,7 +169,8 @@ OPENINGS = [
     "#define NAME \"prelude.h\"\n#if __has_include(NAME)\n#define LEVEL 4\n#endif\n",
 ]
 OWN_HEADERS = [
-    "{}", "#pragma once\n\n{}int own();\n", "// Mine.\n#ifndef OWN{turn}\n#define OWN{turn}\n{}#endif\n",
+    "{}", "#pragma once\n\n{}int own();\n",
+    "// Mine.\n#ifndef OWN{turn}\n#define OWN{turn}\n{}#endif\n",
 ]
 OPTIONS = ["-O2", "-Wall", "-Wextra", "-Werror", "-w", "-fgpu-rdc", "-std=c++20", "-ffast-math",
            "-fvisibility=hidden", "-Wunused-macros", "-gline-tables-only", "-MD", "-pedantic"]
@@ -186,7 +188,7 @@ def spell(rng, text, number):
 
 
 def write_headers(rng, folder):
-    """Gives the source's first lines, its includes, the options for those, and the possible uses."""
+    """Gives the source's first lines, its includes, their options, and the possible uses."""
     pieces = rng.choices(ORDINARY, k=rng.randint(2, 8)) + rng.choices(RISKY, k=rng.randint(0, 2))
     rng.shuffle(pieces)
     count = rng.randint(1, 3)
@@ -209,7 +211,7 @@ def write_headers(rng, folder):
 
 
 def write_start(rng, folder, opening, includes, turn):
-    """With `turn` set, the includes are in a header that is new in each turn, and so get hoisted."""
+    """With `turn` set, the includes are in a header that is new in each turn, and get hoisted."""
     if turn is None:
         return opening + includes
     (folder / f"own{turn}.h").write_text(rng.choice(OWN_HEADERS).format(includes, turn=turn))

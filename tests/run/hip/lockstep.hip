@@ -213,6 +213,24 @@ static void test_volatile()
     EXPECT_EACH(data, WARP, id == LAST ? 2 : 1);
 }
 
+// Every lane of a row runs the update, which takes effect once.
+__global__ void update_by_rows(int *data, int count)
+{
+    data[threadIdx.y] += 35;
+    for (int i = blockDim.y + threadIdx.y; i < count; i += blockDim.y)
+        for (int k = 0; k < i % 3; k++)
+            data[i] = data[i] * 2 + 1;
+}
+
+static void test_rows()
+{
+    for (dim3 block : {dim3(WARP, 3), dim3(WARP / 2, 3)}) {
+        int *data = mapped_array<int>(10);
+        update_by_rows<<<1, block>>>(data, 10);
+        EXPECT_EACH(data, 10, id < 3 ? 35 : (1 << id % 3) - 1);
+    }
+}
+
 int main()
 {
     test_shared_memory();
@@ -223,4 +241,5 @@ int main()
     test_pointer<SHUFFLE>();
     test_fences<0, 1, 2, 3, 4, 5, 6, 7, 8, 9>();
     test_volatile();
+    test_rows();
 }

@@ -264,3 +264,59 @@ void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel, bool ord
         }
     }
 }
+
+/* The values that are computed from the thread's index along one of the axes. */
+static GHashTable *values_from_index(LLVMValueRef kernel, unsigned first_axis, unsigned last_axis)
+{
+    GHashTable *values = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
+    FOR_EACH_INSTRUCTION_OF (instruction, kernel) {
+        LLVMValueRef axis = ir_calls(instruction, INPUT_LOCAL_ID)
+                                ? LLVMIsAConstantInt(LLVMGetOperand(instruction, 0))
+                                : NULL;
+        if (axis && LLVMConstIntGetZExtValue(axis) >= first_axis &&
+            LLVMConstIntGetZExtValue(axis) <= last_axis)
+            g_ptr_array_add(work, instruction);
+    }
+    while (work->len) {
+        LLVMValueRef value = g_ptr_array_steal_index_fast(work, work->len - 1);
+        FOR_EACH_USE (use, value)
+            if (g_hash_table_add(values, LLVMGetUser(use)))
+                g_ptr_array_add(work, LLVMGetUser(use));
+    }
+    return values;
+}
+
+static bool is_loaded_from(LLVMValueRef pointer)
+{
+    FOR_EACH_USE (use, pointer)
+        if (LLVMIsALoadInst(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
+void hip_order_row_updates(VulkanProgram *program, LLVMValueRef kernel)
+{
+    g_autoptr(GHashTable) by_row = values_from_index(kernel, 1, 2);
+    if (!g_hash_table_size(by_row))
+        return;
+    g_autoptr(GHashTable) by_column = values_from_index(kernel, 0, 0);
+    g_autoptr(Cfg) cfg = cfg_new(kernel);
+    g_autoptr(HipAliases) aliases = hip_aliases_new(cfg);
+    FOR_EACH_NODE (node, cfg) {
+        /* One sync serves the stores that follow it, until something more is loaded. */
+        bool is_in_step = false;
+        FOR_EACH_INSTRUCTION (instruction, node->block) {
+            is_in_step = hip_sync_of(instruction) || (is_in_step && !LLVMIsALoadInst(instruction));
+            LLVMValueRef pointer =
+                LLVMIsAStoreInst(instruction) ? LLVMGetOperand(instruction, 1) : NULL;
+            if (is_in_step || !g_hash_table_contains(by_row, pointer) ||
+                g_hash_table_contains(by_column, pointer) || !is_loaded_from(pointer) ||
+                !(hip_targets_of(aliases, pointer) & HIP_TARGET_GLOBAL))
+                continue;
+            ir_build_before(program, instruction);
+            hip_build_sync(program, HIP_SYNC_WARP, NULL, 0);
+            is_in_step = true;
+        }
+    }
+}

@@ -96,6 +96,9 @@ bool hip_may_write(LLVMValueRef instruction);
 /* hazards.c: keeps a warp in step wherever its lanes may talk through memory. Without
  * `orders_stores`, plain stores to shared memory are taken to be in order already. */
 void hip_add_implied_syncs(VulkanProgram *program, LLVMValueRef kernel, bool orders_stores);
+/* In `v[threadIdx.y] += x` a whole row of lanes loads one word of global memory, and must have done
+ * so before any of them stores it. This puts a sync before each such store. */
+void hip_order_row_updates(VulkanProgram *program, LLVMValueRef kernel);
 
 /* retries.c. `instructions` are the loop's, and it must have a preheader. */
 bool hip_is_retry_loop(const Cfg *cfg, const CfgNode *header, const GPtrArray *instructions);

@@ -126,6 +126,7 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
     uint32_t flags = 0;
     FOR_EACH_INSTRUCTION_OF (instruction, kernel)
         flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
+    hip_order_row_updates(program, kernel);
     /* The syncs are added a second time, since the optimiser may have swapped the sides of a
      * branch. Stores are ordered again only if it has inlined a call through a pointer: otherwise
      * two stores with no sync between them come from one statement of an unrolled loop. */

@@ -224,7 +224,7 @@ __global__ void update_by_rows(int *data, int count)
 
 static void test_rows()
 {
-    for (dim3 block : {dim3(WARP, 3), dim3(WARP / 2, 3)}) {
+    for (dim3 block : {dim3(WARP, 3), dim3(WARP / 2, 3), dim3(1, 3)}) {
         int *data = mapped_array<int>(10);
         update_by_rows<<<1, block>>>(data, 10);
         EXPECT_EACH(data, 10, id < 3 ? 35 : (1 << id % 3) - 1);

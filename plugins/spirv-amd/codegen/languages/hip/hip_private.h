@@ -70,8 +70,9 @@ LLVMValueRef hip_build_sync(VulkanProgram *program, HipSyncKind kind, LLVMValueR
  * stands for void. */
 LLVMValueRef hip_build_with_state(VulkanProgram *program, const char *name, LLVMTypeRef result,
                                   LLVMValueRef *arguments, unsigned count);
-/* Replaces each sync with a call of its body. Returns the HipKernelFlags that the bodies need. */
-uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel);
+/* Replaces each sync with a call of its body. Returns the HipKernelFlags that the bodies need.
+ * `serve_rows` says that all of them are there for hip_order_row_updates. */
+uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel, bool serve_rows);
 /* Whether the shared variable is one that those bodies keep for themselves. */
 bool hip_is_sync_variable(LLVMValueRef variable);
 

@@ -120,13 +120,20 @@ static bool loads_pointer(LLVMValueRef instruction)
     return false;
 }
 
+static bool has_syncs(LLVMValueRef kernel)
+{
+    FOR_EACH_INSTRUCTION_OF (instruction, kernel)
+        if (hip_sync_of(instruction))
+            return true;
+    return false;
+}
+
 static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
 {
     program->diagnostics->current = kernel;
     uint32_t flags = 0;
     FOR_EACH_INSTRUCTION_OF (instruction, kernel)
         flags |= loads_pointer(instruction) ? HIP_KERNEL_LOADS_POINTERS : 0;
-    hip_order_row_updates(program, kernel);
     /* The syncs are added a second time, since the optimiser may have swapped the sides of a
      * branch. Stores are ordered again only if it has inlined a call through a pointer: otherwise
      * two stores with no sync between them come from one statement of an unrolled loop. */
@@ -134,6 +141,8 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
                           LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex,
                                                         HAD_CALLS_ATTRIBUTE,
                                                         strlen(HAD_CALLS_ATTRIBUTE)));
+    bool has_other_syncs = has_syncs(kernel);
+    hip_order_row_updates(program, kernel);
     bool polls = hip_may_poll(kernel) && hip_take_turns_polling(program, kernel);
     HipEnds ends = unify_exits(program, kernel);
     if (!hip_keep_in_step(program, kernel, ends))
@@ -146,7 +155,7 @@ static bool lower_kernel(VulkanProgram *program, LLVMValueRef kernel)
     if (polls)
         hip_build_with_state(program, "count_block", NULL, IR_VALUES(ir_i32(program, -1)));
     hip_build_with_state(program, "check_loops", NULL, NULL, 0);
-    flags |= hip_give_syncs_bodies(program, kernel);
+    flags |= hip_give_syncs_bodies(program, kernel, !has_other_syncs && !polls);
 
     g_autofree char *text = g_strdup_printf("%u", flags);
     LLVMAddTargetDependentFunctionAttr(kernel, HIP_FLAGS_ATTRIBUTE, text);

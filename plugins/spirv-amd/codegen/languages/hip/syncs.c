@@ -106,10 +106,11 @@ static LLVMValueRef variable_to_borrow(const VulkanProgram *program, LLVMValueRe
 }
 
 /* `arguments` begins with the state. */
-static void replace_with_body(VulkanProgram *program, LLVMValueRef call, LLVMValueRef *arguments)
+static void replace_with_body(VulkanProgram *program, LLVMValueRef call, LLVMValueRef *arguments,
+                              bool serves_rows)
 {
-    g_autofree char *body =
-        g_strconcat(BODY_PREFIX, ir_callee_name(call) + strlen(SYNC_PREFIX), NULL);
+    g_autofree char *body = g_strconcat(BODY_PREFIX, serves_rows ? "row_" : "",
+                                        ir_callee_name(call) + strlen(SYNC_PREFIX), NULL);
     unsigned count = LLVMGetNumArgOperands(call);
     ir_build_before(program, call);
     for (unsigned i = 0; i < count; i++)
@@ -117,7 +118,7 @@ static void replace_with_body(VulkanProgram *program, LLVMValueRef call, LLVMVal
     ir_replace(call, ir_call(program, body, LLVMTypeOf(call), arguments, STATE_COUNT + count));
 }
 
-uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel)
+uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel, bool serve_rows)
 {
     g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
     uint32_t flags = 0;
@@ -126,6 +127,7 @@ uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel)
         const HipSync *sync = hip_sync_of(instructions->pdata[i]);
         flags |= sync ? sync->kernel_flags : 0;
         needs_sums |= sync && sync->needs_sums;
+        serve_rows &= !sync || sync == &syncs[HIP_SYNC_WARP] || sync == &syncs[HIP_SYNC_ANY];
     }
     LLVMValueRef none =
         LLVMConstNull(LLVMPointerTypeInContext(program->context, VULKAN_SPACE_WORKGROUP));
@@ -145,11 +147,11 @@ uint32_t hip_give_syncs_bodies(VulkanProgram *program, LLVMValueRef kernel)
         replace_with_body(program,
                           hip_build_with_state(program, "begin", NULL,
                                                IR_VALUES(ir_i32(program, borrowed != NULL))),
-                          arguments);
+                          arguments, serve_rows);
     for (unsigned i = 0; i < instructions->len; i++) {
         LLVMValueRef call = instructions->pdata[i];
         if (ir_calls_prefixed(call, SYNC_PREFIX)) {
-            replace_with_body(program, call, arguments);
+            replace_with_body(program, call, arguments, serve_rows && hip_sync_of(call));
         } else if (flags && ir_calls(call, INPUT_LOCAL_ID)) {
             ir_build_before(program, call);
             ir_replace(call, ir_call(program, BODY_PREFIX "local_id", LLVMTypeOf(call),

@@ -165,6 +165,25 @@ void hip_body_warp(SYNC_STATE)
         vulkan_barrier(SCOPE_WORKGROUP, BARRIER_ALL_MEMORY);
 }
 
+/* The bodies for a kernel whose syncs only keep the lanes of each row in step. In a block whose
+ * rows are one thread, as Kokkos launches for a plain range, they fold away. */
+void hip_body_row_begin(SYNC_STATE, uint borrows)
+{
+    if (BLOCK_SIZE(0) > 1)
+        hip_body_begin(PASS_STATE, borrows);
+}
+
+uint hip_body_row_any(SYNC_STATE, uint predicate, uint spans_block)
+{
+    return BLOCK_SIZE(0) > 1 ? hip_body_any(PASS_STATE, predicate, spans_block) : predicate;
+}
+
+void hip_body_row_warp(SYNC_STATE)
+{
+    if (BLOCK_SIZE(0) > 1)
+        hip_body_warp(PASS_STATE);
+}
+
 /* Old versions of lavapipe give all of a thread's loops one budget of iterations, and once it is
  * spent leave every loop after its first. So a short loop at the kernel's end tells if it was. */
 void hip_body_check_loops(SYNC_STATE)

@@ -29,7 +29,8 @@ static void add_word(Task *task, Memo *memo, const char *word)
     memo->key = digest_join(memo->key, digest_span((Span){word, (size_t)(path - word)}));
     memo->key = digest_add(memo->key, path_extension(path));
     g_autoptr(Arena) mapping = arena_new();
-    if (file_map(mapping, path, &contents, NULL))
+    /* An output does not exist yet, and GLib would load its character sets to word that error. */
+    if (access(path, F_OK) == 0 && file_map(mapping, path, &contents, NULL))
         memo->key = digest_join(memo->key, digest_span(contents));
 }
 

@@ -42,7 +42,7 @@ static bool has_target_attribute(const char *text)
     for (const char *at = text; (at = strstr(at, "target")); at++) {
         const char *next = at + strlen("target");
         next += strspn(next, "_ \n");
-        if (*next++ != '(' || next[strspn(next, " \n")] != '"')
+        if (*next != '(' || next[1 + strspn(next + 1, " \n")] != '"')
             continue;
         g_autoptr(GString) value = g_string_new(NULL);
         for (; *next && *next != ')'; next++)

@@ -185,7 +185,8 @@ static bool compare(Task *task, const LayerRecipe *recipe, const char *text,
     GPtrArray *plain = layer_start_command(task, recipe),
               *changed = layer_start_command(task, recipe);
     WORDS_ADD(plain, "-E", "-dD", "-w");
-    WORDS_ADD(changed, "-E", "-dD", "-w", "-D" REPEAT_MACRO "=", "-D__INCLUDE_LEVEL__=");
+    WORDS_ADD(changed, "-E", "-dD", "-w", "-D__INCLUDE_LEVEL__=");
+    words_add(changed, "-D" REPEAT_MACRO "=");
     FOR_EACH (const char, guard, guards)
         words_add(changed, arena_format(task->arena, "-D%s=", guard));
     Outcome before, after;

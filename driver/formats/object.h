@@ -7,6 +7,11 @@
 
 #include <elf.h>
 
+/* glibc has this only since 2.33. */
+#ifndef SHF_GNU_RETAIN
+#define SHF_GNU_RETAIN (1 << 21)
+#endif
+
 typedef struct ObjectSection ObjectSection;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "explain.h"
 #include "run/runner.h"
 #include "clang/compile.h"
+#include "clang/launcher.h"
 #include "clang/repeats.h"
 #include "clang/verify.h"
 
@@ -15,6 +16,8 @@
 #include <unistd.h>
 
 #define JOB_LIMIT 1024
+/* The passes of one command that may wait for a launcher at once. */
+#define REMOTE_JOBS 64
 
 static bool read_job_count(const ArgList *args, unsigned *jobs, GError **error)
 {
@@ -81,6 +84,21 @@ static void print_plan(const Graph *graph, const Plan *plan)
     fputs(text->str, stderr);
 }
 
+static bool run_plan(Driver *driver, const Plan *plan, RunOptions *options, GError **error)
+{
+    Arena *arena = driver->arena;
+    Launcher *launcher = options->hooks.shared = launcher_new(arena, driver->self, error);
+    options->remote_jobs = launcher ? REMOTE_JOBS : 0;
+    bool succeeded = !*error && runner_run(plan, options, &driver->signal, error);
+    if (!launcher || !arena_take(arena, launcher->complaint) || ARGS_HAVE(driver->args, "-w"))
+        return succeeded;
+    const char *message =
+        arena_format(arena, "back ends run on this machine, since %s", launcher->complaint);
+    if (is_first_warning(arena, message))
+        message_print(driver->colour, "warning", message);
+    return succeeded;
+}
+
 static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
 {
     const ArgList *args = driver->args;
@@ -114,7 +132,7 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
     }
     queries_finish(driver->queries);
     if (!targets->request->only_prints)
-        return runner_run(plan, &options, &driver->signal, error);
+        return run_plan(driver, plan, &options, error);
     print_plan(&graph, plan);
     return true;
 }

@@ -17,6 +17,7 @@ driver_library = static_library(
     'clang/batches.c',
     'clang/cc1_options.c',
     'clang/chain.c',
+    'clang/checkout.c',
     'clang/choice.c',
     'clang/compile.c',
     'clang/demand.c',
@@ -33,6 +34,7 @@ driver_library = static_library(
     'clang/isa_version.c',
     'clang/kernels.c',
     'clang/languages.c',
+    'clang/launcher.c',
     'clang/layer.c',
     'clang/layer_check.c',
     'clang/loaded.c',
@@ -51,10 +53,13 @@ driver_library = static_library(
     'clang/programs.c',
     'clang/ptx.c',
     'clang/query.c',
+    'clang/records.c',
     'clang/relabel.c',
+    'clang/remote_job.c',
     'clang/repeats.c',
     'clang/request.c',
     'clang/resume.c',
+    'clang/roots.c',
     'clang/spelling.c',
     'clang/survey.c',
     'clang/tool.c',
@@ -64,6 +69,7 @@ driver_library = static_library(
     'clang/unwinding.c',
     'clang/uses.c',
     'clang/verify.c',
+    'clang/watch.c',
     'command_line.c',
     'compile_commands.c',
     'explain.c',
@@ -77,6 +83,7 @@ driver_library = static_library(
     'formats/msgpack.c',
     'formats/object.c',
     'formats/package.c',
+    'formats/paths.c',
     'models/archs.c',
     'models/bindings.c',
     'models/bundle_tools.c',
@@ -99,15 +106,29 @@ driver_library = static_library(
 )
 driver = declare_dependency(link_with: driver_library, include_directories: '.', dependencies: core)
 
-gantry = executable(
-  'gantry',
-  'main.c',
-  c_args: '-DGANTRY_PLUGINS_FROM_BIN="@0@"'.format(plugins_from_bin),
+place = '-DGANTRY_PLUGINS_FROM_BIN="@0@"'.format(plugins_from_bin)
+gantry = executable('gantry', 'main.c', c_args: place, dependencies: driver, install: true)
+executable(
+  'gantry-worker',
+  files('worker/compiler.c', 'worker/main.c'),
+  c_args: place,
   dependencies: driver,
   install: true,
 )
 
-# It is loaded into other programs, which have no sanitizer's runtime.
+# These two are loaded into other programs, which have no sanitizer's runtime.
+confine = shared_module(
+  'confine',
+  'worker/confine.c',
+  name_prefix: '',
+  include_directories: '.',
+  dependencies: xxhash.partial_dependency(compile_args: true, includes: true),
+  gnu_symbol_visibility: 'hidden',
+  c_args: '-fno-sanitize=all',
+  link_args: '-fno-sanitize=all',
+  install: true,
+  install_dir: plugin_root,
+)
 tracer = shared_module(
   'tracer',
   preload_sources,
@@ -128,11 +149,11 @@ tracer = shared_module(
 
 # Only --compile-commands loads this, so that no other call pays for the JSON library.
 jansson = dependency('jansson', required: get_option('compile-commands'))
-driver_modules = [tracer]
+driver_modules = [tracer, confine]
 if jansson.found()
   driver_modules += shared_module(
     'database',
-    'formats/database.c',
+    files('formats/database.c', 'formats/paths.c'),
     name_prefix: '',
     dependencies: [core, jansson],
     gnu_symbol_visibility: 'hidden',

@@ -126,14 +126,6 @@ const Arg *args_last(const ArgList *args, Words names)
     return last ? *last : NULL;
 }
 
-bool args_contain(const ArgList *args, const Arg *wanted)
-{
-    FOR_EACH (const Arg, arg, args)
-        if (arg == wanted)
-            return true;
-    return false;
-}
-
 const Arg *args_last_with_flag(const ArgList *args, OptionFlags flag)
 {
     const Arg *last = NULL;

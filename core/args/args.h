@@ -29,7 +29,6 @@ bool arg_is(const Arg *arg, const char *name);
 bool arg_is_input(const Arg *arg);
 
 const Arg *args_last(const ArgList *args, Words names);
-bool args_contain(const ArgList *args, const Arg *wanted);
 const Arg *args_last_with_flag(const ArgList *args, OptionFlags flag);
 #define ARGS_HAVE(args, ...) (args_last((args), WORDS(__VA_ARGS__)) != NULL)
 /* The value of the last argument of that name, or NULL. */

@@ -1,11 +1,13 @@
 /* A file is unchanged if its contents are. An equal Identity only saves reading the file. That is
  * safe because it includes the ctime, which no program can set. */
-#include "cache/dependencies.h"
+#include "cache/store.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The driver sets these for every program, or the cache's key covers them. */
+/* Hashing a file of this size takes longer than finding its digest in the cache. */
+#define LARGE_FILE (1 << 20)
+/* The driver sets these for every program. $PWD counts as the working folder. */
 #define IGNORED_VARIABLES WORDS("PWD", "TMPDIR", "GLIBC_TUNABLES", TRACE_VARIABLE)
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
 
 struct StateCache {
     GMutex lock;
+    Cache *cache;
     TextCheck uncacheable_text;
     GHashTable *by_kind[RECORD_WRITE]; /* for each kind, by name */
 };
@@ -29,10 +32,10 @@ static void state_cache_free(void *data)
     g_free(states);
 }
 
-StateCache *state_cache_new(Arena *arena, TextCheck uncacheable_text)
+StateCache *state_cache_new(Arena *arena, Cache *cache, TextCheck uncacheable_text)
 {
     StateCache *states = g_new0(StateCache, 1);
-    states->uncacheable_text = uncacheable_text;
+    *states = (StateCache){.cache = cache, .uncacheable_text = uncacheable_text};
     for (size_t kind = 0; kind < G_N_ELEMENTS(states->by_kind); kind++)
         states->by_kind[kind] = g_hash_table_new_full(text_hash, g_str_equal, g_free, g_free);
     return arena_own(arena, states, state_cache_free);
@@ -62,16 +65,17 @@ static Digest digest_environment(Arena *arena)
     return digest_add_all((Digest){0}, words_of(pairs));
 }
 
-/* Hashes which of the paths lead to one file, by mapping each to the first path to its file. */
+/* Hashes which of the paths lead to one file, by numbering the files in their order. */
 static Digest digest_sameness(Arena *arena, const char *paths)
 {
-    GHashTable *first_names = arena_table(arena);
+    GHashTable *numbers = arena_table(arena);
     Digest digest = {0};
     FOR_EACH (const char, path, words_split(arena, paths, "\n")) {
         const char *identity = file_identity(arena, path) ?: "";
-        if (!g_hash_table_contains(first_names, identity))
-            g_hash_table_insert(first_names, (void *)identity, (void *)path);
-        digest = digest_add(digest, g_hash_table_lookup(first_names, identity));
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, identity))
+                           ?: g_hash_table_size(numbers) + 1;
+        g_hash_table_insert(numbers, (void *)identity, GUINT_TO_POINTER(number));
+        digest = digest_join(digest, (Digest){number, 0});
     }
     return digest;
 }
@@ -93,33 +97,51 @@ static Digest look_without_status(RecordKind kind, const char *name)
     return names ? digest_add_all(digest_optional(""), words_of(names)) : (Digest){0};
 }
 
+/* A large file is hashed once on each machine, unless it is so new that it could change again and
+ * keep its times. Gives false if it cannot be read. */
+static bool digest_binary(Cache *cache, Arena *arena, const char *path, State *state)
+{
+    Digest key = digest_add(digest_span(SPAN_OF_VALUE(state->identity)), path);
+    Span contents, fields[2];
+    const char *change;
+    bool is_kept = state->identity.size >= LARGE_FILE &&
+                   state->identity.changed / 1000 < g_get_real_time() - 2 * G_TIME_SPAN_SECOND;
+    if (is_kept && cache_find(cache, arena, key, NULL, fields, 2, &change))
+        return span_read(fields[1], 0, &state->value, sizeof state->value);
+    if (!file_map(arena, path, &contents, NULL))
+        return false;
+    state->value = digest_span(contents);
+    if (is_kept)
+        cache_store(cache, arena, key, (Span[]){span_of(""), SPAN_OF_VALUE(state->value)}, 2);
+    return true;
+}
+
 static State look(const StateCache *states, RecordKind kind, const char *name, bool read_contents)
 {
-    State state = {.has_value = true};
     struct stat status;
-    if (kind >= RECORD_LISTING && kind != RECORD_STORED) {
-        state.value = look_without_status(kind, name);
-    } else if (stat(name, &status) != 0) {
+    if (kind >= RECORD_LISTING)
+        return (State){true, .value = look_without_status(kind, name)};
+    if (stat(name, &status) != 0)
+        return (State){.has_value = true};
+    if (kind == RECORD_LOOKUP)
+        return (State){true, .value.low64 = status.st_mode & S_IFMT};
+    State state = {read_contents || kind == RECORD_IDENTITY, .identity = identity_of(&status)};
+    /* Marking a file of the cache as used changes it. */
+    state.identity.changed = kind == RECORD_STORED ? 0 : state.identity.changed;
+    if (kind == RECORD_IDENTITY)
+        state.value = digest_span(SPAN_OF_VALUE(state.identity));
+    if (kind == RECORD_IDENTITY || !read_contents)
         return state;
-    } else if (kind == RECORD_LOOKUP) {
-        state.value.low64 = status.st_mode & S_IFMT;
-    } else if (kind != RECORD_READ) {
-        Identity identity = identity_of(&status);
-        /* Marking a file of the cache as used changes it. */
-        identity.changed = kind == RECORD_STORED ? 0 : identity.changed;
-        state.value = digest_span((Span){(const char *)&identity, sizeof identity});
-        state.identity = identity;
-    } else if ((state.has_value = read_contents)) {
-        g_autoptr(Arena) arena = arena_new();
-        Span contents;
-        if (S_ISREG(status.st_mode) && file_read(arena, name, &contents, NULL) &&
-            stat(name, &status) == 0)
-            state = (State){true, digest_span(contents), identity_of(&status),
-                            states->uncacheable_text ? states->uncacheable_text(contents) : NULL};
-    } else {
-        state.identity = identity_of(&status);
-    }
-    return state;
+    g_autoptr(Arena) arena = arena_new();
+    Span contents;
+    if (kind != RECORD_READ)
+        return digest_binary(states->cache, arena, name, &state) ? state
+                                                                 : (State){.has_value = true};
+    if (!S_ISREG(status.st_mode) || !file_read(arena, name, &contents, NULL) ||
+        stat(name, &status) != 0)
+        return (State){.has_value = true};
+    return (State){true, digest_span(contents), identity_of(&status),
+                   states->uncacheable_text ? states->uncacheable_text(contents) : NULL};
 }
 
 static State look_and_remember(StateCache *states, RecordKind kind, const char *name,
@@ -260,7 +282,7 @@ static void add_logged(Dependencies *dependencies, const Record *logged)
         add_state(dependencies, kind, logged->name, (State){.value.low64 = logged->value[0]});
     else if (kind == RECORD_READ || kind == RECORD_PROGRAM)
         add_file(dependencies, logged);
-    else
+    else if (kind != RECORD_FOLDER)
         add_state(dependencies, kind, logged->name,
                   recall(dependencies->states, kind, logged->name, true));
 }
@@ -292,6 +314,10 @@ void dependencies_add_trace(Dependencies *dependencies, Span trace, Words ours)
 {
     int untraced = 1; /* the program that the driver started */
     for (const Record *logged; (logged = record_next(&trace));) {
+        /* A program that reads all variables may be a shell, which sets $PWD by itself. */
+        dependencies->uses_folder |=
+            logged->kind == RECORD_FOLDER || logged->kind == RECORD_ENVIRONMENT ||
+            (logged->kind == RECORD_VARIABLE && g_str_equal(logged->name, "PWD"));
         if (logged->kind == RECORD_START)
             untraced++;
         else if (logged->kind == RECORD_ATTACHED || logged->kind == RECORD_START_FAILED)
@@ -341,7 +367,7 @@ void dependencies_add_sameness(Dependencies *dependencies)
 void dependencies_add_stored(Dependencies *dependencies, Span stored, bool own_files)
 {
     for (const Record *record; (record = record_next(&stored));)
-        if (own_files || record->kind != RECORD_STORED)
+        if (own_files || (record->kind != RECORD_STORED && record->kind != RECORD_FOLDER))
             add_record(dependencies, record);
 }
 
@@ -351,13 +377,4 @@ Span dependencies_serialize(const Dependencies *dependencies)
     FOR_EACH (const Record, record, dependencies->records)
         g_string_append_len(bytes, (const char *)record, record->size);
     return span_take(dependencies->arena, bytes);
-}
-
-bool dependencies_contradict(const Dependencies *dependencies)
-{
-    GHashTable *read = arena_table(dependencies->arena);
-    FOR_EACH (const Record, record, dependencies->records)
-        if (record->kind == RECORD_READ && !g_hash_table_add(read, (void *)record->name))
-            return true;
-    return false;
 }

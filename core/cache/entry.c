@@ -1,7 +1,7 @@
 #include "cache/entry.h"
 
 /* Change the version with the format, or with the meaning of any field. */
-#define MAGIC "gantry\0\3"
+#define MAGIC "gantry\0\4"
 #define MAGIC_LENGTH 8
 
 typedef struct {

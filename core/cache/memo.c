@@ -29,16 +29,15 @@ static void add_word(Task *task, Memo *memo, const char *word)
     memo->key = digest_join(memo->key, digest_span((Span){word, (size_t)(path - word)}));
     memo->key = digest_add(memo->key, path_extension(path));
     g_autoptr(Arena) mapping = arena_new();
-    /* An output does not exist yet, and GLib would load its character sets to word that error. */
-    if (access(path, F_OK) == 0 && file_map(mapping, path, &contents, NULL))
+    if (file_map(mapping, path, &contents, NULL))
         memo->key = digest_join(memo->key, digest_span(contents));
 }
 
 Memo memo_for(Task *task, Words argv, Words further, const GPtrArray *outputs)
 {
     Memo memo = {.key = digest_span(span_of(GANTRY_VERSION)),
+                 .place = digest_span(span_of(task->context->folder)),
                  .outputs = outputs ?: arena_list(task->arena)};
-    memo.key = digest_add(memo.key, task->context->folder);
     /* The driver itself searches PATH for the program, so the trace does not cover that. */
     if (!strchr(*argv, '/'))
         memo.key =
@@ -60,8 +59,14 @@ bool memo_replay(Task *task, Memo *memo, Outcome *outcome)
 {
     size_t count;
     Span *fields = new_fields(task, memo, &count);
-    if (!cache_find(task->context->cache, task->arena, memo->key, fields, count, &memo->change) ||
-        fields[FIELD_MODES].size != memo->outputs->len)
+    Cache *cache = task->context->cache;
+    const char *elsewhere = NULL;
+    bool found =
+        cache_find(cache, task->arena, digest_join(memo->key, memo->place), NULL, fields, count,
+                   &memo->change) ||
+        cache_find(cache, task->arena, memo->key, memo->renaming, fields, count, &elsewhere);
+    memo->change = memo->change ?: elsewhere;
+    if (!found || fields[FIELD_MODES].size != memo->outputs->len)
         return false;
     for (guint i = 0; i < memo->outputs->len; i++) {
         int mode = fields[FIELD_MODES].data[i] == 'x' ? 0777 : 0666;
@@ -94,7 +99,8 @@ void memo_record(Task *task, const Memo *memo, Dependencies *dependencies, const
     fields[FIELD_OUT] = outcome->out;
     fields[FIELD_ERR] = outcome->err;
     fields[FIELD_MODES] = span_of(modes->str);
-    cache_store(cache, task->arena, memo->key, fields, count);
+    Digest key = dependencies->uses_folder ? digest_join(memo->key, memo->place) : memo->key;
+    cache_store(cache, task->arena, key, fields, count);
 }
 
 Dependencies *memo_new_dependencies(Task *task)
@@ -112,8 +118,9 @@ bool memo_spawn(Task *task, Invocation invocation, Dependencies *dependencies, O
         dependencies->uncacheable = "it printed a crash report";
     /* The key covers the scratch files. Whoever uses a file of the cache adds its dependencies. */
     if (WIFEXITED(outcome->status))
-        dependencies_add_trace(dependencies, outcome->trace,
-                               WORDS(context->scratch, context->cache->folder));
+        dependencies_add_trace(
+            dependencies, outcome->trace,
+            WORDS(context->scratch, context->cache->folder, context->cache->alias));
     return succeeded;
 }
 

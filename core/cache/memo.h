@@ -7,12 +7,14 @@
 
 typedef struct {
     Digest key;
+    Digest place;             /* is added to the key of a result that uses its working folder */
+    Renaming *renaming;       /* for the other results; may be NULL */
     const GPtrArray *outputs; /* paths in the scratch folder */
     const char *change;       /* after a miss: why, or NULL if the key is new */
     Span dependencies;        /* after a hit */
 } Memo;
 
-/* Keys a command by its words, any `further` ones, the working folder and the contents of the
+/* Keys a command by its words, any `further` ones and the contents of the
  * scratch files that it names. `outputs` may be NULL. */
 Memo memo_for(Task *task, Words argv, Words further, const GPtrArray *outputs);
 bool memo_replay(Task *task, Memo *memo, Outcome *outcome);

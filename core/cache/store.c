@@ -7,9 +7,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* How many entries one key keeps, for different states of its files, as on different branches. */
-#define VARIANTS 4
+/* How many entries one key keeps, for different states of its files, as on different branches or in
+ * different checkouts. */
+#define VARIANTS 8
 #define DEFAULT_SIZE_LIMIT 5000000000
+#define ALIAS_DESCRIPTOR 251
 #define LOCK_TIMEOUT (60 * G_TIME_SPAN_SECOND)
 #define LOCK_RETRY_MICROSECONDS 5000
 
@@ -51,6 +53,20 @@ static void find_folder(Cache *cache, Arena *arena)
     cache->folder = cache->denied ? NULL : folder;
 }
 
+/* Every program inherits the folder under one descriptor. Paths through that stay the same when the
+ * cache is moved, so they may be written into its files. */
+static const char *find_alias(const char *folder)
+{
+    static bool is_open;
+    if (!is_open) {
+        int opened = open(folder, O_PATH | O_CLOEXEC),
+            copy = fcntl(opened, F_DUPFD, ALIAS_DESCRIPTOR);
+        is_open = copy == ALIAS_DESCRIPTOR;
+        close(opened);
+    }
+    return is_open ? "/proc/self/fd/" G_STRINGIFY(ALIAS_DESCRIPTOR) : folder;
+}
+
 Cache *cache_open(Arena *arena, TextCheck uncacheable_text, GError **error)
 {
     Cache *cache = ARENA_NEW(arena, Cache);
@@ -58,11 +74,12 @@ Cache *cache_open(Arena *arena, TextCheck uncacheable_text, GError **error)
     if (!root || !*root)
         root = arena_format(arena, "%s/gantry", g_get_user_cache_dir());
     cache->root = path_canonical(arena, root);
-    cache->states = state_cache_new(arena, uncacheable_text);
+    cache->states = state_cache_new(arena, cache, uncacheable_text);
     if (!switch_is_on("GANTRY_CACHE", true))
         cache->why_off = "GANTRY_CACHE says so";
     else
         find_folder(cache, arena);
+    cache->alias = cache->folder ? find_alias(cache->folder) : NULL;
     return read_size_limit(&cache->size_limit, error) ? cache : NULL;
 }
 
@@ -83,18 +100,23 @@ static int newest_first(const void *left, const void *right)
     return (one < other) - (one > other);
 }
 
-static void list_variants(const Cache *cache, Arena *arena, Digest key, Variant variants[VARIANTS])
+/* The list ends at the first free place, which a new entry then takes. Gives its length. */
+static size_t list_variants(const Cache *cache, Arena *arena, Digest key,
+                            Variant variants[VARIANTS])
 {
-    for (int i = 0; i < VARIANTS; i++) {
-        struct stat status;
-        variants[i].path = path_for(cache, arena, key, (char[]){(char)('0' + i), '\0'});
-        variants[i].used = stat(variants[i].path, &status) == 0 ? nanoseconds(status.st_mtim) : 0;
+    size_t count = 0;
+    for (struct stat status; count < VARIANTS && (!count || variants[count - 1].used); count++) {
+        const char *path = path_for(cache, arena, key, (char[]){(char)('0' + count), '\0'});
+        /* An archive may have set every time to 0. */
+        variants[count] =
+            (Variant){path, stat(path, &status) == 0 ? nanoseconds(status.st_mtim) | 1 : 0};
     }
-    qsort(variants, VARIANTS, sizeof *variants, newest_first);
+    qsort(variants, count, sizeof *variants, newest_first);
+    return count;
 }
 
-bool cache_find(Cache *cache, Arena *arena, Digest key, Span *fields, size_t count,
-                const char **change)
+bool cache_find(Cache *cache, Arena *arena, Digest key, Renaming *renaming, Span *fields,
+                size_t count, const char **change)
 {
     Variant variants[VARIANTS];
     *change = NULL;
@@ -107,8 +129,9 @@ bool cache_find(Cache *cache, Arena *arena, Digest key, Span *fields, size_t cou
         if (!file_map(arena, variant->path, &file, NULL))
             continue;
         bool whole = entry_field(file, 0, &fields[0]);
-        const char *difference =
-            whole ? dependencies_find_change(arena, cache->states, fields[0]) : NULL;
+        const char *difference = whole && renaming ? renaming->apply(renaming, &fields[0]) : NULL;
+        if (whole && !difference)
+            difference = dependencies_find_change(arena, cache->states, fields[0]);
         for (size_t i = 1; whole && !difference && i < count; i++)
             whole = entry_field(file, i, &fields[i]);
         if (whole && !difference) {
@@ -138,9 +161,9 @@ void cache_store(Cache *cache, Arena *arena, Digest key, const Span *fields, siz
     Variant variants[VARIANTS];
     if (!cache->folder)
         return;
-    list_variants(cache, arena, key, variants);
+    const Variant *oldest = &variants[list_variants(cache, arena, key, variants) - 1];
     Span file = entry_encode(arena, fields, count);
-    if (file_replace(with_folder_made(arena, variants[VARIANTS - 1].path), file, 0600, NULL))
+    if (file_replace(with_folder_made(arena, oldest->path), file, 0600, NULL))
         count_bytes(cache, file.size);
 }
 
@@ -156,13 +179,6 @@ const char *cache_adopt(Cache *cache, Arena *arena, Digest key, const char *path
         return NULL;
     count_bytes(cache, (size_t)status.st_size);
     return adopted;
-}
-
-/* Only the access time changes, since the modification time is part of the file's Identity. */
-void cache_mark_used(const char *path)
-{
-    utimensat(AT_FDCWD, path, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}},
-              0);
 }
 
 bool cache_is_marked(const Cache *cache, Arena *arena, Digest key)

@@ -101,7 +101,7 @@ static char **make_environment(Task *task, const Invocation *invocation, const C
     char **variables = g_get_environ();
     /* A program's temporary files go into the scratch folder, and are removed with it. A launcher
      * keeps the user's TMPDIR, since it may start a server that outlives that folder. */
-    if (!g_getenv("GANTRY_LAUNCHER")) {
+    if (!invocation->is_launcher) {
         const char *folder = arena_format(task->arena, "%s/" PROGRAM_TEMPORARIES, context->scratch);
         g_mkdir_with_parents(folder, 0700);
         variables = g_environ_setenv(variables, "TMPDIR", folder, TRUE);
@@ -267,13 +267,15 @@ static bool spawn_once(Task *task, const Invocation *invocation, Outcome *outcom
 {
     *outcome = OUTCOME_QUIET;
     outcome->status = W_EXITCODE(1, 0);
-    if (!slots_acquire(task->context->slots, &task->cancelled))
+    if (!invocation->is_launcher && !slots_acquire(task->context->slots, &task->cancelled))
         return false;
     Activity activity = {invocation->activity, g_get_monotonic_time(), 0};
     Capture capture = {-1, memfd_create("out", MFD_CLOEXEC), memfd_create("err", MFD_CLOEXEC),
                        open_trace(task, invocation)};
     int cause = capture.out < 0 || capture.err < 0 ? errno : start(task, invocation, &capture);
-    slots_release(task->context->slots, cause ? 0 : finish(task, &outcome->status));
+    uint64_t peak_memory = cause ? 0 : finish(task, &outcome->status);
+    if (!invocation->is_launcher)
+        slots_release(task->context->slots, peak_memory);
     activity.end = g_get_monotonic_time();
     g_array_append_val(task->activities, activity);
 

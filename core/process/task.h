@@ -25,6 +25,7 @@ typedef struct {
     const char *(*uncacheable_text)(Span text);
     /* Gets each result that came from the cache, and may turn it into a failure. */
     bool (*check_hit)(Task *task, const Invocation *invocation, Words outputs, Outcome *outcome);
+    void *shared; /* the driver's own, for the commands that it runs itself */
 } RunHooks;
 
 /* What all tasks of a run share. */
@@ -81,6 +82,7 @@ struct Invocation {
     /* If it fails, the caller goes another way, which may give other bytes. A signal from outside
      * must not decide that, so a program that one has killed is run a second time. */
     bool has_fallback;
+    bool is_launcher; /* it waits for another machine, and so takes no slot */
 };
 
 struct Outcome {

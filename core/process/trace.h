@@ -12,14 +12,15 @@
 typedef enum {
     RECORD_LOOKUP,      /* whether a path exists, and as what */
     RECORD_READ,        /* a file's contents */
-    RECORD_PROGRAM,     /* an executable or a library, known by its Identity alone */
+    RECORD_PROGRAM,     /* the contents of an executable or a library */
+    RECORD_STORED,      /* those of a file in the cache; the driver adds it */
+    RECORD_IDENTITY,    /* a file's Identity; the driver adds it */
     RECORD_LISTING,     /* the names in a folder */
     RECORD_REALPATH,    /* where a path's links lead */
     RECORD_VARIABLE,    /* one of the environment */
     RECORD_ENVIRONMENT, /* all variables, for a program that reads them without getenv */
-    RECORD_FOLDER,      /* the working folder; the driver adds it */
+    RECORD_FOLDER,      /* the working folder */
     RECORD_SAME_FILES,  /* which of some paths, one a line, are one file; the driver adds it */
-    RECORD_STORED,      /* a file in the cache; the driver adds it */
     /* Only in logs: */
     RECORD_WRITE,
     RECORD_ATTACHED,     /* the tracer was loaded into a program */

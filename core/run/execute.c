@@ -133,9 +133,9 @@ bool task_run_jobs(Task *task, const GPtrArray *jobs)
 
     /* This thread runs the first job, and all of them if no further thread could be started. */
     gint failures = 0;
-    guint threads = MIN(jobs->len - 1, slots_ceiling(context->slots));
     g_autoptr(GError) shortage = NULL;
-    GThreadPool *pool = g_thread_pool_new(execute_added, &failures, (int)threads, TRUE, &shortage);
+    GThreadPool *pool =
+        g_thread_pool_new(execute_added, &failures, (int)jobs->len - 1, TRUE, &shortage);
     for (guint i = jobs->len; i-- > 0;) {
         if (i && !shortage)
             g_thread_pool_push(pool, &added[i], NULL);

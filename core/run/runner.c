@@ -197,7 +197,8 @@ static void free_entries(Runner *runner)
 static bool start_threads(Runner *runner, GError **error)
 {
     g_autoptr(GError) shortage = NULL;
-    unsigned threads = THREADS_PER_SLOT * slots_ceiling(runner->context.slots);
+    unsigned threads =
+        THREADS_PER_SLOT * slots_ceiling(runner->context.slots) + runner->options->remote_jobs;
     runner->pool =
         g_thread_pool_new(work, runner, (int)MIN(threads, runner->count), TRUE, &shortage);
     if (shortage)

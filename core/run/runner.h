@@ -6,7 +6,8 @@
 
 typedef struct RunOptions {
     RunHooks hooks;
-    unsigned jobs; /* 0 to choose */
+    unsigned jobs;        /* 0 to choose */
+    unsigned remote_jobs; /* how many further jobs may be under way, on other machines */
     bool verbose;
     bool colour;
     const char *tracer;

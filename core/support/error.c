@@ -13,7 +13,8 @@ bool fail(GError **error, const char *format, ...)
 
 bool fail_errno(GError **error, const char *format, ...)
 {
-    const char *cause = g_strerror(errno);
+    /* GLib would load its character sets to word an error that nobody reads. */
+    const char *cause = error ? g_strerror(errno) : "";
     g_autofree char *message = FORMAT_VARIADIC(format);
     return fail(error, "%s: %s", message, cause);
 }

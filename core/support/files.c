@@ -57,6 +57,11 @@ bool file_read(Arena *arena, const char *path, Span *contents, GError **error)
 
 bool file_map(Arena *arena, const char *path, Span *contents, GError **error)
 {
+    struct stat status; /* Opening a pipe would wait for its writer, whatever signal came. */
+    if (stat(path, &status) != 0)
+        return fail_errno(error, "cannot read '%s'", path);
+    if (!S_ISREG(status.st_mode))
+        return fail(error, "cannot read '%s': it is no regular file", path);
     GMappedFile *file = g_mapped_file_new(path, FALSE, error);
     if (!file)
         return false;
@@ -205,24 +210,7 @@ const char *path_without_extension(Arena *arena, const char *path)
     return dot ? arena_copy_length(arena, path, (size_t)(dot - path)) : path;
 }
 
-const char *path_before_base(Arena *arena, const char *path)
-{
-    return arena_copy_length(arena, path, (size_t)(path_base(path) - path));
-}
-
 const char *path_folder(Arena *arena, const char *path)
 {
     return arena_take(arena, g_path_get_dirname(path));
-}
-
-const char *path_absolute(Arena *arena, const char *folder, const char *path)
-{
-    if (*path == '/' && !strstr(path, "/./") && !strstr(path, "//"))
-        return path;
-    g_autoptr(GString) whole = g_string_new(NULL);
-    const char *joined = *path == '/' ? path : arena_format(arena, "%s/%s", folder, path);
-    FOR_EACH (const char, part, words_split(arena, joined, "/"))
-        if (!g_str_equal(part, "."))
-            g_string_append_printf(whole, "/%s", part);
-    return arena_copy(arena, whole->str);
 }

@@ -17,10 +17,7 @@ static inline Span span_of(const char *text)
 {
     return (Span){text, strlen(text)};
 }
-static inline size_t align_up(size_t offset, size_t alignment)
-{
-    return (offset + alignment - 1) / alignment * alignment;
-}
+#define SPAN_OF_VALUE(value) ((Span){(const char *)&(value), sizeof(value)})
 
 /* Frees the GString, and gives its bytes to the arena. */
 Span span_take(Arena *arena, GString *bytes);
@@ -57,15 +54,11 @@ const char *path_base(const char *path);
 /* After the last dot of the base name, or "". */
 const char *path_extension(const char *path);
 const char *path_without_extension(Arena *arena, const char *path);
-/* All that comes before the base name, as it is spelled: "" or something that ends in "/". */
-const char *path_before_base(Arena *arena, const char *path);
 const char *path_folder(Arena *arena, const char *path);
 /* Makes a path absolute, and removes each "." and ".." without looking at the file system. */
 static inline const char *path_canonical(Arena *arena, const char *path)
 {
     return arena_take(arena, g_canonicalize_filename(path, NULL));
 }
-/* Makes a path absolute and removes each ".". A ".." stays, since it may follow a symbolic link. */
-const char *path_absolute(Arena *arena, const char *folder, const char *path);
 
 #endif

@@ -2,6 +2,7 @@
  * linked image has the same bytes as clang's. */
 #include "clang/assembly.h"
 
+#include "formats/alignment.h"
 #include "formats/msgpack.h"
 #include "clang/unwinding.h"
 

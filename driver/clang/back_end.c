@@ -7,6 +7,7 @@
 #include "clang/kernels.h"
 #include "clang/placement.h"
 #include "clang/ptx.h"
+#include "clang/records.h"
 
 #include <unistd.h>
 
@@ -45,8 +46,7 @@ static Dependencies *dependencies_beyond_parsing(Compile *compile, guint parsing
         if (i >= parsing_count || record->kind == RECORD_PROGRAM ||
             record->kind == RECORD_VARIABLE || record->kind == RECORD_ENVIRONMENT ||
             is_named_by_option(compile, record))
-            dependencies_add_stored(dependencies, (Span){(const char *)record, record->size},
-                                    false);
+            records_add(dependencies, record);
     }
     return dependencies;
 }
@@ -84,7 +84,7 @@ static bool finish_without_resuming(Compile *compile, const char *ir, const Memo
     /* The result is stored under the IR's key. Diagnostics cannot be, since an edit can move their
      * lines and leave the IR as it was. Nor can a result whose source was saved again after the IR
      * was made; the dependencies then hold that file twice, with different contents. */
-    if (quiet && !dependencies_contradict(compile->dependencies) && !may_assemble_other_files(ir))
+    if (quiet && !records_contradict(compile->dependencies) && !may_assemble_other_files(ir))
         memo_record(compile->task, memo, dependencies_beyond_parsing(compile, parsing_count),
                     &OUTCOME_QUIET);
     return succeeded;

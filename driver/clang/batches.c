@@ -1,12 +1,16 @@
 #include "clang/batches.h"
 
 #include "run/execute.h"
+#include "clang/launcher.h"
 
 #include <unistd.h>
 
 /* In bytes of optimised text. That takes several times as long to compile as clang takes to start.
  */
 #define SMALLEST_BATCH 131072
+/* A launcher's batches go by size alone, so that another machine makes the same ones. */
+#define REMOTE_BATCH 1048576
+#define MOST_REMOTE_BATCHES 16
 
 static int largest_first(const void *left, const void *right)
 {
@@ -19,6 +23,8 @@ static size_t count_batches(Task *task, const GPtrArray *wanted)
     size_t size = 0;
     FOR_EACH (const Piece, piece, wanted)
         size += piece->function->text.size;
+    if (launcher_is_in_use(task))
+        return MAX(MIN(MIN(size / REMOTE_BATCH, wanted->len), MOST_REMOTE_BATCHES), 1);
     size_t cores = 1 + slots_idle(task->context->slots);
     return MAX(MIN(MIN(size / SMALLEST_BATCH, wanted->len), cores), 1);
 }
@@ -52,6 +58,7 @@ typedef struct {
     Batch *batch;
     const char *output;
     bool succeeded;
+    const char *notes; /* for --explain */
 } Run;
 
 /* A failure is not this job's to report, since the source is then compiled in one go. */
@@ -63,6 +70,7 @@ static bool generate(Task *task, const Command *command, Outcome *outcome)
     run->succeeded = file_write(input, (Span){module->str, module->len}, NULL) &&
                      resume_run(task, &run->batch->resumption, STAGE_CODE_GENERATOR,
                                 words_of(command->argv) + 1, input, run->output);
+    run->notes = arena_copy(run->batch->resumption.arena, task->notes->str);
     unlink(input);
     *outcome = OUTCOME_QUIET;
     return true;
@@ -72,6 +80,7 @@ static Job *new_job(Task *task, const FrontEnd *front_end, Run *run)
 {
     Arena *own = arena_own(task->arena, arena_new(), (GDestroyNotify)arena_free);
     run->batch->resumption = resume_start(own, task, front_end);
+    run->batch->resumption.is_trivial = !run->batch->wanted->len;
     Job *job = job_new(task->arena, task->job->label);
     Command *command = job_add_command(task->arena, job, front_end->program);
     WORDS_ADD(command->argv, "-emit-obj", "-ffunction-sections", "-fdata-sections",
@@ -86,7 +95,7 @@ bool batches_run(Task *task, Resumption *resumption, const Pieces *pieces, const
     GPtrArray *jobs = arena_list(task->arena);
     g_autofree Run *runs = g_new(Run, batches->len);
     for (guint i = 0; i < batches->len; i++) {
-        runs[i] = (Run){batches->pdata[i], task_temporary(task, "o"), false};
+        runs[i] = (Run){batches->pdata[i], task_temporary(task, "o"), false, ""};
         g_ptr_array_add(jobs, new_job(task, resumption->front_end, &runs[i]));
     }
     bool succeeded = task_run_jobs(task, jobs);
@@ -98,6 +107,8 @@ bool batches_run(Task *task, Resumption *resumption, const Pieces *pieces, const
         if (succeeded && fragments_read(task->arena, file, &batch->generated))
             batch->fragments = fragments_cut(&batch->generated, pieces, batch->included);
         unlink(runs[i].output);
+        if (!strstr(task->notes->str, runs[i].notes))
+            task_note(task, "%s", runs[i].notes);
         resumption->has_other_diagnostics |= batch->resumption.has_other_diagnostics;
         resume_add_dependencies(resumption->dependencies, &batch->resumption);
     }

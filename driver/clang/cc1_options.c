@@ -9,7 +9,7 @@
 #define ONLY_PARSING NOT_FOR_BACK_END
 #define ONLY_GENERATING NOT_FOR_PREAMBLE
 #define ONLY_MAKING_IR (NOT_FOR_PREAMBLE | NOT_FOR_BACK_END)
-#define INSTRUMENTS (NEEDS_EXACT_PATHS | BARS_RESUMING | BARS_LATE_EMBEDDING)
+#define INSTRUMENTS (NEEDS_EXACT_PATHS | BARS_RESUMING | BARS_LATE_EMBEDDING | USES_FOLDER)
 
 /* Each row has names with spaces between them. A name that ends in '*' is a prefix, and one that
  * ends in ':' takes the next word as its value. The first row that matches counts. */
@@ -18,18 +18,20 @@ static const struct {
     const char *names;
 } rows[] = {
     {ONLY_PARSING, "-D: -U: -I: -include: -iquote: -isystem: -idirafter: -internal-isystem: "
-                   "-internal-externc-isystem: -cxx-isystem: -c-isystem: -D* -U* -I*"},
+                   "-internal-externc-isystem: -cxx-isystem: -c-isystem: -D* -U* -I* "
+                   "-resource-dir: -isysroot: -fdebug-prefix-map=* -fcoverage-prefix-map=*"},
     {ONLY_MAKING_IR, "-MT: -sys-header-deps -mlink-builtin-bitcode: -mlink-bitcode-file: "
-                     "-fcuda-include-gpubinary: -fopenmp-host-ir-file-path:"},
-    {ONLY_GENERATING, "-main-file-name: -dumpdir: -cuid=* -fdebug-compilation-dir=* "
-                      "-fcoverage-compilation-dir=*"},
-    {ONLY_GENERATING | RECORDS_COMMAND, "-dwarf-debug-flags: -record-command-line:"},
+                     "-fcuda-include-gpubinary: -fopenmp-host-ir-file-path: "
+                     "-fdebug-compilation-dir=* -fcoverage-compilation-dir=*"},
+    {ONLY_GENERATING, "-main-file-name: -dumpdir: -cuid=*"},
+    {ONLY_GENERATING | RECORDS_COMMAND | USES_FOLDER, "-dwarf-debug-flags: -record-command-line:"},
     {ONLY_GENERATING | NOT_FOR_IR, "-fembed-offload-object=*"},
-    {ONLY_GENERATING | NOT_FOR_IR | NEEDS_RESUMING | BARS_LATE_EMBEDDING, "-fembed-bitcode=*"},
+    {ONLY_GENERATING | NOT_FOR_IR | NEEDS_RESUMING | BARS_LATE_EMBEDDING | USES_FOLDER,
+     "-fembed-bitcode=*"},
 
     /* The target. */
     {0, "-cc1 -triple: -aux-triple: -target-cpu: -aux-target-cpu: -tune-cpu: -target-feature: "
-        "-aux-target-feature: -target-abi: -target-sdk-version=* -resource-dir: -isysroot: "
+        "-aux-target-feature: -target-abi: -target-sdk-version=* "
         "-nostdsysteminc -nostdinc++ -nobuiltininc -mrelocation-model: -pic-level: -pic-is-pie "
         "-mcmodel=* -mlarge-data-threshold=* -mcode-object-version=* -mprefer-vector-width=* "
         "-spirv-ext=*"},
@@ -72,11 +74,13 @@ static const struct {
         "-fdenormal-fp-math-f32=* -complex-range=*"},
 
     {NEEDS_EXACT_PATHS, "-debug-info-kind=line-tables-only -debug-info-kind=line-directives-only "
-                        "-fmacro-prefix-map=* -ffile-reproducible -fopenmp -fopenmp-version=*"},
+                        "-ffile-reproducible"},
+    {NEEDS_EXACT_PATHS | ONLY_PARSING, "-fmacro-prefix-map=*"},
+    {NEEDS_EXACT_PATHS | USES_FOLDER, "-fopenmp -fopenmp-version=*"},
     /* A precompiled header loses the using-declarations that full debug information describes. */
     {BARS_PREAMBLE, "-debug-info-kind=* -debug-info-macro"},
     {0, "-debugger-tuning=* -dwarf-version=* -gkey-instructions -gno-column-info "
-        "--compress-debug-sections=* -fdebug-prefix-map=* -fcoverage-prefix-map=*"},
+        "--compress-debug-sections=*"},
     {INSTRUMENTS, "-fsanitize* -fno-sanitize* -fprofile-instrument*"},
     {BARS_RESUMING,
      "-ffp-contract=fast* -menable-no-infs -menable-no-nans -ffast-math -ffinite-math-only "
@@ -126,4 +130,12 @@ void cc1_add_options(GPtrArray *list, Words options, unsigned omission)
             if (!(option.traits & omission))
                 words_add(list, *word);
     }
+}
+
+int cc1_count_back_end_words(Words options)
+{
+    Option option = look_up(*options);
+    if (option.traits & (NOT_FOR_BACK_END | NOT_FOR_IR | BARS_RESUMING | RECORDS_COMMAND))
+        return 0;
+    return !option.has_value ? 1 : options[1] ? 2 : 0;
 }

@@ -26,7 +26,10 @@ typedef enum {
     /* The host's object may depend on the size of the fat binary in it. */
     BARS_LATE_EMBEDDING = 1 << 8,
     RECORDS_COMMAND = 1 << 9, /* that of clang's driver, in the output */
-    BARS_ALL_SHORTCUTS = BARS_PREAMBLE | BARS_RESUMING | BARS_STOPPING | BARS_LATE_EMBEDDING,
+    /* The result may depend on the working folder, or on paths in spite of a prefix map. */
+    USES_FOLDER = 1 << 10,
+    BARS_ALL_SHORTCUTS =
+        BARS_PREAMBLE | BARS_RESUMING | BARS_STOPPING | BARS_LATE_EMBEDDING | USES_FOLDER,
 } Constraint;
 
 /* All of these take the options without the program's name. */
@@ -35,5 +38,7 @@ typedef enum {
 unsigned cc1_constraints(Words options, const char **unknown);
 /* Adds the options to a list, all but those that have a part in `omission`. */
 void cc1_add_options(GPtrArray *list, Words options, unsigned omission);
+/* How many words the first option has, if a back end may be given it. Otherwise 0. */
+int cc1_count_back_end_words(Words options);
 
 #endif

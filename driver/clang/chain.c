@@ -1,5 +1,7 @@
 #include "clang/chain.h"
 
+#include "formats/paths.h"
+#include "clang/checkout.h"
 #include "clang/toolchain_headers.h"
 
 #include <unistd.h>
@@ -39,11 +41,10 @@ static void find_cuts(Chain *chain)
 {
     Arena *arena = chain->task->arena;
     const char *source = chain->front_end->source;
-    Cut cut = {
-        0,
-        digest_add_all(digest_span(span_of("preamble " GANTRY_VERSION)), words_of(chain->options)),
-        true};
-    cut.key = digest_add(cut.key, chain->front_end->language);
+    Cut cut = {0, digest_span(span_of("preamble " GANTRY_VERSION)), true};
+    chain->roots = checkout_key_layer(arena, chain->front_end, words_of(chain->options), &cut.key);
+    cut.key = digest_add_all(cut.key,
+                             WORDS(chain->front_end->language, chain->task->context->cache->alias));
     g_array_append_val(chain->cuts, cut);
     bool only_toolchain = true, is_relative = has_relative_search_path(chain);
     FOR_EACH (const Directive, directive, chain->route->directives) {
@@ -57,6 +58,8 @@ static void find_cuts(Chain *chain)
         }
         only_toolchain &= !directive->header || toolchain_has_name(directive->header);
         /* Builds in several folders would otherwise keep replacing each other's layer. */
+        if (!only_toolchain)
+            cut.key = digest_add_all(cut.key, words_of(chain->roots->here));
         if (!only_toolchain && is_relative)
             cut.key = digest_add(cut.key, chain->task->context->folder);
         cut.directives++;
@@ -118,7 +121,8 @@ static LayerRecipe recipe_for(const Chain *chain, int index)
                          text_of(chain, 0, cut->directives),
                          cut->fits_any_folder,
                          chain->instantiates,
-                         chain_layer_key(chain, index)};
+                         chain_layer_key(chain, index),
+                         chain->roots};
 }
 
 bool chain_adopt(Chain *chain, int index, const Layer *layer)
@@ -155,10 +159,10 @@ static bool try_cut(Chain *chain, int index)
     Task *task = chain->task;
     Digest key = chain_layer_key(chain, index);
     const char *change;
-    const Layer *layer = layer_find(task, key, &change);
+    const Layer *layer = layer_find(task, key, chain->roots, &change);
     if (!layer) {
         int lock = cache_lock(task->context->cache, key, &task->cancelled);
-        layer = layer_find(task, key, &change) ?: build(chain, index);
+        layer = layer_find(task, key, chain->roots, &change) ?: build(chain, index);
         if (lock >= 0)
             close(lock);
     }

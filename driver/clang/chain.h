@@ -18,6 +18,7 @@ typedef struct {
     const FrontEnd *front_end;
     const Route *route;
     GPtrArray *options;
+    Roots *roots;
     GArray *cuts;
     bool instantiates; /* see early_instances.h */
     /* The last cut before a directive that names no header of the toolchain's. */

@@ -7,6 +7,7 @@
 #include "clang/compile.h"
 
 #include "clang/back_end.h"
+#include "clang/checkout.h"
 #include "clang/family.h"
 #include "clang/verify.h"
 
@@ -58,7 +59,7 @@ static void pin_inodes(Dependencies *dependencies)
     for (guint i = 0, count = dependencies->records->len; i < count; i++) {
         const Record *record = dependencies->records->pdata[i];
         if (record->kind == RECORD_READ)
-            dependencies_observe(dependencies, RECORD_PROGRAM, record->name);
+            dependencies_observe(dependencies, RECORD_IDENTITY, record->name);
     }
 }
 
@@ -120,10 +121,12 @@ static bool compile_through_cache(Compile *compile, const Command *command, Outc
     const char *file_system = details_of(command)->depends_on_inodes
                                   ? file_system_of(task->arena, details_of(command)->source)
                                   : NULL;
-    Memo memo = memo_for(
-        task, front_end->program ? parse_command(compile, NULL) : words_of(command->argv),
-        WORDS(details_of(command)->embeds_later ? "late" : "", file_system), command->outputs);
-    bool hit = memo_replay(task, &memo, outcome);
+    Words further = WORDS(details_of(command)->embeds_later ? "late" : "", file_system);
+    Memo memo = front_end->program
+                    ? checkout_memo(task, front_end, parse_command(compile, NULL), further,
+                                    command->outputs)
+                    : memo_for(task, words_of(command->argv), further, command->outputs);
+    bool hit = checkout_replay(task, front_end, &memo, outcome);
     memo.change = memo.change ?: front_end->change;
     memo_explain(task, &memo, hit);
     if (hit)
@@ -137,7 +140,7 @@ static bool compile_through_cache(Compile *compile, const Command *command, Outc
         pin_inodes(compile->dependencies);
     if (compile->dependencies->uncacheable && task->context->cache->folder)
         task_note(task, "not stored, since %s", compile->dependencies->uncacheable);
-    memo_record(task, &memo, compile->dependencies, outcome);
+    checkout_record(task, front_end, &memo, compile->dependencies, outcome);
     return true;
 }
 

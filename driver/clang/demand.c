@@ -58,14 +58,15 @@ static void look_at_cuts(Chain *chain, int highest, int lowest, bool source_chan
     for (int index = highest; index >= lowest && !chain->layer; index--) {
         const Cut *cut = chain_cut(chain, index);
         const char *change;
-        const Layer *layer = layer_find(task, chain_layer_key(chain, index), &change);
+        const Layer *layer = layer_find(task, chain_layer_key(chain, index), chain->roots, &change);
         if (layer && !chain_adopt(chain, index, layer)) {
             demand->seen = demand->repeated = -1;
             g_array_set_size(demand->candidates, 0);
         }
         bool by_any = count_earlier_compiles(task, cut->key, 1);
-        bool by_this =
-            count_earlier_compiles(task, digest_add(cut->key, chain->front_end->source), 1);
+        bool by_this = count_earlier_compiles(
+            task, digest_add_all(cut->key, WORDS(task->context->folder, chain->front_end->source)),
+            1);
         bool is_spoilt = change && index > chain->last_toolchain_cut;
         demand->is_stale |= is_spoilt;
         if (layer || (is_spoilt && !source_changed && !is_time_to_rebuild(task, cut->key, change)))

@@ -1,5 +1,6 @@
 #include "clang/fragments.h"
 
+#include "formats/alignment.h"
 #include "formats/msgpack.h"
 #include "clang/unwinding.h"
 

@@ -1,5 +1,7 @@
 #include "clang/header_search.h"
 
+#include "formats/paths.h"
+
 #include <stdlib.h>
 
 static const char *real_path(Arena *arena, const char *path)

@@ -155,7 +155,7 @@ bool isa_version_find_choices(Task *task, const FrontEnd *front_end, Dependencie
         words_of(libraries));
     Span fields[FIELD_COUNT];
     const char *change;
-    if (!cache_find(cache, task->arena, key, fields, FIELD_COUNT, &change)) {
+    if (!cache_find(cache, task->arena, key, NULL, fields, FIELD_COUNT, &change)) {
         g_autoptr(Arena) arena = arena_new();
         Evaluator *evaluator = ARENA_NEW(task->arena, Evaluator);
         *evaluator = (Evaluator){arena, .values = arena_table(arena), .is_understood = true};

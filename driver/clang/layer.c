@@ -4,11 +4,13 @@
 #include "clang/layer.h"
 
 #include "formats/depfile.h"
+#include "formats/paths.h"
 #include "clang/early_instances.h"
 #include "clang/loaded.h"
 #include "clang/messages.h"
 #include "clang/spelling.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,10 +29,11 @@ enum {
     FIELD_COUNT
 };
 
-const Layer *layer_find(Task *task, Digest key, const char **change)
+const Layer *layer_find(Task *task, Digest key, Roots *roots, const char **change)
 {
     Span fields[FIELD_COUNT];
-    if (!cache_find(task->context->cache, task->arena, key, fields, FIELD_COUNT, change))
+    if (!cache_find(task->context->cache, task->arena, key, &roots->renaming, fields, FIELD_COUNT,
+                    change))
         return NULL;
     Layer *layer = ARENA_NEW(task->arena, Layer);
     *layer = (Layer){fields[FIELD_PATH].size ? fields[FIELD_PATH].data : NULL,
@@ -44,10 +47,12 @@ const Layer *layer_find(Task *task, Digest key, const char **change)
                      fields[FIELD_MESSAGES].data,
                      fields[FIELD_EARLY_INSTANCES],
                      .shared = true};
+    /* This keeps its files from eviction. Their modification times are part of their Identity. */
+    const struct timespec only_accessed[] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}};
     Span rest = layer->dependencies;
     for (const Record *record; (record = record_next(&rest));)
         if (record->kind == RECORD_STORED)
-            cache_mark_used(record->name);
+            utimensat(AT_FDCWD, record->name, only_accessed, 0);
     return layer;
 }
 
@@ -181,10 +186,13 @@ static bool take_survey(Task *task, const LayerRecipe *recipe, Dependencies *dep
 static bool share(Task *task, const LayerRecipe *recipe, Dependencies *dependencies,
                   const char **path)
 {
-    const char *adopted = cache_adopt(task->context->cache, task->arena, recipe->key, *path);
-    if (adopted)
-        dependencies_observe(dependencies, RECORD_STORED, *path = adopted);
-    return adopted;
+    Cache *cache = task->context->cache;
+    const char *adopted = cache_adopt(cache, task->arena, recipe->key, *path);
+    if (!adopted)
+        return false;
+    *path = roots_move_path(task->arena, adopted, WORDS(cache->folder), WORDS(cache->alias));
+    dependencies_observe(dependencies, RECORD_STORED, *path);
+    return true;
 }
 
 static bool precompile(Task *task, const LayerRecipe *recipe, const Survey *survey,
@@ -248,11 +256,17 @@ static void publish(Task *task, const LayerRecipe *recipe, Dependencies *depende
     layer->shared &= !dependencies->files_in_flux &&
                      (!layer->path || share(task, recipe, dependencies, &layer->path));
     layer->dependencies = dependencies_serialize(dependencies);
-    Span fields[FIELD_COUNT] = {layer->dependencies,           span_of(layer->path ?: ""),
-                                span_of(layer->why_not ?: ""), span_of(layer->depfile),
-                                span_of(layer->spellings),     layer->user_names,
-                                layer->other_side_names,       layer->user_functions,
-                                span_of(layer->messages),      layer->early_instances};
+    g_ptr_array_insert(dependencies->records, 0, roots_record(recipe->roots));
+    Span fields[FIELD_COUNT] = {dependencies_serialize(dependencies),
+                                span_of(layer->path ?: ""),
+                                span_of(layer->why_not ?: ""),
+                                span_of(layer->depfile),
+                                span_of(layer->spellings),
+                                layer->user_names,
+                                layer->other_side_names,
+                                layer->user_functions,
+                                span_of(layer->messages),
+                                layer->early_instances};
     if (layer->shared)
         cache_store(task->context->cache, task->arena, recipe->key, fields, FIELD_COUNT);
 }

@@ -3,6 +3,7 @@
 #ifndef GANTRY_CLANG_LAYER_H
 #define GANTRY_CLANG_LAYER_H
 
+#include "clang/roots.h"
 #include "clang/survey.h"
 
 /* With this before it, a name in `user_functions` is that of the only such function, and neither it
@@ -37,10 +38,11 @@ typedef struct {
     bool fits_any_folder;
     bool instantiates; /* templates, if it has only the toolchain's headers */
     Digest key;
+    const Roots *roots;
 } LayerRecipe;
 
 /* NULL if none is in the cache. `change` then says why an outdated one is so, or is NULL. */
-const Layer *layer_find(Task *task, Digest key, const char **change);
+const Layer *layer_find(Task *task, Digest key, Roots *roots, const char **change);
 /* Builds a layer and checks it. Gives NULL if that fails for a reason that may pass. */
 const Layer *layer_build(Task *task, const LayerRecipe *recipe);
 /* Adds the options with which a compile uses the layer in place of its first `skipped` bytes. */

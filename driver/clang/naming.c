@@ -1,6 +1,7 @@
 /* The names of outputs, which are clang's. */
 #include "clang/tool.h"
 
+#include "formats/paths.h"
 #include "clang/languages.h"
 
 static const char *extension(const Node *node)

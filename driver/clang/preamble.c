@@ -37,7 +37,8 @@ static Chain *find_toolchain_layer(const GPtrArray *chains)
     Chain *chain = chain_new(own->task, own->front_end, own->route);
     for (int index = chain->last_toolchain_cut; index >= 0 && !chain->layer; index--) {
         const char *change;
-        const Layer *layer = layer_find(chain->task, chain_layer_key(chain, index), &change);
+        const Layer *layer =
+            layer_find(chain->task, chain_layer_key(chain, index), chain->roots, &change);
         if (layer && !layer->user_names.size)
             chain_adopt(chain, index, layer);
     }

@@ -99,7 +99,7 @@ const char *query_program(PlanContext *context, Words argv)
     Span fields[FIELD_COUNT];
     if (!queries->cache)
         return NULL;
-    if (cache_find(queries->cache, arena, key, fields, FIELD_COUNT, &change))
+    if (cache_find(queries->cache, arena, key, NULL, fields, FIELD_COUNT, &change))
         answer = fields[FIELD_ANSWER].data;
     else if (queries->is_running || start(queries, context))
         answer = ask(queries, argv, key);

@@ -1,5 +1,6 @@
 #include "clang/request.h"
 
+#include "formats/paths.h"
 #include "clang/languages.h"
 
 #include <sys/stat.h>

@@ -1,5 +1,7 @@
 #include "clang/resume.h"
 
+#include "clang/launcher.h"
+
 #define OF_LOOP "loop not "
 #define OF_OCCUPANCY "failed to meet occupancy target given by 'amdgpu-waves-per-eu' in '"
 #define NOWHERE "<unknown>:0:0"
@@ -55,8 +57,7 @@ static bool read_warnings(Resumption *resumption, const Outcome *outcome)
 }
 
 /* A pragma in the source can turn a warning on or off, so all of them are asked for here. */
-static Words make_command(Task *task, const FrontEnd *front_end, Stage stage, Words words,
-                          const char *output)
+static GPtrArray *start_command(Task *task, const FrontEnd *front_end, Stage stage, Words words)
 {
     GPtrArray *argv = front_end_words(task->arena, front_end, NOT_FOR_BACK_END);
     g_ptr_array_insert(argv, 2, (void *)*words);
@@ -72,9 +73,7 @@ static Words make_command(Task *task, const FrontEnd *front_end, Stage stage, Wo
         words_add(argv, "-disable-llvm-passes");
     else if (!words_contain(words_of(argv), "-w"))
         WORDS_ADD(argv, "-opt-record-file", "-", "-opt-record-passes", "^transform-warning$");
-    /* On standard input, the IR's random name cannot get into the output. */
-    WORDS_ADD(argv, "-o", output, "-x", "ir", "-");
-    return words_of(argv);
+    return argv;
 }
 
 bool resume_run(Task *task, Resumption *resumption, Stage stage, Words words, const char *input,
@@ -82,15 +81,26 @@ bool resume_run(Task *task, Resumption *resumption, Stage stage, Words words, co
 {
     static const char *const activities[] = {"convert IR", "optimiser", "code generator",
                                              "back end"};
+    const FrontEnd *front_end = resumption->front_end;
+    GPtrArray *argv = start_command(task, front_end, stage, words);
     Invocation invocation = {.activity = activities[stage],
                              .forkable = true,
-                             .argv =
-                                 make_command(task, resumption->front_end, stage, words, output),
+                             .argv = words_of(argv),
                              .stdin_path = input,
                              .has_fallback = true};
     Outcome outcome;
-    if (memo_spawn(task, invocation, resumption->dependencies, &outcome) &&
-        read_warnings(resumption, &outcome))
+    bool succeeded =
+        stage != STAGE_NONE && !resumption->is_trivial &&
+        launcher_run(task, front_end, &invocation, output, resumption->dependencies, &outcome);
+    if (!succeeded) {
+        /* On standard input, the IR's random name cannot get into the output. */
+        WORDS_ADD(argv, "-o", output, "-x", "ir", "-");
+        invocation.argv = words_of(argv);
+        succeeded = memo_spawn(task, invocation, resumption->dependencies, &outcome);
+    }
+    /* Clang always asks for its folder, but the IR has all that the back end records of it. */
+    resumption->dependencies->uses_folder = false;
+    if (succeeded && read_warnings(resumption, &outcome))
         return true;
     resumption->has_other_diagnostics |= outcome.err.size != 0;
     return false;

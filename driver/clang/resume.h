@@ -21,6 +21,7 @@ typedef struct {
     Dependencies *dependencies;
     GPtrArray *warnings;
     bool has_other_diagnostics;
+    bool is_trivial; /* it is not worth a launcher's round trip */
 } Resumption;
 
 Resumption resume_start(Arena *arena, Task *task, const FrontEnd *front_end);

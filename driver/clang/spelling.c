@@ -1,5 +1,7 @@
 #include "clang/spelling.h"
 
+#include "formats/paths.h"
+
 #define RESET_COLOUR "\033[0m"
 #define FROM_OPTION INCLUDED_FROM "<built-in>:"
 

@@ -128,7 +128,8 @@ static void note_macro(Surveyor *surveyor, const char *text)
 static void note_pushed_macros(Surveyor *surveyor, const char *path)
 {
     Span text;
-    if (!file_read(surveyor->arena, path, &text, NULL))
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !file_read(surveyor->arena, path, &text, NULL))
         return;
     for (const char *at = text.data; (at = strstr(at, "push_macro"));) {
         at += strlen("push_macro");

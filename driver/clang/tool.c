@@ -2,26 +2,11 @@
  * them; device libraries, denormals and LTO are always said outright. */
 #include "clang/tool.h"
 
-#include "args/response.h"
-#include "support/digest.h"
 #include "clang/family.h"
 #include "clang/machine_options.h"
 #include "clang/profile.h"
 
 #include <unistd.h>
-
-/* The words of GANTRY_LAUNCHER. Where symbols are named after inodes there are none, since a
- * launcher's cache or another machine would give names that the other passes do not have. */
-static Words launcher_of(const Targets *targets)
-{
-    const char *text = g_getenv("GANTRY_LAUNCHER");
-    if (!text || (targets->model && model_of(targets)->names_files_by_inode))
-        text = "";
-    GPtrArray *words = arena_list(targets->context->arena);
-    response_split(targets->context->arena, "GANTRY_LAUNCHER", span_of(text), words,
-                   &targets->context->error);
-    return words_of(words);
-}
 
 static bool has_precompiled_twin(Arena *arena, const char *header)
 {
@@ -97,17 +82,6 @@ static void add_denormal_words(const Target *target, GPtrArray *words)
     }
 }
 
-/* A launcher's cache does not know that these files count. Clang ignores the option. */
-static const char *libraries_fingerprint(Arena *arena, const GPtrArray *libraries)
-{
-    Digest digest = {0};
-    Span contents;
-    FOR_EACH (const char, library, libraries)
-        if (file_map(arena, library, &contents, NULL))
-            digest = digest_join(digest, digest_span(contents));
-    return arena_format(arena, "-frandom-seed=%s", digest_text(arena, digest));
-}
-
 static void add_device_words(const Target *target, const char *language, GPtrArray *words)
 {
     static const char *const lto_words[2][3] = {
@@ -124,9 +98,6 @@ static void add_device_words(const Target *target, const char *language, GPtrArr
         target->call.toolchain->device_libs(&target->call, language,
                                             collector(targets->context, internal),
                                             collector(targets->context, whole));
-    if (*launcher_of(targets))
-        WORDS_ADD(words, libraries_fingerprint(targets->context->arena, internal),
-                  libraries_fingerprint(targets->context->arena, whole));
     FOR_EACH (const char, library, whole)
         WORDS_ADD(words, "-Xclang", "-mlink-bitcode-file", "-Xclang", library);
     FOR_EACH (const char, library, internal)
@@ -187,18 +158,6 @@ static void add_start_words(Target *target, const Input *source, GPtrArray *word
         words_add(words, arena_format(context->arena, "-cuid=%s", unit_id));
     else if (targets_claim(target->targets, source))
         words_add(words, "-fuse-cuid=none");
-}
-
-static Command *start_command(Target *target, const Input *source, Words launcher)
-{
-    const char *clang = clang_profile(target->targets)->path ?: "";
-    Command *command = binder_add_command(target->context->binder, *launcher ?: clang);
-    if (*launcher) {
-        words_add_all(command->argv, launcher + 1);
-        words_add(command->argv, clang);
-    }
-    add_start_words(target, source, command->argv);
-    return command;
 }
 
 GPtrArray *clang_start_words(Target *target, const Input *source)
@@ -290,18 +249,12 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
     const Targets *targets = target->targets;
     const Request *request = targets->request;
     const File *input = (const File *)step->inputs[0];
-    Words launcher = launcher_of(targets);
     const char *depfile = depfiles_request(call, step);
-    /* A launcher may answer without running clang here, and knows nothing of our depfile. */
-    if (depfile && *launcher) {
-        Command *lister = start_command(target, input->source, WORDS(NULL));
-        WORDS_ADD(lister->argv, "-E", "-w", "-o", "/dev/null");
-        depfiles_add_words(target->context, depfile, lister->argv);
-        add_input(lister, input);
-    }
-    Command *command = start_command(target, input->source, launcher);
+    Command *command =
+        binder_add_command(target->context->binder, clang_profile(targets)->path ?: "");
+    add_start_words(target, input->source, command->argv);
     add_output_words(target, step, command->argv);
-    if (depfile && !*launcher)
+    if (depfile)
         depfiles_add_words(target->context, depfile, command->argv);
     add_input(command, input);
 
@@ -311,14 +264,14 @@ static void build_clang(const gantry_call *call, const gantry_step *step)
                                                      targets_claim(targets, input->source) &&
                                                      model_of(targets)->names_files_by_inode};
     if (input->as.type == GANTRY_TYPE_SOURCE && request->last_phase > GANTRY_PHASE_PREPROCESS &&
-        !command->reads_stdin && !*launcher && !request->save_temps && !request->side_outputs &&
+        !command->reads_stdin && !request->save_temps && !request->side_outputs &&
         !request->verbose)
         command->run = compile_run;
     if (command->run && target_is_device(target) && !input->producer && !step->inputs[1])
         details->member = family_join(target, input->source);
     Job *job = binder_of(call)->job;
     job->output_is_optional = true;
-    job->cacheable &= !command->reads_stdin && !*launcher && !details->depends_on_inodes;
+    job->cacheable &= !command->reads_stdin && !details->depends_on_inodes;
 }
 
 const gantry_tool clang_tool = {sizeof(gantry_tool), "clang", build_clang};

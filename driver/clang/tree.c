@@ -3,6 +3,7 @@
 #include "formats/depfile.h"
 #include "clang/header_search.h"
 #include "clang/preprocessed.h"
+#include "clang/records.h"
 
 #define DEPTH_LIMIT 4
 #define HOISTING_MARK "__gantry_hoisted"
@@ -221,13 +222,13 @@ const char *tree_check(Task *task, const Route *route, unsigned count, const Lay
     Digest key =
         digest_add_all(digest_add(digest_span(span_of(layer->path)), text), words_of(guards));
     Span fields[FIELD_COUNT] = {span_of("")};
-    if (!cache_find(cache, task->arena, key, fields, FIELD_COUNT, &change)) {
+    if (!cache_find(cache, task->arena, key, NULL, fields, FIELD_COUNT, &change)) {
         Dependencies *dependencies = memo_new_dependencies(task);
         if (!compare(task, recipe, text, guards, dependencies, fields) || dependencies->uncacheable)
             return "its check was interrupted";
         fields[FIELD_DEPENDENCIES] = span_of("");
         dependencies_add_stored(dependencies, layer->dependencies, false);
-        if (dependencies_contradict(dependencies))
+        if (records_contradict(dependencies))
             return "a header changed during its check";
         cache_store(cache, task->arena, key, fields, FIELD_COUNT);
     }

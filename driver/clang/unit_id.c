@@ -24,20 +24,20 @@ static GPtrArray *prefix_maps(const Targets *targets)
     return maps;
 }
 
-static Digest add_word(Digest digest, const GPtrArray *maps, const char *word)
+static Digest add_word(Digest digest, Words maps, const char *word)
 {
     g_autoptr(GString) text = g_string_new(word);
-    for (Words map = words_of(maps); *map; map += 2)
+    for (Words map = maps; *map; map += 2)
         if (strlen(map[0]) > 1)
             g_string_replace(text, map[0], map[1], 0);
     return digest_add(digest, text->str);
 }
 
-static Digest options_digest(const Targets *targets, const GPtrArray *maps)
+static Digest options_digest(const Targets *targets, Words maps)
 {
     Digest digest = add_word((Digest){0}, maps, targets->request->output ?: "");
     if (clang_profile(targets)->unit_id_has_folder)
-        digest = digest_add(digest, maps->pdata[0]);
+        digest = add_word(digest, maps + 2, *maps);
     FOR_EACH (const Arg, arg, targets->context->args) {
         bool for_one_arch =
             arg->inner && registry_for_arch(targets->context->registry, ~0U, arg->as.value);
@@ -56,7 +56,7 @@ static GHashTable *assign_ids(const Targets *targets)
     if (!words_contain(WORDS("hash", "random", "none"), method))
         fail(&targets->context->error,
              "invalid value '%s' in -fuse-cuid=; use hash, random or none", method);
-    GPtrArray *maps = prefix_maps(targets);
+    Words maps = words_of(prefix_maps(targets));
     Digest options = options_digest(targets, maps);
     if (g_str_equal(method, "random"))
         options = digest_add(options, arena_take(targets->context->arena, g_uuid_string_random()));

@@ -159,7 +159,8 @@ static UseList load_list(Task *task, Digest key)
 {
     Span fields[FIELD_COUNT];
     const char *change;
-    bool found = cache_find(task->context->cache, task->arena, key, fields, FIELD_COUNT, &change);
+    bool found =
+        cache_find(task->context->cache, task->arena, key, NULL, fields, FIELD_COUNT, &change);
     return (UseList){key, found ? fields[FIELD_CONFIRMED] : span_of(""), arena_list(task->arena)};
 }
 

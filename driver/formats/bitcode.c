@@ -3,6 +3,7 @@
  * length, so the blocks that we do not need are skipped. See "LLVM Bitcode File Format". */
 #include "formats/bitcode.h"
 
+#include "formats/alignment.h"
 #include "support/words.h"
 
 enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, FULL_RECORD, FIRST_ABBREVIATION };

@@ -2,6 +2,7 @@
  * contents. Numbers have 64 bits, little-endian. */
 #include "formats/bundle.h"
 
+#include "formats/alignment.h"
 #include "formats/elf.h"
 
 #define MAGIC "__CLANG_OFFLOAD_BUNDLE__"

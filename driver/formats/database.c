@@ -2,6 +2,7 @@
  * list of "arguments", as one quoted "command", or as both. */
 #include "formats/database.h"
 
+#include "formats/paths.h"
 #include "support/error.h"
 #include "support/files.h"
 

@@ -1,5 +1,6 @@
 #include "formats/depfile.h"
 
+#include "formats/paths.h"
 #include "support/files.h"
 
 #define LINE_WIDTH 75

@@ -1,5 +1,7 @@
 #include "formats/elf.h"
 
+#include "formats/alignment.h"
+
 #define NATIVE_ORDER (G_BYTE_ORDER == G_LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
 
 /* Headers are copied out, since an archive aligns its members to two bytes only. */

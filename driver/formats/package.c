@@ -6,6 +6,8 @@
  * each value's size to the table. */
 #include "formats/package.h"
 
+#include "formats/alignment.h"
+
 #define MAGIC "\x10\xFF\x10\xAD"
 #define ALIGNMENT 8
 

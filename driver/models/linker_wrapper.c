@@ -25,6 +25,14 @@ static void add_for_device(GPtrArray *options, const Target *device, const char 
                                         device->call.triple, *words));
 }
 
+static bool args_contain(const ArgList *args, const Arg *wanted)
+{
+    FOR_EACH (const Arg, arg, args)
+        if (arg == wanted)
+            return true;
+    return false;
+}
+
 /* The wrapper takes options for a triple, so one that is meant for a single arch cannot be given.
  */
 static bool reaches_whole_triple(const Target *device, const Arg *arg)

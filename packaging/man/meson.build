@@ -1,5 +1,5 @@
 man1 = get_option('mandir') / 'man1'
-foreach name : personalities
+foreach name : personalities + ['gantry-worker']
   install_man(name + '.1')
 endforeach
 

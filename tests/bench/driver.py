@@ -91,6 +91,39 @@ def project() -> None:
            race({"Gantry": make([GANTRY, *TWO]), "clang": make(reference.command(TWO))}, 1))
 
 
+def second_checkout() -> None:
+    """The first checkout and its cache are gone when the second is built."""
+    def make(folder: Path, command: list[str], prefix: str, *flags: str, **variables: str) -> None:
+        words = [*command, *(flag.replace("ROOT", str(folder)) for flag in flags)]
+        run(["make", "-B", "-j2", "-C", folder / "build", "-f", "../Makefile",
+             f"VPATH={prefix.replace('ROOT', str(folder))}", f"COMPILE={shlex.join(words)}"],
+            None, GANTRY_CACHE_DIR=str(folder / "cache"), **variables)
+
+    def objects(folder: Path) -> list[bytes]:
+        return [path.read_bytes() for path in sorted(folder.glob("build/*.o"))]
+
+    for work, target, paths in [("relative paths", "10x", ["..", "-I.."]),
+                                ("absolute paths", "3x", ["ROOT", "-IROOT"]),
+                                ("absolute paths and `-ffile-prefix-map`", "10x",
+                                 ["ROOT", "-IROOT", "-ffile-prefix-map=ROOT=."])]:
+        first, second = Path("first").absolute(), Path("second").absolute()
+        for folder in first, second:
+            (folder / "build").mkdir(parents=True)
+            write_project(folder, 20)
+        make(first, [GANTRY, *TWO], *paths)
+        run(["tar", "-C", first, "-cf", "cache.tar", "cache"])
+        shutil.rmtree(first)
+        run(["tar", "-C", second, "--touch", "-xf", "cache.tar"])
+        times = race({"clang": lambda: make(second, reference.command(TWO), *paths),
+                      "Gantry": lambda: make(second, [GANTRY, *TWO], *paths)}, 1)
+        cached = objects(second)
+        make(second, [GANTRY, *TWO], *paths, GANTRY_CACHE="0")
+        if cached != objects(second):
+            sys.exit(f"With {work}, the restored cache has changed an object")
+        shutil.rmtree(second)
+        report(f"The 20 files in a second checkout, {work}", f"{target} clang", times)
+
+
 def cold() -> None:
     Source(Path(), "typical.hip")
     actions = rivals([*FOUR, "-c", "typical.hip", "-o", "out.o"], "clang", "parallel clang")
@@ -166,8 +199,9 @@ def planning() -> None:
                   "linear, under 100 MB")
 
 
-ROWS: list[Callable[[], None]] = [kernel_edit, host_edit, project, cold, first_edit, unchanged,
-                                  relocatable_project, relocatable, plain, planning]
+ROWS: list[Callable[[], None]] = [kernel_edit, host_edit, project, second_checkout, cold,
+                                  first_edit, unchanged, relocatable_project,
+                                  relocatable, plain, planning]
 
 if __name__ == "__main__":
     print_header("Work", "Gantry", *COLUMNS, "Target")

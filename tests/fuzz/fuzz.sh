@@ -16,9 +16,9 @@ build() {
     read -ra libraries < <(pkg-config --cflags --libs glib-2.0 inih libxxhash)
     clang -std=c11 -D_GNU_SOURCE -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
         -I"$source"/{core,driver,api,compat} -include glib-compat.h "$source/tests/fuzz/targets.c" \
-        "$source"/core/{support,args}/*.c "$source"/core/{cache/{entry,dependencies},plugins/manifest}.c \
-        "$source"/driver/formats/{archive,bitcode,bundle,depfile,elf}.c \
-        "$source"/driver/clang/{includes,option_table,repeats}.c "$source"/plugins/amdgpu/{helpers,target_id}.c \
+        "$source"/core/{support,args}/*.c "$source"/core/{cache/{entry,dependencies,store},plugins/manifest}.c \
+        "$source"/driver/formats/{archive,bitcode,bundle,depfile,elf,paths}.c \
+        "$source"/driver/clang/{includes,option_table,records,repeats}.c "$source"/plugins/amdgpu/{helpers,target_id}.c \
         "${libraries[@]}" -o fuzzer
 }
 
@@ -32,7 +32,7 @@ seed() {
     GANTRY_CACHE_DIR=cache "${compile[@]}" -w --offload-device-only -o bundle/fat-binary
     GANTRY_CACHE_DIR=cache "${compile[@]}" -w --offload-host-only -emit-llvm -o bitcode/seed
     llvm-ar rc bundle/library bundle/a-member-with-a-long-name
-    for file in cache/entries/?/*.[0-3]; do
+    for file in cache/entries/?/*.[0-7]; do
         head -c 4096 "$file" >"entry/${file##*/}"
         tail -c +33 "entry/${file##*/}" >"entry/${file##*/}.facts"
     done

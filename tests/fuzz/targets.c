@@ -10,6 +10,7 @@
 #include "formats/elf.h"
 #include "plugins/manifest.h"
 #include "clang/includes.h"
+#include "clang/records.h"
 #include "clang/repeats.h"
 #include "clang/request.h"
 
@@ -111,7 +112,7 @@ static void fuzz_entry(Arena *arena, Span input)
     g_assert_true(entry_field(entry_encode(arena, &input, 1), 0, &field));
     Dependencies *dependencies = dependencies_new(arena, NULL);
     dependencies_add_stored(dependencies, field, true);
-    dependencies_contradict(dependencies);
+    records_contradict(dependencies);
     g_assert_cmpuint(dependencies_serialize(dependencies).size, <=, input.size);
 }
 

@@ -25,7 +25,7 @@ while IFS= read -r -d '' file; do
         case ${file##*/}:$library in
         *:libc.so.6 | *:libm.so.6 | *:libdl.so.2 | *:libpthread.so.0 | *:librt.so.1 | *:ld-linux-*) ;;
         libgantry-hip.so:libvulkan.so.1) ;;
-        tracer.so:*) echo "the tracer would bring $library into compilers" && false ;;
+        tracer.so:* | confine.so:*) echo "$file would bring $library into compilers" && false ;;
         *)
             ldd "$file" | grep -F "$library => $tree/" >/dev/null
             grep -q "^$library: " "$tree/share/doc/gantry/licences/README"
@@ -59,6 +59,10 @@ value=(-nogpuinc --offload-host-only -S -o - -Ifirst -Isecond value.hip)
 run gantry "${value[@]}" | grep 1111 >/dev/null
 echo '#define VALUE 2222' >first/value.h
 run gantry "${value[@]}" | grep 2222 >/dev/null
+
+echo "The worker runs a launcher's jobs."
+run GANTRY_LAUNCHER=env GANTRY_CACHE=0 gantry --offload-arch=gfx90a -c saxpy.hip --explain 2>log
+not grep 'back end here' log
 
 echo "Clang loads none of the bundled libraries."
 run LD_DEBUG=libs LD_DEBUG_OUTPUT=loads GANTRY_CACHE=0 gantry "${value[@]}" >/dev/null

@@ -288,6 +288,10 @@ WRAP_NOTING(ssize_t, readlinkat, RECORD_REALPATH, is_traceable(at, path) ? path 
 WRAP_NOTING(char *, realpath, RECORD_REALPATH, path, (const char *path, char *out), (path, out))
 WRAP_NOTING(ssize_t, readlink, RECORD_REALPATH, path, (const char *path, char *out, size_t size),
             (path, out, size))
+WRAP_NOTING(char *, getcwd, RECORD_FOLDER, "", (char *out, size_t size), (out, size))
+WRAP_NOTING(char *, __getcwd_chk, RECORD_FOLDER, "", (char *out, size_t size, size_t room),
+            (out, size, room))
+WRAP_NOTING(char *, get_current_dir_name, RECORD_FOLDER, "", (void), ())
 WRAP_NOTING(int, chdir, RECORD_UNREPEATABLE, "it changed its folder", (const char *path), (path))
 WRAP_NOTING(int, fchdir, RECORD_UNREPEATABLE, "it changed its folder", (int at), (at))
 WRAP_NOTING(char *, secure_getenv, RECORD_VARIABLE, name, (const char *name), (name))

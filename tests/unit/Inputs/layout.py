@@ -5,7 +5,7 @@ from pathlib import Path
 
 # A folder may include itself and those before it. The last is the program's own files.
 ORDER = ["core/support", "core/args", "core/plugins", "core/plan", "core/process", "core/cache",
-         "core/run", "driver/formats", "driver/clang", "driver/models", "driver"]
+         "core/run", "driver/formats", "driver/clang", "driver/models", "driver/worker", "driver"]
 NAMES = re.compile(r"gfx\d|amd|rocm|spir-?v|vulkan|nvptx|nvidia|llvm|opencl|hlsl|gcc"
                    r"|(?<![a-z])(hip|cuda|openmp|clang|cc1)(?![a-z])", re.IGNORECASE)
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# A launcher that logs how many compilers run at once.
+# Runs a command, and logs how many run at once.
 touch "running/$$"
 sleep 0.3
 find running -type f | wc -l >>counts

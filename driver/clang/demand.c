@@ -2,7 +2,8 @@
  *
  *   - the source has no layer at all, and another compile has begun with the same directives;
  *   - the source is compiled again, with the same directives;
- *   - an earlier compile with the same layer and directives still had many headers to parse.
+ *   - earlier compiles with the same layer and directives still had many headers to parse, and have
+ *     spent as much on those as one more layer would cost.
  *
  * A route that goes less deep covers more, and comes first. But it cannot build on the layer of a
  * deeper one, so it replaces such a layer only in the third case. */
@@ -166,12 +167,17 @@ static uint64_t size_of_headers(const Chain *chain, Span records)
 void demand_note_parse(const GPtrArray *chains, const Chain *chosen, Span trace)
 {
     Task *task = chosen->task;
+    uint64_t left = size_of_headers(chosen, trace);
+    uint64_t covered = size_of_headers(chosen, chosen->layer->dependencies);
     /* A parse that is repeated with less of the preamble says nothing about the next one. */
-    if (!g_ptr_array_find((GPtrArray *)chains, chosen, NULL) ||
-        size_of_headers(chosen, trace) <
-            MAX(MANY_BYTES, size_of_headers(chosen, chosen->layer->dependencies) / 4))
+    if (!g_ptr_array_find((GPtrArray *)chains, chosen, NULL) || left < MAX(MANY_BYTES, covered / 4))
         return;
+    /* Checking a layer parses the headers of those below it too. */
+    unsigned earlier = 1 + covered / left;
     FOR_EACH (const Chain, chain, chains)
-        for (int index = 1; index < (int)chain->cuts->len; index++)
-            cache_mark(task->context->cache, task->arena, left_many_key(chain, index, chosen));
+        for (int index = 1; index < (int)chain->cuts->len; index++) {
+            Digest key = left_many_key(chain, index, chosen);
+            if (count_earlier_compiles(task, key, earlier) == earlier)
+                cache_mark(task->context->cache, task->arena, key);
+        }
 }

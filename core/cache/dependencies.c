@@ -130,7 +130,7 @@ static State look(const StateCache *states, RecordKind kind, const char *name, b
     state.identity.changed = kind == RECORD_STORED ? 0 : state.identity.changed;
     if (kind == RECORD_IDENTITY)
         state.value = digest_span(SPAN_OF_VALUE(state.identity));
-    if (kind == RECORD_IDENTITY || !read_contents)
+    if (kind == RECORD_IDENTITY || !read_contents || !states->cache->folder)
         return state;
     g_autoptr(Arena) arena = arena_new();
     Span contents;

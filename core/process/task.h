@@ -41,6 +41,7 @@ typedef struct {
     Forks forks;
     GMutex children; /* guards each task's `child` and `added` */
     gint temporaries;
+    bool has_stragglers; /* a program was stopped, and may have left children; under `children` */
     bool colour;
     bool verbose;
 } BuildContext;

@@ -234,7 +234,7 @@ static bool run_jobs(Runner *runner, GError **error)
     g_async_queue_unref(runner->finished);
     close(runner->wake);
     close(runner->signals);
-    janitor_finish(&runner->context.janitor, runner->stopped != 0);
+    janitor_finish(&runner->context.janitor, runner->stopped || runner->context.has_stragglers);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return started;
 }

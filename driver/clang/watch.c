@@ -27,6 +27,7 @@ static void stop_launcher(Watch *watch)
     g_mutex_lock(&task->context->children);
     if (task->child)
         kill(task->child, watch->is_late ? SIGKILL : SIGTERM);
+    task->context->has_stragglers = true;
     g_mutex_unlock(&task->context->children);
     watch->is_late = true;
     watch->milliseconds = KILL_AFTER_MILLISECONDS;

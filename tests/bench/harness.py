@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 Action = Callable[[], object]
+# Where `./dev` installs what it takes from conda-forge.
+TOOLS = Path(os.environ.get("GANTRY_TOOLS", Path.home() / ".cache/gantry-tools"))
 
 
 def build_folder() -> Path:

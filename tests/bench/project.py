@@ -18,10 +18,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import reference
-from harness import build_folder, print_header, print_row, run, seconds
+from harness import TOOLS, build_folder, print_header, print_row, run, seconds
 from workloads import write_library
 
 DRIVERS = build_folder() / "driver"
+# Debian's device libraries are too old for most of these archs.
+BITCODE = TOOLS / "rocm/lib/amdgcn/bitcode"
 NINE = "gfx1030,gfx1031,gfx1032,gfx1100,gfx1101,gfx1102,gfx1151,gfx1200,gfx1201"
 
 
@@ -114,8 +116,9 @@ def compare(work: str, commands: list[Command], folder: Path) -> None:
 def generated(folder: Path) -> None:
     sources = write_library(folder, 12)
     for name, archs in (("one arch", "gfx1100"), ("nine archs", NINE)):
-        commands = [Command(str(folder), reference.__file__,
-                            ["-O3", f"--offload-arch={archs}", "-c", source]) for source in sources]
+        options = ["-O3", f"--offload-arch={archs}", f"--rocm-device-lib-path={BITCODE}", "-c"]
+        commands = [Command(str(folder), reference.__file__, [*options, source])
+                    for source in sources]
         (folder / name).mkdir()
         compare(f"Clean build, {name}", commands, folder / name)
     with (folder / "common.h").open("a") as header:

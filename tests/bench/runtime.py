@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import build_folder, print_header, print_row, run
+from harness import TOOLS, build_folder, print_header, print_row, run
 
 EMPTY_SHADER = """#version 450
 layout(push_constant) uniform Arguments { int unused; };
@@ -52,8 +52,7 @@ def kernel_times(build: Path, drivers: list[Path], option: str) -> list[dict[str
 
 
 def print_sanitizers(build: Path, system_driver: Path) -> None:
-    tools = Path(os.environ.get("GANTRY_TOOLS", Path.home() / ".cache/gantry-tools"))
-    drivers = [system_driver, *tools.glob("checkers/share/vulkan/icd.d/lvp_icd*.json")]
+    drivers = [system_driver, *TOOLS.glob("checkers/share/vulkan/icd.d/lvp_icd*.json")]
     times = [kernel_times(build, drivers, option)
              for option in ("-fno-sanitize=all", "-fsanitize=address", "-fsanitize=thread")]
     print_header("Kernel", "lavapipe", "CPU time", "`address` / plain", "`thread` / plain")

@@ -23,9 +23,8 @@ HASHCAT_MACROS = ["KERNEL_STATIC", f"INCLUDE_PATH={HASHCAT}", "XM2S(x)=#x", "M2S
 SAXPY = """kernel void saxpy(global float *y, global const float *x, float a)
 { y[get_global_id(0)] += a * x[get_global_id(0)]; }
 """
-TOOLS = Path(os.environ.get("GANTRY_TOOLS", Path.home() / ".cache/gantry-tools"))
-TRANSLATOR = TOOLS / "pocl/bin/llvm-spirv-19"
-CLANG_23 = TOOLS / "clang23/bin/clang-23"
+TRANSLATOR = harness.TOOLS / "pocl/bin/llvm-spirv-19"
+CLANG_23 = harness.TOOLS / "clang23/bin/clang-23"
 GENERATOR = harness.build_folder() / "plugins/spirv-amd/codegen/gantry-spirv"
 FOLDER = harness.build_folder() / "tests/bench/spirv"
 

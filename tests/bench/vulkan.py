@@ -160,7 +160,7 @@ def main() -> None:
     if not shutil.which("glslangValidator"):
         print("Skipped: install glslang-tools.")
         return
-    tools = os.environ.get("GANTRY_TOOLS", os.path.expanduser("~/.cache/gantry-tools"))
+    prefixes = {"system": Path("/usr"), "conda-forge": harness.TOOLS / "checkers"}
     harness.print_header("Kernel", "lavapipe", "Gantry", "GLSL", "Gantry's time over GLSL's")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -168,7 +168,7 @@ def main() -> None:
         (folder / "input").write_bytes(array.array("f", (i % 7 for i in range(COUNT))).tobytes())
         for kernel in KERNELS:
             build(kernel, folder)
-            for source, prefix in (("system", "/usr"), ("conda-forge", f"{tools}/checkers")):
+            for source, prefix in prefixes.items():
                 for driver in sorted(glob.glob(f"{prefix}/share/vulkan/icd.d/lvp_icd*"))[-1:]:
                     compare(kernel, source, driver, folder)
 

@@ -104,7 +104,7 @@ static bool plan_and_run(Driver *driver, Targets *targets, GError **error)
     const ArgList *args = driver->args;
     RunOptions options = {
         .hooks = {"PLEASE submit a bug report", repeats_filter, compile_uncacheable_text,
-                  verify_is_on() ? verify_hit : NULL},
+                  .check_hit = verify_is_on() ? verify_hit : NULL},
         .verbose = ARGS_HAVE(args, "-v"),
         .colour = driver->colour,
         .tracer = driver->tracer,

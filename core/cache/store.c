@@ -161,9 +161,11 @@ void cache_store(Cache *cache, Arena *arena, Digest key, const Span *fields, siz
     Variant variants[VARIANTS];
     if (!cache->folder)
         return;
-    const Variant *oldest = &variants[list_variants(cache, arena, key, variants) - 1];
+    size_t last = list_variants(cache, arena, key, variants) - 1;
+    /* An entry with no dependencies always hits. Left in place, it could hide its successor. */
+    const char *path = variants[fields[0].size ? last : 0].path;
     Span file = entry_encode(arena, fields, count);
-    if (file_replace(with_folder_made(arena, oldest->path), file, 0600, NULL))
+    if (file_replace(with_folder_made(arena, path), file, 0600, NULL))
         count_bytes(cache, file.size);
 }
 

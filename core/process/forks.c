@@ -9,8 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The server gets a blank argument of this size. Each copy writes its title for ps there.
- */
+/* The server gets a blank argument of this size. Each copy writes its title for ps there. */
 #define TITLE_ROOM 16384
 
 typedef struct {

@@ -192,8 +192,7 @@ static void free_entries(Runner *runner)
     }
 }
 
-/* GLib returns a pool even if it could not start the threads, and jobs would wait in it for ever.
- */
+/* GLib returns a pool even if it could not start the threads. Jobs would wait in it for ever. */
 static bool start_threads(Runner *runner, GError **error)
 {
     g_autoptr(GError) shortage = NULL;

@@ -16,8 +16,7 @@ typedef struct RunOptions {
     const void *report_data;
 } RunOptions;
 
-/* What the tasks of a run share, with no janitor started yet. Its `cache` is NULL after an error.
- */
+/* What the tasks of a run share, with no janitor started yet. `cache` is NULL after an error. */
 BuildContext runner_new_context(Arena *arena, const char *scratch, const RunOptions *options,
                                 GError **error);
 

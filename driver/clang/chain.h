@@ -24,6 +24,7 @@ typedef struct {
     /* The last cut before a directive that names no header of the toolchain's. */
     int last_toolchain_cut;
     int last_common_cut; /* the last that the source's other routes have too */
+    const Digest *sweep; /* the changed header's version, if the compile is part of a sweep */
     /* The chain so far. */
     const Layer *layer;
     int cut;                   /* -1 with no layer */

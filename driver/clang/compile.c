@@ -91,7 +91,7 @@ static bool compile_after_miss(Compile *compile, const Command *command, const c
         bool source_changed = !change || g_str_has_prefix(change, details_of(command)->source);
         bool succeeded;
         if (!take_from_family(compile, outcome, &succeeded)) {
-            compile->preamble = preamble_obtain(task, front_end, source_changed);
+            compile->preamble = preamble_obtain(task, front_end, source_changed ? NULL : change);
             succeeded = compile_anew(compile, outcome);
         }
         if (succeeded)

@@ -6,7 +6,11 @@
  *     spent as much on those as one more layer would cost.
  *
  * A route that goes less deep covers more, and comes first. But it cannot build on the layer of a
- * deeper one, so it replaces such a layer only in the third case. */
+ * deeper one, so it replaces such a layer only in the third case.
+ *
+ * A sweep is the rebuilding of many sources after a header's change. It says nothing about which
+ * source will be edited next. So in a sweep the first two cases only restore the layers that the
+ * change has spoilt, and the third counts anew. */
 #include "clang/demand.h"
 
 /* The headers that a compile has left to parse are many if they have this size, and a quarter of
@@ -15,6 +19,9 @@
 /* After a header's change, its layer is built again once this many sources have done without. One
  * or two would lose more by building it than they gain. */
 #define SOURCES_BEFORE_REBUILD 2
+/* What a layer with the user's headers costs beyond one of the toolchain's, in parses of its own
+ * headers. It needs a further check, and the first compiles that use it are parsed twice. */
+#define COST_OF_USER_HEADERS 8
 
 /* For one chain, the longest cut that each case asks for, or -1. */
 typedef struct {
@@ -37,17 +44,21 @@ static unsigned count_earlier_compiles(Task *task, Digest key, unsigned limit)
     return count;
 }
 
-/* A header that is being edited would spoil its layer again at once. So each of its versions is
- * counted by itself. `change` starts with its path. */
-static bool is_time_to_rebuild(Task *task, Digest key, const char *change)
+/* Stands for the present state of the file with whose path `change` starts. */
+static Digest version_of(Arena *arena, const char *change)
 {
     struct stat status = {0};
-    stat(
-        arena_copy_length(task->arena, change, (size_t)((strrchr(change, ' ') ?: change) - change)),
-        &status);
+    stat(arena_copy_length(arena, change, (size_t)((strrchr(change, ' ') ?: change) - change)),
+         &status);
     Identity version = identity_of(&status);
-    key = digest_join(digest_add(key, change),
-                      digest_span((Span){(const char *)&version, sizeof version}));
+    return digest_span((Span){(const char *)&version, sizeof version});
+}
+
+/* Whether enough compiles with this key have met this change. A header that is being edited would
+ * spoil its layer again at once, so each of its versions is counted by itself. */
+static bool has_reached_many(Task *task, Digest key, const char *change)
+{
+    key = digest_join(key, version_of(task->arena, change));
     return count_earlier_compiles(task, key, SOURCES_BEFORE_REBUILD) == SOURCES_BEFORE_REBUILD;
 }
 
@@ -70,9 +81,11 @@ static void look_at_cuts(Chain *chain, int highest, int lowest, bool source_chan
             1);
         bool is_spoilt = change && index > chain->last_toolchain_cut;
         demand->is_stale |= is_spoilt;
-        if (layer || (is_spoilt && !source_changed && !is_time_to_rebuild(task, cut->key, change)))
+        if (layer || (is_spoilt && !source_changed && !has_reached_many(task, cut->key, change)))
             continue;
         g_array_append_val(demand->candidates, index);
+        if (chain->sweep && !is_spoilt && index > chain->last_toolchain_cut)
+            continue;
         if (by_any)
             demand->seen = MAX(demand->seen, index);
         if (by_this)
@@ -82,7 +95,8 @@ static void look_at_cuts(Chain *chain, int highest, int lowest, bool source_chan
 
 static Digest left_many_key(const Chain *chain, int index, const Chain *used)
 {
-    return digest_join(chain_cut(chain, index)->key, chain_layer_key(used, used->cut));
+    Digest key = digest_join(chain_cut(chain, index)->key, chain_layer_key(used, used->cut));
+    return chain->sweep ? digest_join(key, *chain->sweep) : key;
 }
 
 /* The longest cut for which the third case holds, or -1. */
@@ -108,8 +122,22 @@ static Demand *new_demands(Arena *arena, guint count)
     return demands;
 }
 
-Chain *demand_choose(const GPtrArray *chains, bool source_changed)
+static void detect_sweep(const GPtrArray *chains, const char *change)
 {
+    const Chain *own = chains->pdata[0];
+    if (!has_reached_many(own->task, digest_add(chain_cut(own, 0)->key, "sweep"), change))
+        return;
+    Digest *version = ARENA_NEW(own->task->arena, Digest);
+    *version = version_of(own->task->arena, change);
+    FOR_EACH (Chain, chain, chains)
+        chain->sweep = version;
+}
+
+Chain *demand_choose(const GPtrArray *chains, const char *header_change)
+{
+    bool source_changed = !header_change;
+    if (header_change)
+        detect_sweep(chains, header_change);
     Chain *own = chains->pdata[0], *used = NULL;
     Demand *demands = new_demands(own->task->arena, chains->len + 1),
            *common = &demands[chains->len];
@@ -173,9 +201,10 @@ void demand_note_parse(const GPtrArray *chains, const Chain *chosen, Span trace)
     if (!g_ptr_array_find((GPtrArray *)chains, chosen, NULL) || left < MAX(MANY_BYTES, covered / 4))
         return;
     /* Checking a layer parses the headers of those below it too. */
-    unsigned earlier = 1 + covered / left;
+    unsigned cost = 1 + covered / left;
     FOR_EACH (const Chain, chain, chains)
         for (int index = 1; index < (int)chain->cuts->len; index++) {
+            unsigned earlier = cost + (index > chain->last_toolchain_cut) * COST_OF_USER_HEADERS;
             Digest key = left_many_key(chain, index, chosen);
             if (count_earlier_compiles(task, key, earlier) == earlier)
                 cache_mark(task->context->cache, task->arena, key);

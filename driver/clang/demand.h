@@ -5,9 +5,9 @@
 
 #include "clang/chain.h"
 
-/* Picks one of a source's chains, and gives it its layers. `source_changed` says that the last
- * compile is out of date because of the source itself, and not a header. */
-Chain *demand_choose(const GPtrArray *chains, bool source_changed);
+/* Picks one of a source's chains, and gives it its layers. `header_change` says why the last
+ * compile is out of date. It is NULL if there was none, or if the source itself has changed. */
+Chain *demand_choose(const GPtrArray *chains, const char *header_change);
 /* Learns from the trace of a parse how much the chosen chain has left out. */
 void demand_note_parse(const GPtrArray *chains, const Chain *chosen, Span trace);
 

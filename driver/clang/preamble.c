@@ -45,7 +45,7 @@ static Chain *find_toolchain_layer(const GPtrArray *chains)
     return chain;
 }
 
-const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed)
+const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, const char *header_change)
 {
     Span source;
     if (front_end->constraints & BARS_PREAMBLE || !task->context->cache->folder ||
@@ -59,7 +59,7 @@ const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool sour
     if (is_avoided)
         task_note(task, "its own headers are not precompiled, since that changed its result");
     const Chain *chain =
-        is_avoided ? find_toolchain_layer(chains) : demand_choose(chains, source_changed);
+        is_avoided ? find_toolchain_layer(chains) : demand_choose(chains, header_change);
     FOR_EACH (const Chain, each, chains)
         chain_explain_refusal(each);
     if (chain->layer)

@@ -14,9 +14,9 @@ typedef struct {
     Digest options_key;
 } Preamble;
 
-/* Finds the best one, or builds one if that is likely to pay. May give NULL. `source_changed` says
- * that the last compile is out of date because of the source itself, and not a header. */
-const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, bool source_changed);
+/* Finds the best one, or builds one if that is likely to pay. May give NULL. For `header_change`,
+ * see demand.h. */
+const Preamble *preamble_obtain(Task *task, const FrontEnd *front_end, const char *header_change);
 /* The part that holds only the toolchain's headers. NULL if that is all of it, or nothing. */
 const Preamble *preamble_shorten(const Preamble *preamble);
 /* The source gave another result with less of it, so its later compiles start with less. */

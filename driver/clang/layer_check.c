@@ -138,12 +138,15 @@ static bool is_operator_of_others(Arena *arena, const Layer *layer, const char *
            !name_set_contains(layer->user_names, span_of(SURVEY_OPERATOR "#"));
 }
 
-/* The probe refers to no function, so clang has loaded them all at its end. */
+/* The probe refers to no function, so clang has loaded them all at its end. It also loads every
+ * static template, to warn if that is unused. One with no instance can hold no error back. */
 static GPtrArray *list_user_functions(Arena *arena, const Layer *layer, const char *listing)
 {
     GPtrArray *names = arena_list(arena);
+    GHashTable *templates = loaded_unused_templates(arena, listing);
     FOR_EACH (const char, name, loaded_functions(arena, listing, LOADED_AT_END))
-        if (survey_may_have_function(arena, layer->user_names,
+        if (!g_hash_table_contains(templates, name) &&
+            survey_may_have_function(arena, layer->user_names,
                                      loaded_leading_identifiers(arena, name)) &&
             !is_operator_of_others(arena, layer, name))
             words_add(names, name);

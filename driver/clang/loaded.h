@@ -23,6 +23,8 @@ typedef enum { LOADED_WHILE_PARSING, LOADED_AT_END } LoadedPart;
 /* Their qualified names, such as a::b<int>::c. Overloads and a function template's instances repeat
  * one name. */
 GPtrArray *loaded_functions(Arena *arena, const char *listing, LoadedPart part);
+/* The set of those names that stand only for templates of which no instance was loaded. */
+GHashTable *loaded_unused_templates(Arena *arena, const char *listing);
 /* The identifiers of such a name up to any template arguments or operator: `a` and `b`. */
 GPtrArray *loaded_leading_identifiers(Arena *arena, const char *name);
 

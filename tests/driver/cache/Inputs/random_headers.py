@@ -37,6 +37,7 @@ ORDINARY = [
     ("constexpr int f@(int x) { return x > 1 ? x * f@(x - 1) : @; }", "=f@(3)", "int v@ = f@(2);"),
     ("template <class T> HD T f@(T x) { return x + @; }", "=f@(1)", "=f@('a')",
      "template <> HD long f@(long) { return 1; }"),
+    ("template <class T> static HD T f@(T x) { return x - @; }", "=f@(1)", "=f@('a')"),
     ("template <class T> struct S@ { HD T get() { return @; } static int count; };\n"
      "template <class T> int S@<T>::count = @;", "=S@<int>().get()", "int v@ = S@<char>::count;"),
     ("struct S@ { int x = @; HD int get() const { return x; } };", "=S@().get()"),
@@ -95,6 +96,9 @@ RISKY = [
      "=f@(1)", "=f@('a')"),
     ("struct S@ { HD int get() { return host_only(); } HD int fine() { return 1; } };",
      "=S@().get()", "=S@().fine()"),
+    ("template <class T> static HD int f@(T) { return host_only(); }", "=f@(1)", "=f@('a')"),
+    ("template <class T> static HD auto f@(T) { return host_only(); }\n"
+     "inline int g@() { return f@(1); }", "=f@(1)", "=f@('a')", "int r@() { return g@(); }"),
     ("struct S@ { HD ~S@() { device_only(); } int x; };", "=S@().x"),
     ("struct S@ {}; HD inline int operator+(S@, S@) { return host_only(); }", "=S@() + S@()"),
     ("template <class T> HD int f@(T) { return 1; }\n"

@@ -86,7 +86,8 @@ typedef struct {
     unsigned scope_depth;       /* of braces, not counting an initialiser's at global scope */
     bool opens_scope;           /* this declaration has a keyword such as `namespace` or `struct` */
     bool in_device_declaration; /* between `__attribute__((device` and the next `{` or `;` */
-    bool names_a_type; /* this declaration may be a namespace's or a class's, wherever it is */
+    bool names_a_type;    /* this declaration may be a namespace's or a class's, wherever it is */
+    unsigned parentheses; /* open in this declaration; no type is defined inside them */
     bool is_extern;
     unsigned body_depth; /* of braces, from the start of what is surely a function's body */
 } Surveyor;
@@ -274,11 +275,17 @@ static void follow_bodies(Surveyor *surveyor, Span token)
     else if (*token.data == '}' && surveyor->body_depth)
         surveyor->body_depth--;
     surveyor->is_extern |= is_one_of(token, WORDS("extern"));
-    if (strchr("{};", *token.data))
+    if (strchr("{};", *token.data)) {
         surveyor->names_a_type = surveyor->is_extern = false;
-    else if (!surveyor->body_depth && !strchr("<,(", *previous.data))
+        surveyor->parentheses = 0;
+    } else if (*token.data == '(') {
+        surveyor->parentheses++;
+    } else if (*token.data == ')') {
+        surveyor->parentheses -= surveyor->parentheses > 0;
+    } else if (!surveyor->body_depth && !surveyor->parentheses && !strchr("<,", *previous.data)) {
         surveyor->names_a_type |=
             is_one_of(token, WORDS("namespace", "struct", "class", "union", "enum"));
+    }
 }
 
 static char next_character(const Surveyor *surveyor)
@@ -292,6 +299,14 @@ static void add_marked(Surveyor *surveyor, GHashTable *names, const char *mark, 
                  span_of(arena_format(surveyor->arena, "%s%.*s", mark, (int)name.size, name.data)));
 }
 
+/* Between a function's name and its parameters there may be a `)`, as in `int (max)(int)`, template
+ * arguments, an attribute or a line marker. */
+static bool may_have_parameters(const Surveyor *surveyor)
+{
+    const char *next = surveyor->at + strspn(surveyor->at, " \n)");
+    return strchr("(<#", *next) || (*next == '[' && next[1 + strspn(next + 1, " \n")] == '[');
+}
+
 /* Whatever a body declares is named after its function. */
 static void note_user_name(Surveyor *surveyor, Span token)
 {
@@ -301,10 +316,9 @@ static void note_user_name(Surveyor *surveyor, Span token)
     if (is_one_of(token, WORDS("operator")))
         add_marked(surveyor, surveyor->user_names, SURVEY_OPERATOR,
                    (Span){(char[]){next_character(surveyor)}, 1});
-    /* A line marker may stand between a name and its parameters. A class may have constructors
-     * that it does not declare. */
-    if (strchr("(<)#", next_character(surveyor)) || is_one_of(token, WORDS("operator")) ||
-        surveyor->names_a_type || *surveyor->previous.data == '}')
+    /* A class may have constructors that it does not declare. */
+    if (may_have_parameters(surveyor) || is_one_of(token, WORDS("operator")) ||
+        (surveyor->names_a_type && !surveyor->parentheses) || *surveyor->previous.data == '}')
         add_marked(surveyor, surveyor->user_names, SURVEY_FUNCTION, token);
 }
 

@@ -88,17 +88,29 @@ static LLVMValueRef with_sign_of(VulkanProgram *program, LLVMValueRef x, LLVMVal
         &(Expansion){.builder = program->builder, .type = LLVMTypeOf(x), .x = x, .y = sign});
 }
 
+static LLVMValueRef without_sign(VulkanProgram *program, LLVMValueRef x)
+{
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMValueRef bits = build_by(program->builder, build_bits(program->builder, x), LLVMAnd,
+                                 INT64_MAX >> (64 - ir_float_width(type)));
+    return LLVMBuildBitCast(program->builder, bits, type, "");
+}
+
+/* `whole` with the sign of `x`, or `x` itself if that is a NaN or an infinity. */
+static LLVMValueRef keep_sign_and_specials(VulkanProgram *program, LLVMValueRef whole,
+                                           LLVMValueRef x)
+{
+    LLVMValueRef is_finite =
+        compare(program, without_sign(program, x), LLVMRealOLT, ir_float(LLVMTypeOf(x), INFINITY));
+    return build_select(program->builder, is_finite, with_sign_of(program, whole, x), x);
+}
+
 /* GLSL.std.450's instructions may assume that no NaN, infinity or negative zero occurs, whatever
  * the execution mode. That is the reason for this function and the next two. */
 static LLVMValueRef absolute(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
                              G_GNUC_UNUSED LLVMValueRef y)
 {
-    LLVMTypeRef type = LLVMTypeOf(x);
-    if (is_finite_math(operation))
-        return NULL;
-    LLVMValueRef bits = build_by(program->builder, build_bits(program->builder, x), LLVMAnd,
-                                 INT64_MAX >> (64 - ir_float_width(type)));
-    return LLVMBuildBitCast(program->builder, bits, type, "");
+    return is_finite_math(operation) ? NULL : without_sign(program, x);
 }
 
 static LLVMValueRef extreme(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
@@ -127,9 +139,32 @@ static LLVMValueRef whole_number(VulkanProgram *program, LLVMValueRef operation,
             ir_calls_prefixed(operation, "llvm.floor.") ? LLVMRealOGT : LLVMRealOLT;
         whole = build_select(builder, compare(program, whole, wrong, x), ir_float(type, 1), whole);
     }
-    LLVMValueRef size = absolute(program, operation, x, NULL);
-    LLVMValueRef is_finite = compare(program, size, LLVMRealOLT, ir_float(type, INFINITY));
-    return build_select(builder, is_finite, with_sign_of(program, whole, x), x);
+    return keep_sign_and_specials(program, whole, x);
+}
+
+/* On a processor without AVX-512, lavapipe 22.3 leaves a double past 2^24 as it is in Trunc and
+ * RoundEven, and rounds ties towards zero. Its Floor is right, so both are built from that. */
+static LLVMValueRef whole_by_floor(VulkanProgram *program, LLVMValueRef operation, LLVMValueRef x,
+                                   LLVMValueRef y)
+{
+    LLVMBuilderRef builder = program->builder;
+    LLVMTypeRef type = LLVMTypeOf(x);
+    if (ir_float_width(type) != 64)
+        return whole_number(program, operation, x, y);
+    LLVMValueRef size = without_sign(program, x);
+    LLVMValueRef whole = ir_build_intrinsic(builder, "llvm.floor", &size, 1);
+    if (!ir_calls_prefixed(operation, "llvm.trunc.")) {
+        LLVMValueRef tie = ir_float(type, 0.5), rest = build(builder, size, LLVMFSub, whole);
+        LLVMValueRef half = build(builder, whole, LLVMFMul, tie);
+        LLVMValueRef is_odd = compare(program, ir_build_intrinsic(builder, "llvm.floor", &half, 1),
+                                      LLVMRealOLT, half);
+        LLVMValueRef goes_up =
+            build_select(builder, is_odd, compare(program, rest, LLVMRealOGE, tie),
+                         compare(program, rest, LLVMRealOGT, tie));
+        whole = build_select(builder, goes_up, build(builder, whole, LLVMFAdd, ir_float(type, 1)),
+                             whole);
+    }
+    return keep_sign_and_specials(program, whole, x);
 }
 
 /* Drivers go from a double to a half by way of a float, and so round twice. That is harmless once
@@ -181,10 +216,10 @@ static const struct {
     {LLVMCall, "llvm.maxnum.", extreme},
     {LLVMCall, "llvm.floor.", whole_number},
     {LLVMCall, "llvm.ceil.", whole_number},
-    {LLVMCall, "llvm.trunc.", whole_number},
-    {LLVMCall, "llvm.rint.", whole_number},
-    {LLVMCall, "llvm.nearbyint.", whole_number},
-    {LLVMCall, "llvm.roundeven.", whole_number},
+    {LLVMCall, "llvm.trunc.", whole_by_floor},
+    {LLVMCall, "llvm.rint.", whole_by_floor},
+    {LLVMCall, "llvm.nearbyint.", whole_by_floor},
+    {LLVMCall, "llvm.roundeven.", whole_by_floor},
 };
 
 static void replace_if_loose(VulkanProgram *program, LLVMValueRef operation)

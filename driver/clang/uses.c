@@ -3,7 +3,8 @@
  *   - a function of the user's headers that the IR defines, or that clang loaded from the layer at
  *     all, which covers a call that was folded to a constant or is in dead code,
  *     unless the layer's check has cleared it;
- *   - a variable of the user's headers that the host's IR defines without registering it;
+ *   - a variable of the user's headers that the host's IR defines, unless the IR shows that clang
+ *     knows the host's code to refer to it;
  *   - a symbol of the toolchain's headers that the IR leaves undefined. A call to the wrong side
  *     leaves one, and those headers hold back no other kind of error;
  *   - a warning of a kind that the headers give too.
@@ -27,6 +28,7 @@ typedef struct {
     Arena *arena;
     const Layer *layer;
     bool is_device;
+    bool is_relocatable; /* -fgpu-rdc */
     Uses *uses;
 } Finder;
 
@@ -116,7 +118,7 @@ static bool is_cleared(const Finder *finder, LeadingName name)
 }
 
 static void add_defined(Finder *finder, const BitcodeSymbol *symbol, LeadingName name,
-                        GHashTable *strings)
+                        GHashTable *referred_to)
 {
     const GPtrArray *identifiers = name.identifiers;
     const char *last = identifiers->len ? identifiers->pdata[identifiers->len - 1] : "";
@@ -134,22 +136,36 @@ static void add_defined(Finder *finder, const BitcodeSymbol *symbol, LeadingName
             survey_may_have_function(finder->arena, finder->layer->user_names, identifiers) &&
             !is_cleared(finder, name) &&
             (!name.is_template || name_set_contains(finder->layer->user_functions, span_of(last)));
-    else /* The host registers a variable under its name, so that is among the strings then. */
-        counts =
-            !finder->is_device && identifiers->len && !g_hash_table_contains(strings, symbol->name);
+    else
+        counts = !finder->is_device && identifiers->len &&
+                 !g_hash_table_contains(referred_to, symbol->name);
     if (counts)
         add_use(&finder->uses->of_user, symbol->name);
 }
 
+/* The host registers a variable under its name, so that is among the strings. With -fgpu-rdc, a
+ * static variable that the host's code refers to also gets a suffix there, and only that tells. */
+static GHashTable *list_referred_variables(const Finder *finder, const Bitcode *bitcode)
+{
+    GHashTable *names = arena_table(finder->arena);
+    FOR_EACH (const char, string, bitcode->strings) {
+        const char *end = finder->is_relocatable
+                              ? strstr(string, ".static.") ?: strstr(string, "__static__")
+                              : strchr(string, '\0');
+        if (end)
+            g_hash_table_add(
+                names, (void *)arena_copy_length(finder->arena, string, (size_t)(end - string)));
+    }
+    return names;
+}
+
 static void add_symbols(Finder *finder, const Bitcode *bitcode)
 {
-    GHashTable *strings = arena_table(finder->arena);
-    FOR_EACH (const char, string, bitcode->strings)
-        g_hash_table_add(strings, (void *)string);
+    GHashTable *referred_to = list_referred_variables(finder, bitcode);
     FOR_EACH (const BitcodeSymbol, symbol, bitcode->symbols) {
         LeadingName name = read_symbol(finder->arena, symbol->name);
         if (symbol->is_defined)
-            add_defined(finder, symbol, name, strings);
+            add_defined(finder, symbol, name, referred_to);
         else
             add_undefined(finder, symbol->name, name);
     }
@@ -176,7 +192,8 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
     Uses uses = {load_list(task, digest_add(preamble->options_key, "uses")),
                  load_list(task, digest_add(digest_span(span_of(layer->path)), "uses")), NULL,
                  NULL};
-    Finder finder = {task->arena, layer, front_end_is_for_device(preamble->front_end), &uses};
+    Finder finder = {task->arena, layer, front_end_is_for_device(preamble->front_end),
+                     words_contain(words_of(preamble->front_end->options), "-fgpu-rdc"), &uses};
     Span file;
     Bitcode bitcode;
     add_loaded_functions(&finder, outcome->out.data);

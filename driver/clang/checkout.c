@@ -10,17 +10,9 @@
 #define MAP_OPTIONS WORDS(MACRO_MAP, DEBUG_MAP, "-fcoverage-prefix-map=")
 #define SEARCH_OPTIONS WORDS("-I", "-iquote", "-isystem")
 
-static bool has_option(const FrontEnd *front_end, Words prefixes)
-{
-    FOR_EACH (const char, word, front_end->options)
-        if (words_have_prefix_of(prefixes, word))
-            return true;
-    return false;
-}
-
 static bool records_folder(const FrontEnd *front_end)
 {
-    return has_option(front_end, WORDS("-debug-info-kind=", "-Rpass="));
+    return front_end_has_option(front_end, WORDS("-debug-info-kind=", "-Rpass="));
 }
 
 /* The folders that no output has. Bitcode names its source as it is, and relocatable code has a
@@ -38,7 +30,7 @@ static Roots *find_mapped_roots(Arena *arena, const FrontEnd *front_end)
             words_add(mapped, arena_copy_length(arena, map, strcspn(map, "=")));
     }
     if (!words_contain(WORDS("-emit-obj", "-S"), front_end->action) ||
-        has_option(front_end, WORDS("-fgpu-rdc")))
+        front_end_is_relocatable(front_end))
         return roots;
     FOR_EACH (const char, root, mapped) {
         bool is_outermost = !words_contain(words_of(roots->here), root);
@@ -152,7 +144,7 @@ static bool holds_only_here(const FrontEnd *front_end, const Roots *roots,
     /* With no unit's ID, clang makes one of the source's inode. */
     if (front_end->constraints & USES_FOLDER ||
         words_contain(words_of(front_end->options), DEBUG_FOLDER) ||
-        (has_option(front_end, WORDS("-fgpu-rdc")) && !has_option(front_end, WORDS("-cuid="))))
+        (front_end_is_relocatable(front_end) && !front_end_has_option(front_end, WORDS("-cuid="))))
         return true;
     return *here && (is_spelled_out(front_end, roots, dependencies, here) ||
                      file_mentions_any(front_end->output, here));

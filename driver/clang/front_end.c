@@ -72,6 +72,19 @@ bool front_end_is_for_device(const FrontEnd *front_end)
            words_contain(words_of(front_end->options), "-fopenmp-is-target-device");
 }
 
+bool front_end_has_option(const FrontEnd *front_end, Words prefixes)
+{
+    FOR_EACH (const char, word, front_end->options)
+        if (words_have_prefix_of(prefixes, word))
+            return true;
+    return false;
+}
+
+bool front_end_is_relocatable(const FrontEnd *front_end)
+{
+    return front_end_has_option(front_end, WORDS("-fgpu-rdc"));
+}
+
 bool front_end_defers_errors(const FrontEnd *front_end)
 {
     return words_contain(WORDS("hip", "cuda"), front_end->language) ||

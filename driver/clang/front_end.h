@@ -36,6 +36,9 @@ void front_end_add_late_libraries(const FrontEnd *front_end, GPtrArray *argv);
 GPtrArray *front_end_values(Arena *arena, const FrontEnd *front_end, Words names);
 /* The folders that clang searches for headers by itself. */
 GPtrArray *front_end_system_folders(Arena *arena, const FrontEnd *front_end);
+/* Whether an option starts with one of these prefixes. */
+bool front_end_has_option(const FrontEnd *front_end, Words prefixes);
+bool front_end_is_relocatable(const FrontEnd *front_end);
 bool front_end_is_for_device(const FrontEnd *front_end);
 /* Whether clang holds back some errors in a function until it knows that the function is emitted.
  */

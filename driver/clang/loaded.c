@@ -20,11 +20,16 @@ GPtrArray *loaded_functions(Arena *arena, const char *listing, LoadedPart part)
     return names;
 }
 
+static gboolean has_surplus(G_GNUC_UNUSED void *name, void *count, G_GNUC_UNUSED void *data)
+{
+    return count != NULL;
+}
+
 /* Clang lists a template twice: as itself, and as the function that is its pattern. */
 GHashTable *loaded_unused_templates(Arena *arena, const char *listing)
 {
     static const char template_line[] = "PCH DECL: FunctionTemplate - ";
-    GHashTable *surplus = arena_table(arena), *names = arena_table(arena);
+    GHashTable *surplus = arena_table(arena);
     FOR_EACH (const char, line, words_split(arena, listing, "\n")) {
         bool is_template = g_str_has_prefix(line, template_line);
         if (!is_template && !words_have_prefix_of(function_lines, line))
@@ -32,12 +37,9 @@ GHashTable *loaded_unused_templates(Arena *arena, const char *listing)
         void *name = strstr(line, " - ") + strlen(" - ");
         int count = GPOINTER_TO_INT(g_hash_table_lookup(surplus, name)) + (is_template ? -1 : 1);
         g_hash_table_insert(surplus, name, GINT_TO_POINTER(count));
-        if (count)
-            g_hash_table_remove(names, name);
-        else
-            g_hash_table_add(names, name);
     }
-    return names;
+    g_hash_table_foreach_remove(surplus, has_surplus, NULL);
+    return surplus;
 }
 
 GPtrArray *loaded_leading_identifiers(Arena *arena, const char *name)

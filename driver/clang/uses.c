@@ -149,19 +149,21 @@ static GHashTable *list_referred_variables(const Finder *finder, const Bitcode *
 {
     GHashTable *names = arena_table(finder->arena);
     FOR_EACH (const char, string, bitcode->strings) {
-        const char *end = finder->is_relocatable
-                              ? strstr(string, ".static.") ?: strstr(string, "__static__")
-                              : strchr(string, '\0');
-        if (end)
-            g_hash_table_add(
-                names, (void *)arena_copy_length(finder->arena, string, (size_t)(end - string)));
+        const char *name = string;
+        if (finder->is_relocatable) {
+            const char *suffix = strstr(string, ".static.") ?: strstr(string, "__static__");
+            if (!suffix)
+                continue;
+            name = arena_copy_length(finder->arena, string, (size_t)(suffix - string));
+        }
+        g_hash_table_add(names, (void *)name);
     }
     return names;
 }
 
 static void add_symbols(Finder *finder, const Bitcode *bitcode)
 {
-    GHashTable *referred_to = list_referred_variables(finder, bitcode);
+    GHashTable *referred_to = finder->is_device ? NULL : list_referred_variables(finder, bitcode);
     FOR_EACH (const BitcodeSymbol, symbol, bitcode->symbols) {
         LeadingName name = read_symbol(finder->arena, symbol->name);
         if (symbol->is_defined)
@@ -193,7 +195,7 @@ Uses uses_find(Task *task, const Preamble *preamble, const char *ir, Outcome *ou
                  load_list(task, digest_add(digest_span(span_of(layer->path)), "uses")), NULL,
                  NULL};
     Finder finder = {task->arena, layer, front_end_is_for_device(preamble->front_end),
-                     words_contain(words_of(preamble->front_end->options), "-fgpu-rdc"), &uses};
+                     front_end_is_relocatable(preamble->front_end), &uses};
     Span file;
     Bitcode bitcode;
     add_loaded_functions(&finder, outcome->out.data);

@@ -50,6 +50,13 @@ static inline LLVMValueRef build_bits(LLVMBuilderRef builder, LLVMValueRef value
     return LLVMBuildBitCast(builder, value, ir_int_shaped_like(type, ir_width(type)), "");
 }
 
+/* The bits of a floating-point number with its sign cleared, as an integer. */
+static inline LLVMValueRef build_magnitude_bits(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    return build_by(builder, build_bits(builder, value), LLVMAnd,
+                    INT64_MAX >> (64 - ir_float_width(LLVMTypeOf(value))));
+}
+
 static inline LLVMValueRef build_negate_if(LLVMBuilderRef builder, LLVMValueRef condition,
                                            LLVMValueRef value)
 {

@@ -36,17 +36,12 @@ static int64_t infinity_bits(LLVMTypeRef type)
     return (2 * ir_exponent_bias(type) + 1) << ir_fraction_width(type);
 }
 
-static LLVMValueRef magnitude_bits(const Expansion *call, LLVMValueRef value)
-{
-    return build_by(call->builder, build_bits(call->builder, value), LLVMAnd,
-                    magnitude_mask(call->type));
-}
-
 static LLVMValueRef with_sign_of(const Expansion *call, LLVMValueRef value, LLVMValueRef other)
 {
     LLVMValueRef sign = build_by(call->builder, build_bits(call->builder, other), LLVMAnd,
                                  ~magnitude_mask(call->type));
-    return from_bits(call, build(call->builder, magnitude_bits(call, value), LLVMOr, sign));
+    return from_bits(
+        call, build(call->builder, build_magnitude_bits(call->builder, value), LLVMOr, sign));
 }
 
 LLVMValueRef expand_copy_sign(const Expansion *call)
@@ -134,8 +129,8 @@ LLVMValueRef expand_float_class(const Expansion *call)
         bool positive = wanted >> classes[i].positive & 1;
         if (!negative && !positive)
             continue;
-        LLVMValueRef bits =
-            negative && positive ? magnitude_bits(call, call->x) : build_bits(builder, call->x);
+        LLVMValueRef bits = negative && positive ? build_magnitude_bits(call->builder, call->x)
+                                                 : build_bits(builder, call->x);
         int64_t first =
             positive ? classes[i].first : classes[i].first | ~magnitude_mask(call->type);
         LLVMValueRef within = build_compare_by(builder, build_by(builder, bits, LLVMSub, first),
@@ -150,7 +145,7 @@ LLVMValueRef expand_frexp(const Expansion *call)
     LLVMBuilderRef builder = call->builder;
     unsigned fraction = ir_fraction_width(call->type);
     int64_t half = ir_exponent_bias(call->type) - 1;
-    LLVMValueRef bits = magnitude_bits(call, call->x);
+    LLVMValueRef bits = build_magnitude_bits(call->builder, call->x);
     LLVMTypeRef type = LLVMTypeOf(bits);
     /* A denormal is shifted up until its first bit is the hidden one. */
     LLVMValueRef zeros =

@@ -90,10 +90,8 @@ static LLVMValueRef with_sign_of(VulkanProgram *program, LLVMValueRef x, LLVMVal
 
 static LLVMValueRef without_sign(VulkanProgram *program, LLVMValueRef x)
 {
-    LLVMTypeRef type = LLVMTypeOf(x);
-    LLVMValueRef bits = build_by(program->builder, build_bits(program->builder, x), LLVMAnd,
-                                 INT64_MAX >> (64 - ir_float_width(type)));
-    return LLVMBuildBitCast(program->builder, bits, type, "");
+    return LLVMBuildBitCast(program->builder, build_magnitude_bits(program->builder, x),
+                            LLVMTypeOf(x), "");
 }
 
 /* `whole` with the sign of `x`, or `x` itself if that is a NaN or an infinity. */

@@ -8,6 +8,7 @@
 #include "clang/loaded.h"
 #include "clang/messages.h"
 #include "clang/name_set.h"
+#include "clang/profile.h"
 #include "clang/spelling.h"
 
 #define ADDRESSES "gantry-addresses"
@@ -223,6 +224,18 @@ static Span sort_functions(Arena *arena, const GPtrArray *functions, GHashTable 
     return name_set_finish(arena, set);
 }
 
+/* Gives false if that would change nothing. Sorting reads the whole layer, so it is done only for
+ * one whose IR has turned out to differ. */
+static bool sort_definitions(Task *task, const LayerRecipe *recipe, const Layer *layer)
+{
+    Span file;
+    if (!file_map(task->arena, layer->path, &file, NULL))
+        return false;
+    Span sorted =
+        pch_sort_definitions(task->arena, file, clang_pch_format(recipe->front_end->version));
+    return sorted.data && file_replace(layer->path, sorted, 0600, NULL);
+}
+
 bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
                  Dependencies *dependencies, Layer *layer)
 {
@@ -231,6 +244,11 @@ bool layer_check(Task *task, const LayerRecipe *recipe, const Survey *survey,
     Span plain_ir, layer_ir;
     if (!check.probe ||
         compile_probe(&check, recipe->below, 0, &plain, &plain_ir) == LAYER_RUN_INTERRUPTED ||
+        compile_probe(&check, layer, strlen(recipe->text), &with_layer, &layer_ir) ==
+            LAYER_RUN_INTERRUPTED)
+        return false;
+    if (difference_find(task->arena, plain_ir, layer_ir).line &&
+        sort_definitions(task, recipe, layer) &&
         compile_probe(&check, layer, strlen(recipe->text), &with_layer, &layer_ir) ==
             LAYER_RUN_INTERRUPTED)
         return false;

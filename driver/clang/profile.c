@@ -8,8 +8,13 @@
 #define VERSION_LEAD "clang version "
 
 /* To add a release, run the tests and the generator of headers with it (docs/architecture.md). */
-static const char *const tested_releases[] = {"18.1.", "19.1.", "20.1.", "21.1.",
-                                              "22.1.", "23.1.", NULL};
+static const struct {
+    const char *prefix;
+    PchFormat pch_format;
+} tested_releases[] = {
+    {"18.1.", {18, 81, 4}}, {"19.1.", {18, 81, 8}}, {"20.1.", {19, 82, 8}},
+    {"21.1.", {20, 82, 8}}, {"22.1.", {22, 82, 8}}, {"23.1.", {23, 82, 8}},
+};
 
 /* What follows "clang version " in the text, or "". */
 static const char *version_in(const char *text)
@@ -24,10 +29,17 @@ static bool is_amd_fork(const char *text)
     return text && strstr(text, "AMD " VERSION_LEAD);
 }
 
+const PchFormat *clang_pch_format(const char *version_line)
+{
+    for (size_t i = 0; !is_amd_fork(version_line) && i < G_N_ELEMENTS(tested_releases); i++)
+        if (g_str_has_prefix(version_in(version_line), tested_releases[i].prefix))
+            return &tested_releases[i].pch_format;
+    return NULL;
+}
+
 bool clang_allows_shortcuts(const char *version_line)
 {
-    return !is_amd_fork(version_line) &&
-           words_have_prefix_of(tested_releases, version_in(version_line));
+    return clang_pch_format(version_line);
 }
 
 /* Clang keeps its own headers in PREFIX/lib/clang/MAJOR. Reading the version from there spares a

@@ -3,6 +3,7 @@
 #ifndef GANTRY_CLANG_PROFILE_H
 #define GANTRY_CLANG_PROFILE_H
 
+#include "formats/pch.h"
 #include "plan/targets.h"
 
 /* A newer clang works too, and takes no shortcut. */
@@ -53,5 +54,7 @@ const char *clang_default_triple(const Targets *targets);
 
 /* Whether preambles and resuming from IR were tested with the clang that names itself so. */
 bool clang_allows_shortcuts(const char *version_line);
+/* The format of the precompiled headers of such a clang. NULL for any other. */
+const PchFormat *clang_pch_format(const char *version_line);
 
 #endif

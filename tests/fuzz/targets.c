@@ -8,6 +8,7 @@
 #include "formats/bundle.h"
 #include "formats/depfile.h"
 #include "formats/elf.h"
+#include "formats/pch.h"
 #include "plugins/manifest.h"
 #include "clang/includes.h"
 #include "clang/records.h"
@@ -124,6 +125,14 @@ static void fuzz_bitcode(Arena *arena, Span input)
             g_assert_nonnull(symbol->name);
 }
 
+static void fuzz_pch(Arena *arena, Span input)
+{
+    static const PchFormat clang_22 = {22, 82, 8};
+    Span sorted = pch_sort_definitions(arena, input, &clang_22);
+    if (sorted.data)
+        g_assert_cmpuint(sorted.size, ==, input.size);
+}
+
 static void fuzz_object(Arena *arena, Span input)
 {
     GPtrArray *entries = bundle_entries(arena, input);
@@ -156,7 +165,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"target-id", fuzz_target_id}, {"depfile", fuzz_depfile},
         {"includes", fuzz_includes},   {"diagnostics", fuzz_diagnostics},
         {"entry", fuzz_entry},         {"bundle", fuzz_bundle},
-        {"bitcode", fuzz_bitcode},
+        {"bitcode", fuzz_bitcode},     {"pch", fuzz_pch},
     };
     g_autoptr(Arena) arena = arena_new();
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {

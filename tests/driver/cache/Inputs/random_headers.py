@@ -59,6 +59,16 @@ ORDINARY = [
     ("[[nodiscard]] HD inline int f@() { return @; }", "HD void r@() { f@(); }"),
     ("template <class T> HD int f@() { T small = 300; int unused; return small; }", "=f@<char>()"),
     ("int next@(); inline int v@ = next@();", "int w@ = v@;"),
+    ("int next@(); namespace n@ { int a = next@(); } int b@ = next@();", "int c@ = next@();"),
+    ("namespace { namespace in { struct S@ { S@() { take(this); } } s@; } int t@ = take(0); }",
+     "in::S@ v@;"),
+    ("struct S@ { static inline int first = take(0); };\nextern \"C\" { int c@ = take(&c@); }",
+     "int v@ = S@::first;"),
+    ("namespace n@ { HD inline int g(); HD int f() { return g(); } D int d = @;\n"
+     "HD inline int g() { return @; } }", "=n@::f()", "=n@::g()"),
+    ("namespace n@ { template <class T> struct S { HD T get() { return @; } static T v; };\n"
+     "template <class T> T S<T>::v = take(0); template struct S<int>; }",
+     "=n@::S<int>().get()", "long v@ = n@::S<long>::v;"),
     ("inline int f@() { static int n = take(0); return n; }", "int r@() { return f@(); }"),
     ("% pack(push, 1)\nstruct S@ { char c; int i; };\n% pack(pop)", "=sizeof(S@)"),
     ("% clang diagnostic push\n% clang diagnostic ignored \"-Wunused-variable\"\n"
@@ -117,7 +127,8 @@ RISKY = [
      "int r@() { return f@(); }"),
     ("static auto l@ = [](int x) { return x + @; };", "int r@() { return l@(1); }",
      "static auto m@ = [](int x) { return x - 1; }; int s@() { return m@(1); }"),
-    ("int next@(); namespace n@ { int a = next@(); } int b@ = next@();", "int c@ = next@();"),
+    ("extern int late@; namespace n@ { int *early = &late@, a = take(0); } int late@ = take(0);",
+     "int c@ = n@::a;"),
     ("class C@ { int unused; public: C@(); };", "C@::C@() {}"),
     ("class C@ { int unused; public: C@() {} };", "C@ v@;"),
     ("static int f@() { return 1; }", "int r@() { return f@(); }", "static int v@;"),

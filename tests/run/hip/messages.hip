@@ -94,6 +94,18 @@ __global__ void count_up(volatile int *count, int limit)
         *count = *count + 1;
 }
 
+// RUN: %on_each_driver %t jumps 2>&1 | FileCheck %s --check-prefix=LOOP --implicit-check-not=wrong
+__global__ void count_by_jumps(volatile int *count, int limit)
+{
+    if (limit == 1)
+        goto second;
+first:
+    *count = *count;
+second:
+    if ((*count = *count + 1) < limit)
+        goto first;
+}
+
 // RUN: %lavapipe %t shared 2>&1 | FileCheck %s --check-prefix=SHARED
 // SHARED: kernel '{{.*}}use_shared{{.*}}' needs 0 bytes of static and 1048576 of dynamic shared memory, and a block has 65536 in all
 // SHARED-NEXT: result: hipErrorLaunchOutOfResources
@@ -169,8 +181,8 @@ int main(int, char **argv)
         give_up<<<1, 1>>>();
     } else if (name == "wide") {
         sum_64_lanes<<<1, 64>>>(value);
-    } else if (name == "loop") {
-        count_up<<<1, 1>>>(value, 1000000);
+    } else if (name == "loop" || name == "jumps") {
+        (name == "loop" ? count_up : count_by_jumps)<<<1, 1>>>(value, 1000000);
         if (hipDeviceSynchronize() == hipSuccess && *value != 1000000)
             puts("wrong");
     } else if (name == "shared") {

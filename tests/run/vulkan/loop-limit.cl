@@ -12,3 +12,14 @@ kernel void fill(global int *iterations, global int *counter) {
     __builtin_memset(counter + 1, 1, count * sizeof(int));
     *counter = counter[count] ? count : 0;
 }
+
+// The only loop has two entries, so neither of its blocks is a header.
+kernel void two_entries(global int *iterations, global volatile int *counter) {
+    if (*iterations == 1)
+        goto second;
+first:
+    ++*counter;
+second:
+    if (++*counter < *iterations)
+        goto first;
+}

@@ -26,6 +26,8 @@ bool hip_order_accesses(VulkanProgram *program);
 bool hip_lower(VulkanProgram *program);
 /* Once memory is laid out: adds the manifest that the runtime reads. */
 bool hip_describe(VulkanProgram *program);
+/* Once no stage adds loops any more: turns off hip_lower's check in the kernels that have none. */
+bool hip_drop_needless_loop_checks(VulkanProgram *program);
 
 /* printf.c: corrects the calls into which clang has expanded each printf, before any optimisation.
  */

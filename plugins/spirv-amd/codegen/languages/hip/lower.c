@@ -25,10 +25,7 @@ bool hip_promote_values(VulkanProgram *program, LLVMValueRef kernel)
 static bool has_loop_with_several_entries(LLVMValueRef kernel)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    FOR_EACH_NODE (node, cfg)
-        if (cfg_irreducible_predecessor(node))
-            return true;
-    return false;
+    return cfg_is_irreducible(cfg);
 }
 
 /* Gives each loop a preheader, and one that may poll a single entry. */
@@ -214,5 +211,22 @@ bool hip_lower(VulkanProgram *program)
     FOR_EACH_KERNEL (function, program)
         name_faulting_kernel(program, function);
     hip_add_spilled_copies(program);
+    return true;
+}
+
+/* On lavapipe 22.3 the check costs more than all the rest of a short kernel. It is itself a loop,
+ * so a kernel with just one has none that could be cut short. */
+bool hip_drop_needless_loop_checks(VulkanProgram *program)
+{
+    static const char constant[] = "vulkan.spec." G_STRINGIFY(HIP_CONSTANT_CHECK_LOOPS) ".";
+    FOR_EACH_KERNEL (kernel, program) {
+        g_autoptr(Cfg) cfg = cfg_new(kernel);
+        if (cfg_count_loops(cfg) > 1 || cfg_is_irreducible(cfg))
+            continue;
+        g_autoptr(GPtrArray) instructions = ir_instructions(kernel);
+        for (unsigned i = 0; i < instructions->len; i++)
+            if (ir_calls_prefixed(instructions->pdata[i], constant))
+                ir_replace(instructions->pdata[i], ir_i32(program, 0));
+    }
     return true;
 }

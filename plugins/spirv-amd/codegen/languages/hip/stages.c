@@ -17,6 +17,7 @@ static const VulkanStage stages[] = {
     {"hip-lower", hip_lower, .after = vulkan_settle_iterations},
     {"hip-expand-checks", hip_expand_checks, .after = vulkan_settle_iterations},
     {"hip-manifest", hip_describe, .after = vulkan_lower_memory},
+    {"hip-drop-loop-checks", hip_drop_needless_loop_checks, .after = vulkan_hide_zeros},
     {0},
 };
 

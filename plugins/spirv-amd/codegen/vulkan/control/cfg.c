@@ -142,6 +142,14 @@ CfgNode *cfg_irreducible_predecessor(const CfgNode *node)
     return NULL;
 }
 
+bool cfg_is_irreducible(const Cfg *cfg)
+{
+    FOR_EACH_NODE (node, cfg)
+        if (cfg_irreducible_predecessor(node))
+            return true;
+    return false;
+}
+
 unsigned cfg_count_loops(const Cfg *cfg)
 {
     unsigned count = 0;

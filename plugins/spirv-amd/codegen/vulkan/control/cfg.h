@@ -41,6 +41,8 @@ CfgNode *cfg_node_of(const Cfg *cfg, LLVMValueRef instruction);
 CfgNode *cfg_irreducible_predecessor(const CfgNode *node);
 bool cfg_dominates(const CfgNode *dominator, const CfgNode *node);
 CfgNode *cfg_common_dominator(CfgNode *left, CfgNode *right);
+/* Whether a cycle has several entries. Such a cycle is no loop to the functions below. */
+bool cfg_is_irreducible(const Cfg *cfg);
 unsigned cfg_count_loops(const Cfg *cfg);
 bool cfg_loop_contains(const CfgNode *header, const CfgNode *node);
 bool cfg_runs_in_every_iteration(const CfgNode *node, const CfgNode *header);

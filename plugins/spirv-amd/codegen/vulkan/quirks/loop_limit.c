@@ -82,7 +82,7 @@ static void build_check(VulkanProgram *program, LLVMBasicBlockRef start, bool is
 static void add_check(VulkanProgram *program, LLVMValueRef kernel, bool is_fixed)
 {
     g_autoptr(Cfg) cfg = cfg_new(kernel);
-    if (!cfg_count_loops(cfg))
+    if (!cfg_count_loops(cfg) && !cfg_is_irreducible(cfg))
         return;
     LLVMBasicBlockRef check = ir_join_exits(program, kernel);
     if (check)

@@ -56,9 +56,12 @@ static File *bind_step(Binder *binder, const Step *step, bool is_root)
 {
     File *output = embedding_bind_step(binder, step, is_root);
     const Targets *targets = binder->targets;
-    if (step->tool == &clang_tool && output->as.type == GANTRY_TYPE_OBJECT &&
-        targets_claim(targets, output->source) && model_of(targets)->finish_object)
-        model_of(targets)->finish_object(binder, output);
+    if (step->tool == &clang_tool && targets_claim(targets, output->source) &&
+        model_of(targets)->finish_output) {
+        binder->job = output->producer;
+        model_of(targets)->finish_output(binder, step->node->target, output);
+        binder->job = NULL;
+    }
     bindings_add_step(step, output);
     return output;
 }

@@ -42,8 +42,8 @@ struct ClangModel {
     void (*add_step_words)(const Target *target, const gantry_step *step, GPtrArray *words);
     /* Gives true if it has said what clang is to write, and where, in its own way. */
     bool (*add_mode_words)(const Target *target, const gantry_step *step, GPtrArray *words);
-    /* Adds commands to the job that has written a source's object for the host. */
-    void (*finish_object)(Binder *binder, const File *object);
+    /* Adds commands to a job in which clang has compiled a source, for the host or a device. */
+    void (*finish_output)(Binder *binder, const Target *target, const File *output);
     /* Adds the model's runtime library to the host's link. */
     void (*add_link_words)(const Targets *targets, GPtrArray *words);
     /* The library that a device's link needs, or NULL for none. Reports one that is missing. */

@@ -99,6 +99,36 @@ static bool module_id(Arena *arena, Words words, GError **error)
     return true;
 }
 
+/* PTX: with -fgpu-rdc, clang lists in an array what the host's code uses of other files. It
+ * declares the kernels among those as plain functions, which nvlink refuses. This makes them
+ * kernels. */
+static bool declare_kernels(Arena *arena, Words words, GError **error)
+{
+    static const char as_function[] = ".extern .func ", array[] = " __clang_gpu_used_external[";
+    Span ptx;
+    if (!g_file_test(words[0], G_FILE_TEST_IS_REGULAR))
+        return true;
+    if (!file_read(arena, words[0], &ptx, error))
+        return false;
+    const char *list = strstr(ptx.data, array);
+    if (!list)
+        return true;
+    GHashTable *used = arena_table(arena);
+    list = arena_copy_length(arena, list, strcspn(list, ";"));
+    FOR_EACH (const char, name, words_split(arena, list, "{, }"))
+        g_hash_table_add(used, (void *)name);
+    g_autoptr(GString) mended = g_string_new(NULL);
+    const char *rest = ptx.data;
+    for (const char *found; (found = strstr(rest, as_function));) {
+        g_string_append_len(mended, rest, found - rest);
+        rest = found + strlen(as_function);
+        const char *name = arena_copy_length(arena, rest, strcspn(rest, "(\n"));
+        g_string_append(mended,
+                        g_hash_table_contains(used, name) ? ".extern .entry " : as_function);
+    }
+    return file_write(words[0], span_of(g_string_append(mended, rest)->str), error);
+}
+
 static void define_symbols(GString *text, const GPtrArray *undefined, const char *prefix)
 {
     const char *last = "";
@@ -155,9 +185,13 @@ static const struct {
     unsigned fixed;  /* words that come first */
     unsigned repeat; /* words in each group after them; 0 if there are none */
 } builtins[] = {
-    {"bundle", bundle, 2, 2},   {"unbundle", unbundle, 1, 3},
-    {"embed", embed, 4, 0},     {"fat-binary-symbols", fat_binary_symbols, 2, 0},
-    {"depfile", depfile, 2, 2}, {"module-id", module_id, 2, 0},
+    {"bundle", bundle, 2, 2},
+    {"unbundle", unbundle, 1, 3},
+    {"embed", embed, 4, 0},
+    {"fat-binary-symbols", fat_binary_symbols, 2, 0},
+    {"depfile", depfile, 2, 2},
+    {"module-id", module_id, 2, 0},
+    {"declare-kernels", declare_kernels, 1, 0},
 };
 
 bool builtin_run(Arena *arena, Words words, GError **error)

@@ -94,10 +94,21 @@ static void finish_link(Node *link)
 static void give_module_id(Binder *binder, const File *object)
 {
     const char *unit = unit_id_of(binder->targets, object->source) ?: object->source->path;
-    binder->job = object->producer;
     WORDS_ADD(builtin_add_command(binder, "module-id")->argv, object->as.path,
               digest_text(binder->context->arena, digest_span(span_of(unit))));
-    binder->job = NULL;
+}
+
+static void declare_kernels(Binder *binder, const Target *target, const File *output)
+{
+    if (target_is_device(target) && output->as.type == GANTRY_TYPE_ASSEMBLY)
+        words_add(builtin_add_command(binder, "declare-kernels")->argv, output->as.path);
+}
+
+static void finish_unlinked_output(Binder *binder, const Target *target, const File *output)
+{
+    declare_kernels(binder, target, output);
+    if (output->as.type == GANTRY_TYPE_OBJECT)
+        give_module_id(binder, output);
 }
 
 static void add_clang_words(const Target *target, GPtrArray *words)
@@ -123,14 +134,16 @@ static void add_clang_words(const Target *target, GPtrArray *words)
      .finish_link = finish_link}
 
 static const ClangModel unlinked_model = {
-    WITH_FAT_BINARY(true), CUDA_MODEL, .finish_object = give_module_id,
+    WITH_FAT_BINARY(true), CUDA_MODEL, .finish_output = finish_unlinked_output,
     .fat_binary_section = "__nv_relfatbin", .fat_binary_extension = "fatbin"};
 
 /* For -E --gpu-bundle-output, which gives every pass's text, so that ccache sees all of it. */
 static const ClangModel preprocessing_model = {WITH_FAT_BINARY(false), CUDA_MODEL};
 
-static const ClangModel packaged_model = {
-    {GANTRY_MODEL_CUDA, .claims = claims, PACKAGED_PHASES}, CUDA_MODEL, PACKAGED_MODEL};
+static const ClangModel packaged_model = {{GANTRY_MODEL_CUDA, .claims = claims, PACKAGED_PHASES},
+                                          CUDA_MODEL,
+                                          PACKAGED_MODEL,
+                                          .finish_output = declare_kernels};
 
 static const ClangModel *refine(const Targets *targets)
 {

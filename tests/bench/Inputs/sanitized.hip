@@ -85,7 +85,9 @@ int main()
     }
     auto measure = [&](const char *name, void (*kernel)(const float *, float *), dim3 grid, dim3 block) {
         clock_t least = CLOCKS_PER_SEC * 1000L;
-        for (int launch = 0; launch < 8; launch++) {
+        // Lavapipe allocates for each block, and the host's sanitizer gives it new pages until 256 MB
+        // have been freed. That cost comes once in a process, and this many launches get past it.
+        for (int launch = 0; launch < 80; launch++) {
             clock_t start = clock();
             kernel<<<grid, block>>>(in, out);
             check(hipDeviceSynchronize());

@@ -254,11 +254,10 @@ static void promote(Promoter *promoter)
 {
     const Cfg *cfg = promoter->cfg;
     g_autofree const CfgNode **tree_order = g_new(const CfgNode *, cfg->count);
-    bool is_reducible = true;
+    bool is_reducible = !cfg_is_irreducible(cfg);
     FOR_EACH_NODE (node, cfg) {
         note_accesses(promoter, node);
         add_to_frontiers(promoter->blocks, node);
-        is_reducible &= !cfg_irreducible_predecessor(node);
         tree_order[node->first] = node;
     }
     for (unsigned i = 0; i < promoter->variables->len; i++) {
